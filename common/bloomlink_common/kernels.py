@@ -1,0 +1,76 @@
+"""How a function becomes machine code, and how it runs on several threads."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic
+
+from bloomlink_common import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, cache on disk, and release the GIL while running."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def _popcount(_typing: Any, word: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), generate
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+"""The number of ones in a uint64, inside a kernel."""
+
+
+def thread_count(threads: int | None) -> int:
+    """The threads asked for, or one for each core that this process may use."""
+    if threads:
+        return threads
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None
+) -> list[Result]:
+    """Do the work on each task, and return the results in the tasks' order."""
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
+        return list(pool.map(work, tasks))
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `count` items."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+class _CompilationBar(event.Listener):  # type: ignore[misc]
+    """Says why the first run after installing is slow."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        self._bar = ExitStack()
+
+    def on_start(self, _event: Any) -> None:
+        if not self._depth:
+            self._bar.enter_context(progress.bar("Compiling, on the first run only"))
+        self._depth += 1
+
+    def on_end(self, _event: Any) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self._bar.close()
+
+
+event.register("numba:compile", _CompilationBar())

@@ -1,0 +1,21 @@
+"""Every limit on input. docs/limits.md describes each one."""
+
+# Owners' files
+MAX_CELL_CHARACTERS = 10_000
+MAX_COLUMNS = 2_000
+MAX_ROWS = 200_000_000
+
+# Studies
+MAX_STUDY_BYTES = 1 << 20
+MAX_FIELDS = 24
+MIN_SEGMENT_BITS = 32
+MAX_SEGMENT_BITS = 16_384
+MAX_RECORD_BITS = 65_536
+MAX_HASHES = 1_000
+MAX_XOR = 16
+
+# Linkage
+MAX_PARTIES = 32
+
+# Encoded files and the wire
+MAX_MESSAGE_BYTES = 1 << 20

@@ -1,0 +1,79 @@
+"""The fixed words of a study: schemes, hashing, kinds of field and forms of a value."""
+
+from enum import StrEnum
+
+
+class Scheme(StrEnum):
+    DIFFUSED = "diffused"
+    CLK = "clk"
+    RLB = "rlb"
+    ABF = "abf"
+
+
+class Hashing(StrEnum):
+    INDEPENDENT = "independent"
+    DOUBLE = "double"
+    TRIPLE = "triple"
+    ENHANCED = "enhanced"
+
+
+class Kind(StrEnum):
+    """What a field means. Comments give the cleaned value, always in lower-case ASCII."""
+
+    GIVEN = "given"  # letters
+    MIDDLE = "middle"  # words; the filter of a middle name holds its initial only
+    FAMILY = "family"  # letters
+    PARENT = "parent"  # the words of a mother's or father's name
+    BIRTH_DATE = "birth_date"  # eight digits, YYYYMMDD
+    SEX = "sex"  # f, m or x
+    STREET = "street"  # the house number, a space, the street's letters; either may be empty
+    UNIT = "unit"  # a flat, box or second address line: letters and digits
+    POSTCODE = "postcode"  # letters and digits
+    PLACE = "place"  # the town of residence or its code: letters and digits
+    REGION = "region"  # a state or county: letters and digits
+    BIRTH_PLACE = "birth_place"  # letters and digits
+    PHONE = "phone"  # digits
+    EMAIL = "email"  # letters and digits around one @
+    IDENTIFIER = "identifier"  # letters and digits
+    TEXT = "text"  # any other column that a user asks for: letters and digits
+
+
+class Form(StrEnum):
+    """A part of a value that survives some errors. A field's feature is its value in one form."""
+
+    WHOLE = "whole"
+    INITIAL = "initial"  # the first character
+    HEAD = "head"  # the first three characters
+    TAIL = "tail"  # the last three characters
+    FRONT = "front"  # the first half
+    BACK = "back"  # the second half
+    ROOT = "root"  # the formal name behind a nickname, or else the name itself
+    FIRST = "first"  # the first word: a parent's given name, or a house number
+    LAST = "last"  # the last word: a parent's family name, or a street without its number
+    YEAR = "year"
+    YEAR_MONTH = "year_month"
+    YEAR_DAY = "year_day"
+    MONTH_DAY = "month_day"
+
+
+_SPELLING = (Form.INITIAL, Form.HEAD, Form.TAIL)
+_HALVES = (Form.FRONT, Form.BACK)
+
+FORMS: dict[Kind, tuple[Form, ...]] = {
+    Kind.GIVEN: (Form.ROOT, *_SPELLING),
+    Kind.MIDDLE: (Form.INITIAL,),
+    Kind.FAMILY: _SPELLING,
+    Kind.PARENT: (Form.FIRST, Form.LAST),
+    Kind.BIRTH_DATE: (Form.YEAR, Form.YEAR_MONTH, Form.YEAR_DAY, Form.MONTH_DAY),
+    Kind.STREET: (Form.FIRST, Form.LAST),
+    Kind.PHONE: _HALVES,
+    Kind.EMAIL: _HALVES,
+    Kind.IDENTIFIER: _HALVES,
+}
+"""The forms that each kind has, besides the whole value."""
+
+
+def split_feature(feature: str) -> tuple[str, Form]:
+    """The field and the form of a feature written `field` or `field:form`."""
+    name, _, form = feature.partition(":")
+    return name, Form(form or Form.WHOLE)

@@ -1,0 +1,1 @@
+"""Bloomlink for those who hold every party's plaintext in one place."""

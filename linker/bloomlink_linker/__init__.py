@@ -1,0 +1,1 @@
+"""The linker's side: search, scoring, clustering and the service."""

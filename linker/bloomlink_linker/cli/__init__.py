@@ -1,0 +1,15 @@
+"""The command line. Its modules import heavy libraries inside commands, so --help is quick."""
+
+from bloomlink_common.commandline import command_group, run
+from bloomlink_linker.cli import offline, projects, serving
+
+app = command_group(
+    "Link the parties' encoded files, without seeing a name.",
+    serving.app,
+    projects.app,
+    offline.app,
+)
+
+
+def main() -> None:
+    run(app)
