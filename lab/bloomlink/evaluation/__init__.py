@@ -1,0 +1,24 @@
+"""How good a linkage is, given the truth."""
+
+from bloomlink.evaluation.blocking import Blocking, blocking
+from bloomlink.evaluation.clusters import ClusterTypes, cluster_types
+from bloomlink.evaluation.curves import Curve, Cut, merge_curve, pair_curve
+from bloomlink.evaluation.pairs import Confusion, Pairwise, confusion, pairwise
+from bloomlink.evaluation.truth import Truth, read_truth
+
+__all__ = [
+    "Blocking",
+    "ClusterTypes",
+    "Confusion",
+    "Curve",
+    "Cut",
+    "Pairwise",
+    "Truth",
+    "blocking",
+    "cluster_types",
+    "confusion",
+    "merge_curve",
+    "pair_curve",
+    "pairwise",
+    "read_truth",
+]

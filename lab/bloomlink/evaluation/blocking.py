@@ -1,0 +1,50 @@
+"""The Orrico paper's measures of an index: which pairs it chose to compare."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomlink.evaluation.pairs import Labels, numbered, pairs_among, pairs_within, share
+from bloomlink_common.arrays import Indexes, Integers
+
+
+@dataclass(frozen=True)
+class Blocking:
+    compared: int
+    true_compared: int
+    true_pairs: int
+    all_pairs: int
+
+    @property
+    def pairs_completeness(self) -> float:
+        return share(self.true_compared, self.true_pairs)
+
+    @property
+    def pairs_quality(self) -> float:
+        return share(self.true_compared, self.compared)
+
+    @property
+    def reduction_ratio(self) -> float:
+        return 1 - share(self.compared, self.all_pairs)
+
+
+def pair_totals(entities: Integers, parties: Labels | None) -> tuple[int, int]:
+    """The true pairs and all pairs. Given each row's party, only pairs across parties count."""
+    true, every = pairs_within(np.bincount(entities)), pairs_among(len(entities))
+    if parties is None:
+        return true, every
+    party = numbered(parties)
+    at_home = np.bincount(numbered(party * len(entities) + entities))
+    return true - pairs_within(at_home), every - pairs_within(np.bincount(party))
+
+
+def blocking(
+    left: Indexes | Integers,
+    right: Indexes | Integers,
+    entities: Labels,
+    parties: Labels | None = None,
+) -> Blocking:
+    """Judge the compared pairs of rows, each listed once. Pass `parties` if they all cross."""
+    entity = numbered(entities)
+    hits = int(np.count_nonzero(entity[left] == entity[right]))
+    return Blocking(len(left), hits, *pair_totals(entity, parties))
