@@ -19,3 +19,5 @@ MAX_PARTIES = 32
 
 # Encoded files and the wire
 MAX_MESSAGE_BYTES = 1 << 20
+MIN_UNSATURATED_BITS = 256  # a shorter filter can be all ones by chance
+MAX_RESIDENT_BYTES = 4 << 30  # more records than this are mapped from a file

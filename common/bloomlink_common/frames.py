@@ -1,0 +1,55 @@
+"""A stream of messages on disk: a signature, then each message after its 32-bit length."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, Generic, TypeVar
+
+from google.protobuf.message import DecodeError, Message
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+
+Frame = TypeVar("Frame", bound=Message)
+
+HANDLE_BYTES = 16
+BATCH_BYTES = limits.MAX_MESSAGE_BYTES - 1024
+"""The most payload in one message, with room for protobuf's tags and lengths."""
+
+_LENGTH_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Framing(Generic[Frame]):
+    """One kind of file."""
+
+    signature: bytes
+    message: type[Frame]
+    noun: str
+    remedy: str
+
+    def refusal(self, source: str, fault: str) -> BloomlinkError:
+        return BloomlinkError(f"{source} {fault}. {self.remedy}")
+
+    def write(self, file: BinaryIO, frames: Iterable[Frame]) -> None:
+        file.write(self.signature)
+        for frame in frames:
+            content = frame.SerializeToString()
+            file.write(len(content).to_bytes(_LENGTH_BYTES, "little"))
+            file.write(content)
+
+    def read(self, file: BinaryIO, source: str) -> Iterator[Frame]:
+        """The file's messages, with no check of what they say. Errors call the file `source`."""
+        if file.read(len(self.signature)) != self.signature:
+            raise self.refusal(source, f"is not {self.noun}")
+        while prefix := file.read(_LENGTH_BYTES):
+            length = int.from_bytes(prefix, "little")
+            if length > limits.MAX_MESSAGE_BYTES:
+                raise self.refusal(source, "is damaged: a batch is too long")
+            content = file.read(length)
+            if len(prefix) < _LENGTH_BYTES or len(content) < length:
+                raise self.refusal(source, "is truncated")
+            try:
+                frame = self.message.FromString(content)
+            except DecodeError:
+                raise self.refusal(source, "is damaged: a batch cannot be read") from None
+            yield frame

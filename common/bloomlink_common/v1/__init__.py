@@ -1,0 +1,1 @@
+"""Stubs that proto/generate writes from proto/bloomlink/v1."""

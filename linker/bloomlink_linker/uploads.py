@@ -1,0 +1,81 @@
+"""The parties' encoded files, read into one matrix."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from bloomlink_common import limits, progress
+from bloomlink_common.arrays import Bytes, Words
+from bloomlink_common.encoded_file import Upload, UploadHeader, open_encoded
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.study import Study
+from bloomlink_common.upload_rules import UPLOAD
+from bloomlink_linker.agreement import check_agreement, check_distinct
+from bloomlink_linker.records import Party, Records
+
+
+def load_uploads(
+    paths: Mapping[str, Path], study: Study, spill: Path | None = None
+) -> tuple[Records, Bytes]:
+    """The records of each party's file, party after party, and their handles (rows, 16).
+
+    Records too many to keep in memory are mapped from a nameless file in the folder `spill`.
+    """
+    if not 0 < len(paths) <= limits.MAX_PARTIES:
+        raise BloomlinkError(f"A linkage takes from 1 to {limits.MAX_PARTIES} encoded files.")
+    with ExitStack() as stack:
+        uploads = [(path, stack.enter_context(open_encoded(path))) for path in paths.values()]
+        _check_headers(uploads, study)
+        counts = [upload.header.rows for _, upload in uploads]
+        words = _matrix(sum(counts), study.width, spill)
+        handles = np.empty((len(words), HANDLE_BYTES), np.uint8)
+        _fill(uploads, words, handles)
+    parties = tuple(
+        Party(name, upload.header.no_duplicates)
+        for name, (_, upload) in zip(paths, uploads, strict=True)
+    )
+    party = np.repeat(np.arange(len(parties), dtype=np.uint8), counts)
+    return Records(study, parties, words, party), handles
+
+
+def _check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
+    """All that can be refused before any memory is taken."""
+    earlier: dict[str, UploadHeader] = {}
+    for path, upload in uploads:
+        header = upload.header
+        check_agreement(str(path), header, study, earlier)
+        if path.is_file() and path.stat().st_size < header.rows * (HANDLE_BYTES + 8 * header.width):
+            raise UPLOAD.refusal(str(path), "is truncated")
+        earlier[str(path)] = header
+
+
+def _matrix(rows: int, width: int, spill: Path | None) -> Words:
+    if rows >= 2**31:
+        raise BloomlinkError(f"One linkage takes fewer than {2**31:,} rows in all.")
+    size = 8 * rows * width
+    if spill is None or size <= limits.MAX_RESIDENT_BYTES:
+        return np.empty((rows, width), np.uint64)
+    spill.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=spill) as file:
+        if hasattr(os, "posix_fallocate"):  # so that a full disk is an error, not a bus fault
+            os.posix_fallocate(file.fileno(), 0, size)
+        return np.asarray(np.memmap(file, np.uint64, "r+", shape=(rows, width)))
+
+
+def _fill(uploads: list[tuple[Path, Upload]], words: Words, handles: Bytes) -> None:
+    digests: dict[str, bytes] = {}
+    start = 0
+    with progress.bar("Reading the encoded files", len(words)) as advance:
+        for path, upload in uploads:
+            for batch in upload.batches():
+                stop = start + len(batch.words)
+                words[start:stop], handles[start:stop] = batch.words, batch.handles
+                advance(stop - start)
+                start = stop
+            check_distinct(str(path), upload.sha256, digests)
+            digests[str(path)] = upload.sha256
