@@ -1,0 +1,132 @@
+"""Single, average and complete linkage over the pairs that have a score."""
+
+import heapq
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
+from bloomlink_common.kernels import kernel
+from bloomlink_linker.clustering.dendrogram import Dendrogram
+from bloomlink_linker.options import Method
+
+_SINGLE, _COMPLETE, _AVERAGE = range(3)
+_RULES = {Method.SINGLE: _SINGLE, Method.COMPLETE: _COMPLETE, Method.AVERAGE: _AVERAGE}
+
+
+def agglomerate(
+    count: int,
+    left: Indexes,
+    right: Indexes,
+    score: Floats,
+    method: Method,
+    *,
+    weight: Floats | None = None,
+    exclusive: Integers | None = None,
+    floor: float = -np.inf,
+) -> Dendrogram:
+    """Merge the two closest clusters, again and again, while their score reaches `floor`.
+
+    Each pair is given at most once; a pair that is not given is unknown, and counts for nothing.
+    `weight` is each pair's weight in an average. `exclusive` is a bit mask for each row: rows
+    that share a bit never share a cluster. Ties go to the pair that was given first.
+    """
+    ends = np.stack([left, right], axis=1).astype(np.int32)
+    height = np.array(score, np.float64)
+    weight = np.ones(len(left)) if weight is None else np.array(weight, np.float64)
+    masks = np.zeros(count, np.int64) if exclusive is None else exclusive.astype(np.int64)
+    degree = np.bincount(ends.ravel(), minlength=count)
+
+    # Most pairs touch no other pair, and need no queue.
+    lone = (degree[left] == 1) & (degree[right] == 1)
+    merged = lone & (height >= floor) & (masks[left] & masks[right] == 0)
+    queued = np.flatnonzero(~lone)
+    queued = queued[np.argsort(-height[queued], kind="stable")]
+    _merge(ends.ravel(), height, weight, queued, masks, degree, _RULES[method], floor, merged)
+
+    merges = np.flatnonzero(merged)
+    merges = merges[np.argsort(-height[merges], kind="stable")]
+    return Dendrogram(
+        count, left[merges].astype(np.int32), right[merges].astype(np.int32), height[merges]
+    )
+
+
+@kernel
+def _merge(
+    ends: Indexes,
+    height: Floats,
+    weight: Floats,
+    queued: Integers,
+    masks: Integers,
+    degree: Integers,
+    rule: int,
+    floor: float,
+    merged: Flags,
+) -> None:
+    """Greedy agglomeration. Edge e joins the clusters ends[2e] and ends[2e + 1].
+
+    Marks in `merged` each edge that joined two clusters, and leaves their score in `height`.
+    Only the cluster with fewer edges is walked, so a giant component costs n log n.
+    """
+    count = len(masks)
+    first_end = np.full(count, -1, np.int64)
+    next_end = np.empty(len(ends), np.int64)
+    alive = np.ones(len(height), np.bool_)
+    between = {-1: -1}
+    for edge in queued:
+        for end in range(2 * edge, 2 * edge + 2):
+            next_end[end] = first_end[ends[end]]
+            first_end[ends[end]] = end
+        a, b = ends[2 * edge], ends[2 * edge + 1]
+        between[min(a, b) * count + max(a, b)] = edge
+
+    # An edge whose score changes moves to a heap; the rest stay in their sorted queue.
+    changed = [(np.inf, -1)]
+    moved = np.zeros(len(height), np.bool_)
+    position = 0
+    while True:
+        while position < len(queued) and moved[queued[position]]:
+            position += 1
+        if position < len(queued) and (-height[queued[position]], queued[position]) < changed[0]:
+            edge = queued[position]
+            position += 1
+        else:
+            negated, edge = heapq.heappop(changed)
+            if edge < 0:
+                return
+            if -negated != height[edge]:
+                continue
+        if not alive[edge]:
+            continue
+        if height[edge] < floor:
+            return
+        kept, gone = ends[2 * edge], ends[2 * edge + 1]
+        if masks[kept] & masks[gone]:
+            continue
+        if degree[kept] < degree[gone]:
+            kept, gone = gone, kept
+        merged[edge], alive[edge] = True, False
+        masks[kept] |= masks[gone]
+        degree[kept] += degree[gone]
+        following = first_end[gone]
+        while following >= 0:
+            end, following = following, next_end[following]
+            old, other = end >> 1, ends[end ^ 1]
+            if not alive[old]:
+                continue
+            key = min(kept, other) * count + max(kept, other)
+            if key not in between:
+                between[key] = old
+                ends[end] = kept
+                next_end[end], first_end[kept] = first_end[kept], end
+                continue
+            twin = between[key]
+            low, high = min(height[old], height[twin]), max(height[old], height[twin])
+            total = weight[old] + weight[twin]
+            joint = high if rule == _SINGLE else low
+            if rule == _AVERAGE:
+                mean = (height[old] * weight[old] + height[twin] * weight[twin]) / total
+                joint = min(max(mean, low), high)
+            alive[old], weight[twin] = False, total
+            if joint != height[twin]:
+                height[twin], moved[twin] = joint, True
+                heapq.heappush(changed, (-joint, twin))
