@@ -1,0 +1,50 @@
+"""A study and a secret, ready to encode frames of cleaned values."""
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.arrays import Words
+from bloomlink_common.kernels import in_threads, spans
+from bloomlink_common.study import Study
+from bloomlink_owner.keys import Keys
+from bloomlink_owner.schemes.anchors import Anchors
+from bloomlink_owner.schemes.filters import build_filter
+from bloomlink_owner.schemes.text import Text
+from bloomlink_owner.schemes.tokens import tokenise
+
+_BLOCK_ROWS = 1 << 16
+_BLOCK_WORDS = 1 << 22
+"""Rows × a filter's inner words. Longer filters take fewer rows, which bounds their tables."""
+
+
+class Encoder:
+    """A record's words depend on its own values alone, never on its frame or the threads."""
+
+    def __init__(self, study: Study, secret: bytes, threads: int | None = 1) -> None:
+        keys = Keys.of(study, secret)
+        self.study = study
+        self._threads = threads
+        self._filters = [build_filter(study, keys, number) for number in range(len(study.filters))]
+        self._anchors = Anchors(study, keys)
+        self._tokenised = {
+            *(name for spec in study.filters for name in spec.weights),
+            *self._anchors.compared,
+        }
+        self._columns = self._anchors.features | {name: pl.col(name) for name in self._tokenised}
+        longest = max((bloom.words * bloom.layers for bloom in self._filters), default=1)
+        self._block_rows = min(_BLOCK_ROWS, _BLOCK_WORDS // longest)
+
+    def encode(self, cleaned: pl.DataFrame) -> Words:
+        """The records (rows, study.width) of a frame with one cleaned column for each field."""
+        out = np.zeros((cleaned.height, self.study.width), np.uint64)
+        blocks = spans(cleaned.height, self._block_rows)
+        in_threads(lambda block: self._fill(cleaned[block], out[block]), blocks, self._threads)
+        return out
+
+    def _fill(self, cleaned: pl.DataFrame, out: Words) -> None:
+        features = cleaned.cast(pl.String).select(**self._columns)
+        texts = {column.name: Text.of(column) for column in features}
+        fields = {name: tokenise(texts[name], self.study.kinds[name]) for name in self._tokenised}
+        for bloom, segment in zip(self._filters, self.study.segments, strict=False):
+            bloom.fill(fields, out, segment.start)
+        self._anchors.fill(texts, fields, out)

@@ -1,0 +1,67 @@
+"""Pseudorandom functions of many inputs at once, all made of AES-256 on 16-byte blocks."""
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from bloomlink_common.arrays import Bytes, Integers, Words
+from bloomlink_common.kernels import kernel
+from bloomlink_owner.schemes.text import Text
+
+_BLOCK = 16
+_PREFIX = 4
+
+
+def aes(key: bytes, blocks: Words) -> Words:
+    """The block cipher applied to each pair of words."""
+    flat = blocks.reshape(-1)
+    # The library wants room for one block more than it writes.
+    out = np.empty(len(flat) + 2, np.uint64)
+    cipher = Cipher(algorithms.AES(key), modes.ECB()).encryptor()
+    cipher.update_into(flat.view(np.uint8).data, out.view(np.uint8).data)
+    return out[:-2].reshape(blocks.shape)
+
+
+def draws(key: bytes, subjects: Integers, counters: Integers) -> Words:
+    """Two random words for each subject and counter: (n, 2)."""
+    blocks = np.empty((len(subjects), 2), np.uint64)
+    blocks[:, 0] = subjects
+    blocks[:, 1] = counters
+    return aes(key, blocks)
+
+
+def permutation(key: bytes, count: int) -> Integers:
+    """A keyed shuffle of range(count)."""
+    ranks = draws(key, np.arange(count), np.zeros(count, np.int64))[:, 0]
+    return np.argsort(ranks, kind="stable")
+
+
+def digests(key: bytes, text: Text) -> Words:
+    """CBC-MAC of each value, after its length in four bytes and padded with zeros: (rows, 2).
+
+    CBC-MAC is a pseudorandom function when no message begins another, which the length ensures.
+    """
+    lengths = np.diff(text.starts)
+
+    def chained(states: Words, rows: Integers, block: int) -> Words:
+        _absorb(text.characters, text.starts, rows, block, states.view(np.uint8))
+        return aes(key, states)
+
+    rows = np.arange(len(lengths))
+    states = chained(np.zeros((len(rows), 2), np.uint64), rows, 0)
+    for block in range(1, -(-(int(lengths.max(initial=0)) + _PREFIX) // _BLOCK)):
+        rows = rows[lengths[rows] + _PREFIX > block * _BLOCK]
+        states[rows] = chained(states.take(rows, axis=0), rows, block)
+    return states
+
+
+@kernel
+def _absorb(characters: Bytes, starts: Integers, rows: Integers, block: int, states: Bytes) -> None:
+    """XOR one block of the message of each of `rows` (n) into `states` (n, 16)."""
+    for i in range(len(rows)):
+        start, stop = starts[rows[i]], starts[rows[i] + 1]
+        if block == 0:
+            for byte in range(_PREFIX):
+                states[i, byte] ^= ((stop - start) >> 8 * byte) & 255
+        origin = start - _PREFIX + block * _BLOCK
+        for at in range(max(origin, start), min(origin + _BLOCK, stop)):
+            states[i, np.uint64(at - origin)] ^= characters[np.uint64(at)]
