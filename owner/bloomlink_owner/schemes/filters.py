@@ -86,7 +86,7 @@ def _diffused(study: Study, keys: Keys, number: int) -> Bloom:
     shares = _shares(spec)
     names = swappable(study, tuple(shares))
     # Diffusion magnifies any difference, so swapped names must weigh exactly the same.
-    evened = shares | {name: (shares[names[0]] + shares[names[1]]) / 2 for name in names}
+    evened = shares | dict.fromkeys(names, sum(shares[name] for name in names) / 2)
     sources = (
         Source(
             name,
