@@ -21,3 +21,6 @@ MAX_PARTIES = 32
 MAX_MESSAGE_BYTES = 1 << 20
 MIN_UNSATURATED_BITS = 256  # a shorter filter can be all ones by chance
 MAX_RESIDENT_BYTES = 4 << 30  # more records than this are mapped from a file
+
+# Invented populations
+MAX_INVENTED_ROWS = 100_000_000
