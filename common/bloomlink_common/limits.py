@@ -14,6 +14,9 @@ MAX_RECORD_BITS = 65_536
 MAX_HASHES = 1_000
 MAX_XOR = 16
 
+# Key pairs, sealed secrets and clkhash secrets
+MAX_KEY_FILE_BYTES = 1 << 16
+
 # Linkage
 MAX_PARTIES = 32
 

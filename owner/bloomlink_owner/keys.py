@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Study
+from bloomlink_owner.secret import SECRET_BYTES
 
-SECRET_BYTES = 32
 KEY_BYTES = 32
 
 

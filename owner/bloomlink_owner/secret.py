@@ -1,0 +1,39 @@
+"""The owners' secret: 32 random bytes in a file that only its owner can read."""
+
+import os
+import secrets
+import string
+from pathlib import Path
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.outputs import refuse_existing, written
+
+SECRET_BYTES = 32
+
+
+def new_secret() -> bytes:
+    return secrets.token_bytes(SECRET_BYTES)
+
+
+def save_secret(secret: bytes, path: Path, *, force: bool = False) -> None:
+    if not force:
+        refuse_existing(path)
+    with written(path, private=True) as file:
+        file.write(secret)
+
+
+def load_secret(path: Path) -> bytes:
+    with path.open("rb") as file:
+        secret = file.read(SECRET_BYTES + 1)
+    # Fewer than one random secret in 10^13 is all text, and every passphrase is.
+    if len(secret) != SECRET_BYTES or set(secret) <= set(string.printable.encode()):
+        raise BloomlinkError(
+            f"{path} is not a secret: a secret is {SECRET_BYTES} random bytes, never a passphrase. "
+            "Use an exact copy of the file that `owner secret new` wrote."
+        )
+    return secret
+
+
+def is_exposed(path: Path) -> bool:
+    """Whether the file's mode lets other users read it. Windows has no such mode."""
+    return os.name == "posix" and bool(path.stat().st_mode & 0o044)
