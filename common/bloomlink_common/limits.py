@@ -27,3 +27,12 @@ MAX_RESIDENT_BYTES = 4 << 30  # more records than this are mapped from a file
 
 # Invented populations
 MAX_INVENTED_ROWS = 100_000_000
+
+# The service. `linker serve` can change the first four.
+MAX_UPLOAD_ROWS = 50_000_000
+MAX_PARTY_STREAMS = 8
+MAX_PARTY_CALLS_PER_SECOND = 20
+MAX_STALL_SECONDS = 60
+MAX_OPEN_STREAMS = 1_024
+MAX_JOB_ATTEMPTS = 3
+MAX_INVITE_BYTES = 1 << 20
