@@ -1,0 +1,40 @@
+"""Phone numbers, email addresses, identifiers and other text."""
+
+import polars as pl
+
+from bloomlink_owner.cleaning.distinct import CELL, in_steps
+from bloomlink_owner.cleaning.text import alphanumeric, unless, whole_number
+
+# A spreadsheet that shows 1.23457E+10 has lost the digits that tell people apart.
+_ROUNDED = r"^\d[.,]\d+e\+?\d+$"
+_FILLER = "|".join(f"{digit}+" for digit in range(10)) + "|1?234567890?|12345678|987654321"
+_COUNTRY_CODE = r"^\W*(\+|00)\W*([17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})"
+_PHONE_DIGITS = 9
+_NO_MAILBOX = (
+    "^(no|none|noemail|nomail|noreply|donotreply|unknown|na|null|test|declined|refused|naotem"
+    "|naopossui|sememail|naoinformado|notiene|sincorreo|x+)@"
+)
+
+
+def phone(cells: pl.Series) -> pl.Series:
+    """The last nine digits, which no country or trunk prefix reaches."""
+    first = whole_number(unless(CELL, _ROUNDED)).str.replace(r"(\d{4})\s*(x|ext|ramal|;).*$", "$1")
+    digits = first.str.replace(_COUNTRY_CODE, "").str.replace_all(r"\D+", "")
+    national = digits.str.strip_chars_start("0").str.tail(_PHONE_DIGITS)
+    return in_steps(cells, national, unless(CELL, rf"^(\d{{0,5}}|{_FILLER})$"))
+
+
+def email(cells: pl.Series) -> pl.Series:
+    address = CELL.str.replace(r"^.*(<|mailto:)", "").str.replace_all("[^a-z0-9@]+", "")
+    return in_steps(cells, unless(address.str.extract("^([^@]+@[^@]+)$"), _NO_MAILBOX))
+
+
+def identifier(cells: pl.Series) -> pl.Series:
+    """Without leading zeros, which spreadsheets drop. A masked number identifies nobody."""
+    number = whole_number(unless(CELL, rf"{_ROUNDED}|\*\*|xxx"))
+    bare = alphanumeric(number).str.strip_chars_start("0")
+    return in_steps(cells, bare, unless(CELL, f"^({_FILLER})$"))
+
+
+def text(cells: pl.Series) -> pl.Series:
+    return in_steps(cells, alphanumeric(whole_number(CELL)))

@@ -1,0 +1,73 @@
+"""Deciding, for a whole column, which number of a date is the day."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.cleaning import dates
+from bloomlink_owner.cleaning.dates import ORDERS, DateStyle
+
+_MAJORITY = 4
+"""How many times more rows must fit only the chosen order than only a rival."""
+_LEAST_EVIDENCE = 0.05
+"""Rows that rule a rival out, for each row that it would read differently. Fewer may be typos."""
+_OPTIONS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def date_style(counts: pl.DataFrame, stated: str | None, where: str) -> DateStyle:
+    """The style of a column, from each distinct `cell` and its `count`."""
+    parts = dates.date_parts(counts["cell"]).with_columns(counts["count"])
+    days = pl.col("number").cast(pl.Int64)
+    serials = _rows(parts, days.is_between(2101, 60_000) & (pl.col("number").str.len_bytes() <= 5))
+    serial = serials > _rows(parts, days.is_between(1800, 2100) | (days > 60_000)) or (
+        serials > 0 and serials > _rows(parts, days.is_between(1800, 2100))
+    )
+    return DateStyle(
+        separated=stated or _order(parts, dates.separated_date, None, where),
+        compact=_order(parts, dates.compact_date, stated, where),
+        serial=serial,
+    )
+
+
+def _rows(frame: pl.DataFrame, condition: pl.Expr) -> int:
+    return int(frame.select(pl.col("count").filter(condition).sum()).item())
+
+
+def _order(
+    parts: pl.DataFrame, read: Callable[[str], pl.Expr], stated: str | None, where: str
+) -> str:
+    readings = parts.select("count", **{order: read(order) for order in ORDERS})
+    readings = readings.filter(pl.any_horizontal(pl.col(*ORDERS).is_not_null()))
+    if readings.is_empty():
+        return "ymd"
+    readings = readings.with_columns(
+        pl.when(dates.is_possible(pl.col(order))).then(order) for order in ORDERS
+    )
+    # Of orders that fit equally well, one that puts births after 1850 is the likelier.
+    fits = {order: _rows(readings, pl.col(order) >= "1850") for order in reversed(ORDERS)}
+    best = max(fits, key=lambda order: (_rows(readings, pl.col(order).is_not_null()), fits[order]))
+    rivals = [
+        order
+        for order in ORDERS
+        if order != best and (fits[order] or not fits[best]) and not _beats(readings, best, order)
+    ]
+    if not rivals:
+        return best
+    if stated:
+        return stated
+    options = " or ".join(
+        f"--date-order {order} ({_OPTIONS[order]})" for order in ORDERS if order in (best, *rivals)
+    )
+    raise BloomlinkError(
+        f"{where} is ambiguous: its dates do not agree on which number is the day and which the "
+        f"month. Pass {options}."
+    )
+
+
+def _beats(readings: pl.DataFrame, best: str, rival: str) -> bool:
+    ours, theirs = pl.col(best), pl.col(rival)
+    support = _rows(readings, ours.is_not_null() & theirs.is_null())
+    against = _rows(readings, ours.is_null() & theirs.is_not_null())
+    at_stake = _rows(readings, ours != theirs)
+    return support >= _MAJORITY * against and support >= _LEAST_EVIDENCE * at_stake

@@ -1,0 +1,36 @@
+"""Cleaning each distinct cell once: names, dates and towns repeat a great deal."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from bloomlink_owner.cleaning.text import fold, is_gap
+
+CELL = pl.col("cell")
+
+
+def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """What `clean` makes of the cells, a row for each, having shown it no cell twice."""
+    distinct = cells.unique()
+    if 2 * len(distinct) > len(cells):
+        return clean(cells)
+    rows = cells.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True))
+    return clean(distinct)[rows]
+
+
+def prepared(cells: pl.Series, *, name: bool = False) -> pl.LazyFrame:
+    """A frame whose CELL is folded and trimmed, and null where it is a gap."""
+    frame = fold(cells).to_frame("cell").lazy()
+    return frame.select(pl.when(~is_gap(CELL, name=name)).then(CELL.str.strip_chars()))
+
+
+def in_steps(cells: pl.Series, *steps: pl.Expr, name: bool = False) -> pl.Series:
+    """The prepared cells after each step in turn has replaced CELL. Empty results are null."""
+
+    def clean(distinct: pl.Series) -> pl.DataFrame:
+        frame = prepared(distinct, name=name)
+        for step in (*steps, pl.when(CELL != "").then(CELL)):
+            frame = frame.select(cell=step)
+        return frame.collect(engine="in-memory")
+
+    return by_distinct(cells, clean).to_series()

@@ -1,0 +1,59 @@
+"""Postcodes, towns and regions."""
+
+import polars as pl
+
+from bloomlink_owner.cleaning.distinct import CELL, in_steps
+from bloomlink_owner.cleaning.text import (
+    abbreviated,
+    alphanumeric,
+    spellings,
+    unless,
+    whole_number,
+    without_umlauts,
+    words,
+)
+
+REGIONS = spellings(
+    # The United States
+    "al alabama, ak alaska, az arizona, ar arkansas, ca california, co colorado, ct connecticut,"
+    "de delaware, dc districtofcolumbia, fl florida, ga georgia, hi hawaii, id idaho, il illinois,"
+    "in indiana, ia iowa, ks kansas, ky kentucky, la louisiana, me maine, md maryland,"
+    "ma massachusetts, mi michigan, mn minnesota, ms mississippi, mo missouri, mt montana,"
+    "ne nebraska, nv nevada, nh newhampshire, nj newjersey, nm newmexico, ny newyork,"
+    "nc northcarolina, nd northdakota, oh ohio, ok oklahoma, or oregon, pa pennsylvania,"
+    "pr puertorico, ri rhodeisland, sc southcarolina, sd southdakota, tn tennessee, tx texas,"
+    "ut utah, vt vermont, va virginia, wa washington, wv westvirginia, wi wisconsin, wy wyoming,"
+    # Brazil
+    "ac acre, al alagoas, ap amapa, am amazonas, ba bahia, ce ceara, df distritofederal,"
+    "es espiritosanto, go goias, ma maranhao, mt matogrosso, ms matogrossodosul, mg minasgerais,"
+    "pa para, pb paraiba, pr parana, pe pernambuco, pi piaui, rj riodejaneiro,"
+    "rn riograndedonorte, rs riograndedosul, ro rondonia, rr roraima, sc santacatarina,"
+    "sp saopaulo, se sergipe, to tocantins,"
+    # Australia and Canada
+    "nsw newsouthwales, vic victoria, qld queensland, sa southaustralia, wa westernaustralia,"
+    "tas tasmania, nt northernterritory, act australiancapitalterritory, ab alberta,"
+    "bc britishcolumbia, mb manitoba, nb newbrunswick, nl newfoundlandandlabrador, ns novascotia,"
+    "on ontario, pe princeedwardisland, qc quebec, sk saskatchewan"
+)
+_TOWN_WORDS = spellings(
+    "st saint sankt, ste sainte, sta santa, sto santo, ft fort, mt mount, n north, s south, e east,"
+    "w west"
+)
+
+
+def postcode(cells: pl.Series) -> pl.Series:
+    """Without the last four digits of a ZIP+4, or the leading zeros that spreadsheets drop."""
+    short = whole_number(CELL).str.replace(r"^(?:(\d{5})\W*|(\d{4})-)\d{4}$", "$1$2")
+    bare = alphanumeric(short).str.strip_chars_start("0")
+    return in_steps(cells, bare, unless(CELL, "^(9{5,}|zz99.*)$"))
+
+
+def place(cells: pl.Series) -> pl.Series:
+    """A town's name or code. Brazil's codes come with and without their seventh, check digit."""
+    name = without_umlauts(abbreviated(words(whole_number(CELL)), _TOWN_WORDS))
+    return in_steps(cells, name.str.strip_chars_start("0").str.replace(r"^(\d{6})\d$", "$1"))
+
+
+def region(cells: pl.Series) -> pl.Series:
+    bare = alphanumeric(whole_number(CELL)).str.strip_chars_start("0")
+    return in_steps(cells, bare.replace(REGIONS))

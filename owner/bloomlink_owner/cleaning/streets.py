@@ -1,0 +1,86 @@
+"""An address line as a house number, a street and a unit."""
+
+import polars as pl
+
+from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepared
+from bloomlink_owner.cleaning.text import (
+    abbreviated,
+    filled,
+    spellings,
+    whole_number,
+    without_umlauts,
+    words,
+)
+
+STREET_TYPES = spellings(
+    "st street str, av avenue ave aven avenida avda, rd road, dr drive drv, ln lane, ct court crt,"
+    "pl place plaza platz, blvd boulevard bd boul bulevar, cir circle, cct circuit, cl close,"
+    "cres crescent cr, ter terrace tce terr, hwy highway, pkwy parkway pky, sq square, trl trail,"
+    "wy way, pde parade, gr grove grv, gdns gardens, al alley aly alameda allee, rte route rt,"
+    "r rua rue, tv travessa trav, pc praca pca, rod rodovia, estr estrada, c calle, ch chemin"
+)
+_SHORT = STREET_TYPES | spellings(
+    "n north, s south, e east, w west, ne northeast, nw northwest, se southeast, sw southwest,"
+    "st saint, mt mount, ft fort, hts heights, dr doutor doctor, prof professor, 1 first, 2 second,"
+    "3 third, 4 fourth, 5 fifth, 6 sixth, 7 seventh, 8 eighth, 9 ninth, 10 tenth"
+)
+UNIT_WORDS = (
+    "apartment|apartamento|appartement|apt|apto|appt|ap|unit|suite|ste|flat|floor|fl|room|rm|bldg"
+    "|building|lot|bloco|casa|sala|piso|depto|wohnung|whg|p ?o box|post office box|box"
+    "|caixa postal|postfach"
+)
+_UNIT = rf"\b(?:{UNIT_WORDS}) (?:unit )?(?:[a-z]?\d+[a-z]?|[a-z])\b"
+_NUMBERED_ROAD = r"\b(highway|hwy|route|rte|rt|county (road|rd)|br|km) \d+$"
+
+
+def _line_words(cell: pl.Expr) -> pl.Expr:
+    marked = cell.str.replace_all("#", " unit ", literal=True)
+    return words(marked.str.replace(r"^(\d+[a-z]?)/(\d+) ", "unit $1 $2 "))
+
+
+def _unit(line: pl.Expr) -> pl.Expr:
+    bare = line.str.replace_all(rf"\b({UNIT_WORDS}|no|number)\b", "")
+    return filled(bare.str.replace_all(" ", "", literal=True))
+
+
+def unit(cells: pl.Series) -> pl.Series:
+    return in_steps(cells, _unit(_line_words(whole_number(CELL))))
+
+
+def house_number(cells: pl.Series) -> pl.Series:
+    return in_steps(cells, whole_number(CELL).str.replace(r"^(\d+) ([a-z])$", "$1$2"))
+
+
+def _divide(lines: pl.Series) -> pl.DataFrame:
+    rest = CELL.str.replace_all(_UNIT, "").str.replace(r"\b(n|no|nr|num|numero) (\d+) *$", "$2")
+    # A number after the name moves before it, unless one is there already or it names a road.
+    in_order = (
+        pl.when(CELL.str.contains(rf"^\d+[a-z]?\b|{_NUMBERED_ROAD}"))
+        .then(CELL)
+        .otherwise(CELL.str.replace(r"^(.*?) (\d+)(?: ?([a-z]))?$", "$2$3 $1"))
+    )
+    name = CELL.str.replace(r"^\d+[a-z]?\b", "").str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1")
+    return (
+        prepared(lines)
+        .select(_line_words(CELL))
+        .select(rest.str.strip_chars(), unit=_unit(CELL.str.extract_all(_UNIT).list.join(" ")))
+        .with_columns(in_order)
+        .select(
+            "unit",
+            number=CELL.str.extract(r"^0*(\d+[a-z]?)\b").fill_null(""),
+            name=without_umlauts(abbreviated(name.str.replace(r"str(asse)?\b", "st"), _SHORT)),
+        )
+        .collect(engine="in-memory")
+    )
+
+
+def divide_line(lines: pl.Series) -> pl.DataFrame:
+    """The `street` and the `unit` in each address line."""
+    # With a stand-in for the leading number, all the houses of a street are cleaned as one.
+    head, rest = lines.str.splitn(" ", 2).struct.unnest()
+    number = head.cast(pl.UInt32, strict=False).cast(pl.String)
+    numbered = number.is_not_null() & rest.is_not_null()
+    parts = by_distinct(("1 " + rest).zip_with(numbered, lines), _divide)
+    house = number.zip_with(numbered, parts["number"])
+    street = pl.concat_str(house, "name", separator=" ")
+    return parts.select(street.replace(" ", None).alias("street"), "unit")

@@ -1,0 +1,162 @@
+"""From the columns in each role to the cleaned fields."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from bloomlink_common.study import Names
+from bloomlink_common.vocabulary import Kind
+from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
+from bloomlink_owner.cleaning.addresses import divide_address
+from bloomlink_owner.cleaning.distinct import in_steps
+from bloomlink_owner.reading.roles import Roles, kind_of
+
+_NAME_PARTS = ("given", "middle", "family")
+_STREET_ROLES = ("house_number", "street_direction", "street", "street_type")
+_FROM_ROLES = {
+    "given": ("given",),
+    "middle": ("middle",),
+    "family": ("family", "second_family"),
+    "mother": ("mother", "mother_given", "mother_middle", "mother_family"),
+    "father": ("father", "father_given", "father_middle", "father_family"),
+    "birth_date": ("birth_date", "birth_year", "birth_month", "birth_day"),
+    "sex": ("sex", "is_male", "is_female"),
+    "street": _STREET_ROLES,
+}
+_CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
+    Kind.POSTCODE: places.postcode,
+    Kind.PLACE: places.place,
+    Kind.REGION: places.region,
+    Kind.BIRTH_PLACE: places.place,
+    Kind.PHONE: codes.phone,
+    Kind.EMAIL: codes.email,
+    Kind.IDENTIFIER: codes.identifier,
+    Kind.TEXT: codes.text,
+}
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How one file writes things, as far as no single cell can tell."""
+
+    date_style: dates.DateStyle = field(default_factory=dates.DateStyle)
+    sex_codes: Mapping[str, str] = field(default_factory=dict)
+    gap_marks: tuple[str, ...] = ()
+    """The spellings of NA and NULL that mean a gap even among names."""
+    in_address: tuple[str, ...] = ()
+    """The fields that the address column holds besides the street."""
+
+
+def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[int]]:
+    """The fields that the roles supply, each with its columns, in the order of the kinds."""
+    columns = {name: positions for name, positions in roles.items() if kind_of(name)}
+    for name, parts in _FROM_ROLES.items():
+        if positions := [position for part in parts for position in roles.get(part, ())]:
+            columns[name] = positions
+    if "name" in roles:
+        columns |= dict.fromkeys(_NAME_PARTS, roles["name"])
+    if "birth_date" in roles:
+        columns["birth_date"] = roles["birth_date"]
+    elif "birth_year" not in roles:
+        columns.pop("birth_date", None)
+    columns = dict.fromkeys(in_address, roles["street"]) | columns
+    kinds: list[Kind | None] = list(Kind)
+    order = sorted(columns, key=lambda name: (kinds.index(kind_of(name)), name != "mother", name))
+    return {name: columns[name] for name in order}
+
+
+def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
+    """The cells of the columns in some roles, as one column."""
+    columns = [str(position) for role in wanted for position in roles.get(role, ())]
+    if len(columns) == 1:
+        return chunk[columns[0]]
+    if not columns:
+        return pl.repeat(None, chunk.height, dtype=pl.String, eager=True)
+    return _joined(*(without_gaps(chunk[column]) for column in columns))
+
+
+def without_gaps(cells: pl.Series) -> pl.Series:
+    return in_steps(cells, name=True)
+
+
+def _joined(*parts: pl.Series) -> pl.Series:
+    return pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
+
+
+@dataclass
+class Cleaner:
+    """Cleans one chunk. Fields that come from the same cells share the work."""
+
+    chunk: pl.DataFrame
+    roles: Roles
+    habits: Habits
+    names: Names
+
+    def clean(self, name: str) -> pl.Series:
+        match kind := kind_of(name):
+            case Kind.GIVEN | Kind.MIDDLE | Kind.FAMILY:
+                return self._own_name[name]
+            case Kind.PARENT:
+                return self._parent(name)
+            case Kind.BIRTH_DATE:
+                return self._birth_date()
+            case Kind.SEX:
+                role = next(role for role in _FROM_ROLES["sex"] if role in self.roles)
+                return sex.sex(self._cells(role), dict(self.habits.sex_codes))
+            case Kind.STREET:
+                return self._line["street"]
+            case Kind.UNIT:
+                units = _joined(self._line["unit"], streets.unit(self._cells("unit")))
+                return units.str.replace(" ", "", literal=True).replace("", None)
+            case _:
+                cells = self._cells(name) if name in self.roles else self._address[name]
+                return _CLEANERS[kind or Kind.TEXT](cells)
+
+    def _cells(self, *roles: str) -> pl.Series:
+        return role_cells(self._unmarked, self.roles, *roles)
+
+    @cached_property
+    def _unmarked(self) -> pl.DataFrame:
+        if not self.habits.gap_marks:
+            return self.chunk
+        used = {str(position) for positions in self.roles.values() for position in positions}
+        cells = pl.col(sorted(used))
+        marked = cells.str.strip_chars().is_in(self.habits.gap_marks)
+        return self.chunk.with_columns(pl.when(~marked).then(cells).name.keep())
+
+    @cached_property
+    def _own_name(self) -> pl.DataFrame:
+        if "name" in self.roles:
+            return names.divide_whole(self._cells("name"), compound=self.names is Names.SPLIT)
+        given, middle, family = (self._cells(*_FROM_ROLES[part]) for part in _NAME_PARTS)
+        if self.names is Names.WHOLE:
+            return names.divide_again(given, middle, family)
+        parts = names.given_name(given), names.middle_name(middle), names.family_name(family)
+        return pl.DataFrame(dict(zip(_NAME_PARTS, parts, strict=True)))
+
+    def _parent(self, parent: str) -> pl.Series:
+        if parent in self.roles:
+            return names.as_words(names.divide_whole(self._cells(parent)))
+        parts = (self._cells(f"{parent}_{part}") for part in _NAME_PARTS)
+        return names.as_words(names.divide_again(*parts))
+
+    def _birth_date(self) -> pl.Series:
+        if "birth_date" in self.roles:
+            return dates.birth_date(self._cells("birth_date"), self.habits.date_style)
+        return dates.birth_date_from_parts(*map(self._cells, _FROM_ROLES["birth_date"][1:]))
+
+    @cached_property
+    def _address(self) -> pl.DataFrame:
+        cells = self._cells(*_STREET_ROLES[1:])
+        if set(self.habits.in_address) - {"unit"}:
+            return divide_address(cells)
+        return cells.to_frame("line")
+
+    @cached_property
+    def _line(self) -> pl.DataFrame:
+        line = self._address["line"]
+        if "house_number" in self.roles:
+            line = _joined(streets.house_number(self._cells("house_number")), in_steps(line))
+        return streets.divide_line(line)

@@ -1,0 +1,118 @@
+"""What one header says that its column holds."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+from anyascii import anyascii
+
+from bloomlink_owner.cleaning.text import to_ascii
+from bloomlink_owner.reading.synonyms import FILLERS, OTHERS, PARENTS, SYNONYMS
+
+_FILLERS = frozenset(FILLERS.split())
+_OTHERS = frozenset(OTHERS.split())
+_PARENTS = {word: parent for parent, words in PARENTS.items() for word in words.split()}
+_PARENT_PARTS = {"name": "", "given": "_given", "middle": "_middle", "family": "_family"}
+_SECONDS = {"given": "middle", "family": "second_family", "street": "unit"}
+_LONGEST_HEADER = 100
+_MOST_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: str
+    rank: tuple[int, ...]
+    """Of two columns with one role, the lower rank is the likelier."""
+
+
+def header_key(header: str) -> str:
+    """A header without its case, accents, spacing and punctuation."""
+    return re.sub("[^a-z0-9]", "", to_ascii(header))
+
+
+def header_words(header: str) -> list[str]:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])", " ", anyascii(header))
+    return re.findall("[a-z]+|[0-9]+", re.sub(r"(?<=.)[(\[].*[)\]]", " ", spaced).lower())
+
+
+def is_about_others(header: str) -> bool:
+    words = header_words(header)
+    return any(word in _OTHERS or word in _PARENTS for word in words)
+
+
+@cache
+def _synonyms(*, strong: bool = False) -> dict[str, tuple[str, int]]:
+    return {
+        word: (role, position)
+        for role, text in SYNONYMS.items()
+        for position, word in enumerate((text.partition("|")[0] if strong else text).split())
+    }
+
+
+@lru_cache(maxsize=4096)
+def meaning(header: str) -> Meaning | None:
+    words = header_words(header[:_LONGEST_HEADER])
+    ordinal = int(words.pop()) if words and words[-1].isdigit() else 1
+    if len(words) > _MOST_WORDS or any(word.isdigit() for word in words):
+        return None
+    found = _parent(words) or _exact(words) or _run_together(words) or _contained(words)
+    if found is None:
+        return None
+    role = _SECONDS.get(found.role, found.role) if ordinal == 2 else found.role
+    return Meaning(role, ("mailing" in words or "mail" in words[:-1], *found.rank, ordinal))
+
+
+def _exact(words: list[str]) -> Meaning | None:
+    """The synonym that remains after dropping as few filler words as possible."""
+    readings = [("", 0)]
+    for word in words:
+        dropped = [(text, count + 1) for text, count in readings if word in _FILLERS]
+        readings = [(text + word, count) for text, count in readings] + dropped
+    known = [(count, -len(text), text) for text, count in readings if text in _synonyms()]
+    # In "mailing address city" and "city name", the meaning is in the word that is no filler.
+    telling = [reading for reading in known if not reading[0] or reading[2] not in _FILLERS]
+    if not telling and len(words) > 1 and words[-1] in ("name", "nome"):
+        named = _exact(words[:-1])
+        return named if named and named.role in ("place", "region") else None
+    if not (telling or any(text in ("address", "addr") for *_, text in known)):
+        return None
+    role, position = _synonyms()[min(telling or known)[2]]
+    return Meaning(role, (0, position))
+
+
+def _run_together(words: list[str]) -> Meaning | None:
+    """PATIENTLASTNAME and nomedamae, whose words nothing separates."""
+    if len(words) != 1:
+        return None
+    for part in sorted(_PARENTS.keys() | {word for word in _FILLERS if len(word) > 1}):
+        before, found, after = words[0].partition(part)
+        if found and (part in _PARENTS or len(part) > 2 or (before and after)):
+            pieces = [piece for piece in (before, part, after) if piece]
+            if part in _PARENTS:
+                pieces = [re.sub("d[aeo]$", "", piece) for piece in pieces]
+            if result := _parent(pieces) or _exact(pieces):
+                return result
+    return None
+
+
+def _contained(words: list[str]) -> Meaning | None:
+    """The longest unmistakable synonym among other words, as in `src_first_name`."""
+    strong = _synonyms(strong=True)
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            found = strong.get("".join(words[start : start + length]))
+            rest = words[:start] + words[start + length :]
+            if found and not is_about_others(" ".join(rest)):
+                return Meaning(found[0], (1, found[1]))
+    return None
+
+
+def _parent(words: list[str]) -> Meaning | None:
+    parents = [_PARENTS[word] for word in words if word in _PARENTS]
+    if not parents:
+        return None
+    rest = [word for word in words if word not in _PARENTS]
+    part = Meaning("name", (0, 99)) if _FILLERS.issuperset(rest) else _exact(rest)
+    if part is None or part.role not in _PARENT_PARTS:
+        return None
+    return replace(part, role=parents[0] + _PARENT_PARTS[part.role])

@@ -1,0 +1,72 @@
+"""Finding the header among the first rows of a file, below any title."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.reading.headers import header_key, meaning
+
+HEAD_ROWS = 100
+_DATA = re.compile(r"^[\d\W]*\d{3}[\d\W]*$|\d[/.-]\d+[/.-]\d|\w@\w")
+
+Row = Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: tuple[str, ...]
+    skip: int
+    """The number of rows above the first record."""
+    known: int
+    """The number of headers that have a meaning."""
+
+
+def find_layout(head: Sequence[Row], name: str) -> Layout | None:
+    """The layout of a file that starts with these rows, unless they are all blank."""
+    refuse_wide(max(map(len, head), default=0), name)
+    rows = [[(cell or "").strip(" \t\r\n\xa0\ufeff") for cell in row] for row in head]
+    filled = [sum(map(bool, row)) for row in rows]
+    if not any(filled):
+        return None
+    usual = Counter(count for count in filled if count).most_common(1)[0][0]
+    # The header lies no lower than the first few full rows: below them, a match is a coincidence.
+    full = [number for number, count in enumerate(filled) if count and 2 * count > usual]
+    known = {number: _known(rows[number]) for number in full[:10]}
+    best = max(known, key=lambda number: known[number])
+    if known[best] < 2 and any(_is_data(rows[number]) for number in full[: full.index(best) + 1]):
+        first = next(number for number in full if _is_data(rows[number]))
+        above = [number for number in full if number < first]
+        if not above:
+            return Layout(_distinct([""] * max(map(len, rows))), first, 0)
+        best = above[-1]
+    return Layout(_distinct(rows[best]), best + 1, known[best])
+
+
+def refuse_wide(columns: int, name: str) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise BloomlinkError(
+            f"{name} has more than {limits.MAX_COLUMNS:,} columns. "
+            "Export only the row ID and the identifying columns."
+        )
+
+
+def _known(row: list[str]) -> int:
+    return sum(header_key(cell[:9]) == "id" or meaning(cell) is not None for cell in set(row))
+
+
+def _is_data(row: list[str]) -> bool:
+    return any(_DATA.search(cell[:100]) for cell in row)
+
+
+def _distinct(headers: list[str]) -> tuple[str, ...]:
+    """A name for every column: its header, made unique, or else its position."""
+    names: dict[str, None] = {}
+    for position, header in enumerate(headers, 1):
+        name = " ".join(header.split()) or f"column{position}"
+        while name in names:
+            name += f" ({position})"
+        names[name] = None
+    return tuple(names)

@@ -1,0 +1,133 @@
+"""Which column plays which role: by the user's word, by its header, or by its values."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.vocabulary import Kind
+from bloomlink_owner.reading.headers import header_key, meaning
+from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.synonyms import PARENTS, SYNONYMS
+from bloomlink_owner.reading.values import role_from_values
+
+Roles = dict[str, list[int]]
+"""The positions of the columns in each role. Several are read as one, joined by spaces."""
+
+_UNSETTLED = {"year": "birth_year", "month": "birth_month", "day": "birth_day"}
+_NUMBERED = re.compile(r"(phone|email|identifier|text)([2-9]|[1-9]\d)?")
+_ROLES = (SYNONYMS.keys() - _UNSETTLED.keys() - {"number"}) | {
+    parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
+}
+_MOST_OF_A_KIND = 2
+
+
+def assign_roles(
+    source: Source, sample: pl.DataFrame, mapping: Mapping[str, str], id_column: int | None
+) -> Roles:
+    stated = {source.position(header): _role(role) for header, role in mapping.items()}
+    roles: Roles = {}
+    for position, role in stated.items():
+        if role != "ignore":
+            roles.setdefault(_free(role, roles), []).append(position)
+    rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
+    found = _from_headers(source, sample, rest)
+    for position in rest:
+        if meaning(source.columns[position]) is None:
+            guess = role_from_values(source.columns[position], sample.to_series(position))
+            if guess and guess not in found:
+                found[guess] = [position]
+    _settle(found, set(roles), source)
+    for role, positions in found.items():
+        if role in ("phone", "email"):
+            for position in positions[: _MOST_OF_A_KIND if role not in roles else 0]:
+                roles[_free(role, roles)] = [position]
+        elif role in _ROLES:
+            roles.setdefault(role, sorted(positions) if role == "unit" else positions[:1])
+    return roles
+
+
+def kind_of(name: str) -> Kind | None:
+    """The kind of the field that bears one of the usual names."""
+    if name in PARENTS:
+        return Kind.PARENT
+    stem = numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
+    return Kind(stem) if stem in list(Kind) else None
+
+
+def _role(word: str) -> str:
+    """The role that a user means, who may also name it as a header would."""
+    role = word.strip().lower()
+    if role in _ROLES or role == "ignore" or _NUMBERED.fullmatch(role):
+        return role
+    if role == Kind.PARENT:
+        return "mother"
+    if (found := meaning(word)) and _UNSETTLED.get(found.role, found.role) in _ROLES:
+        return _UNSETTLED.get(found.role, found.role)
+    raise BloomlinkError(
+        f"--map does not know the meaning {word}. Write COLUMN=MEANING, with one of: name, given, "
+        "middle, family, mother, father, birth_date, birth_year, birth_month, birth_day, sex, "
+        "street, house_number, unit, postcode, place, region, birth_place, phone, email, "
+        "identifier, text, ignore."
+    )
+
+
+def _free(role: str, roles: Roles) -> str:
+    """A second phone is `phone2`."""
+    if role not in roles or role not in ("phone", "email", "identifier", "text"):
+        return role
+    return next(f"{role}{n}" for n in range(2, len(roles) + 3) if f"{role}{n}" not in roles)
+
+
+def _from_headers(source: Source, sample: pl.DataFrame, positions: list[int]) -> Roles:
+    """Each role's columns, the likeliest first, in an order that the file's does not change."""
+    ranked = []
+    for position in positions:
+        header = source.columns[position]
+        if found := meaning(header):
+            empty = not (sample.to_series(position).str.strip_chars() != "").any()
+            ranked.append((empty, found.rank, header_key(header), position, found.role))
+    roles: Roles = {}
+    for *_, position, role in sorted(ranked):
+        roles.setdefault(role, []).append(position)
+    return roles
+
+
+def _settle(found: Roles, stated: set[str], source: Source) -> None:
+    """Settle the headers whose meaning depends on the others."""
+
+    def has(role: str) -> bool:
+        return role in found or role in stated
+
+    def is_bare(role: str) -> bool:
+        key = header_key(source.columns[found[role][0]])
+        return not re.search("full|complet|voll|whole|apellido|prenom", key)
+
+    for whole, prefix in (("name", ""), ("mother", "mother_"), ("father", "father_")):
+        given, family = prefix + "given", prefix + "family"
+        if whole in stated:
+            found.pop(given, None), found.pop(family, None)
+        elif whole in found and has(given) != has(family) and is_bare(whole):
+            found[family if has(given) else given] = found.pop(whole)  # Vorname and Name
+        elif has(given) and has(family):
+            found.pop(whole, None)
+    if has("birth_year") and has("birth_month") and not has("birth_day"):
+        days = [n for n in found.get("birth_date", []) if _is_birthday(source.columns[n])]
+        if days:
+            found["birth_day"] = days
+            found["birth_date"] = [n for n in found["birth_date"] if n not in days]
+    if not found.get("birth_date"):
+        found.pop("birth_date", None)
+    if all(has(part) or has(role) for part, role in _UNSETTLED.items()):
+        for part, role in _UNSETTLED.items():
+            if part in found:
+                found.setdefault(role, found[part])
+    if "birth_year" in stated:
+        found.pop("birth_date", None)
+    if "number" in found and "street" in found and abs(found["number"][0] - found["street"][0]) < 3:
+        found.setdefault("house_number", found["number"])
+
+
+def _is_birthday(header: str) -> bool:
+    return header_key(header).endswith(("birthday", "bday", "geburtstag"))

@@ -1,0 +1,137 @@
+"""Any file or frame as columns of text, a chunk of rows at a time."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.reading import frames
+from bloomlink_owner.reading.headers import header_key
+from bloomlink_owner.reading.layout import refuse_wide
+from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_KEPT_BYTES = 48 << 20
+"""A file whose cells fit in this much memory is parsed only once."""
+
+
+@dataclass
+class Source:
+    name: str
+    """What messages call it."""
+    columns: tuple[str, ...]
+    read: Callable[[], Iterator[pl.DataFrame]]
+    remarks: Callable[[], list[str]] = list
+    """What its owner should know about how it was read."""
+    _kept: list[pl.DataFrame] | None = field(default=None, repr=False)
+
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        """The rows in order. A column's name is its position, so that no header is a pattern."""
+        if self._kept is not None:
+            yield from self._kept
+            return
+        kept, size, rows = [], 0, 0
+        for chunk in self.read():
+            chunk.columns = [str(position) for position in range(chunk.width)]
+            self._refuse_large(chunk, rows)
+            rows += chunk.height
+            size += int(chunk.estimated_size()) + 16 * chunk.height * chunk.width
+            kept = [*kept, chunk] if size <= _KEPT_BYTES else []
+            if chunk.height:
+                yield chunk
+        if size <= _KEPT_BYTES:
+            self._kept = [chunk for chunk in kept if chunk.height]
+
+    def find(self, header: str) -> int | None:
+        """The position of a column, whatever the case and punctuation of its header."""
+        if header in self.columns:
+            return self.columns.index(header)
+        keys, key = [header_key(column) for column in self.columns], header_key(header)
+        return keys.index(key) if key and key in keys else None
+
+    def position(self, header: str) -> int:
+        if (position := self.find(header)) is None:
+            raise BloomlinkError(
+                f"{self.name} has no column {header}. Check the spelling against its header row."
+            )
+        return position
+
+    def _refuse_large(self, chunk: pl.DataFrame, before: int) -> None:
+        if before + chunk.height > limits.MAX_ROWS:
+            raise BloomlinkError(f"{self.name} has more than {limits.MAX_ROWS:,} rows. Split it.")
+        longest = chunk.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
+        for header, cells, size in zip(self.columns, chunk, longest, strict=True):
+            if size <= limits.MAX_CELL_CHARACTERS:
+                continue
+            if len(long := (cells.str.len_chars() > limits.MAX_CELL_CHARACTERS).arg_true()):
+                raise BloomlinkError(
+                    f"{self.name}, row {before + long[0] + 1}, column {header}: a cell has more "
+                    f"than {limits.MAX_CELL_CHARACTERS:,} characters. Shorten it, or export the "
+                    "file without that column."
+                )
+
+
+def open_source(source: Any, options: ReadOptions) -> Source:
+    """A path, a Polars frame or a pandas frame."""
+    if isinstance(source, str | os.PathLike):
+        opened = _open_file(Path(source), options)
+    else:
+        if isinstance(source, pl.LazyFrame):
+            source = source.collect()
+        elif not hasattr(source, "columns"):
+            raise BloomlinkError("A table must be a path, a Polars frame or a pandas frame.")
+        frame = source if isinstance(source, pl.DataFrame) else frames.from_pandas(source)
+        opened = Source("the frame", tuple(frame.columns), lambda: frames.frame_chunks(frame))
+    refuse_wide(len(opened.columns), opened.name)
+    return opened
+
+
+def read_raw(path: Path, options: ReadOptions = DEFAULTS) -> pl.DataFrame:
+    """A whole file as text under its own headers, with null for an empty cell."""
+    source = open_source(path, options)
+    empty = pl.DataFrame(schema={str(n): pl.String for n in range(len(source.columns))})
+    frame = pl.concat([empty, *source.chunks()]).select(pl.all().replace("", None))
+    frame.columns = list(source.columns)
+    return frame
+
+
+def _open_file(path: Path, options: ReadOptions) -> Source:
+    if not path.is_file():
+        fault = "is not a file" if path.exists() else "does not exist"
+        raise BloomlinkError(f"{path} {fault}. Check the path.")
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return Source(str(path), frames.parquet_columns(path), lambda: frames.parquet_chunks(path))
+    if start in _WORKBOOK_STARTS:
+        from bloomlink_owner.reading.workbooks import read_workbook
+
+        sheet = read_workbook(path, options.sheet)
+        columns = tuple(sheet.columns)
+        return Source(str(path), columns, lambda: _records(frames.frame_chunks(sheet), columns))
+    from bloomlink_owner.reading.delimited import DelimitedFile
+
+    text = DelimitedFile(path, options.encoding)
+    return Source(
+        str(path), text.columns, lambda: _records(text.chunks(), text.columns), text.remarks
+    )
+
+
+def _records(chunks: Iterator[pl.DataFrame], headers: tuple[str, ...]) -> Iterator[pl.DataFrame]:
+    """Without blank rows, and without the header where it comes again, as in joined exports."""
+    for chunk in chunks:
+        first = chunk.to_series(0).str.strip_chars().fill_null("")
+        if not first.is_in(["", headers[0]]).any():
+            yield chunk
+            continue
+        cells = [
+            pl.nth(position).str.strip_chars().fill_null("") for position in range(chunk.width)
+        ]
+        blank = pl.all_horizontal(cell == "" for cell in cells)
+        header = pl.all_horizontal(cell == name for cell, name in zip(cells, headers, strict=True))
+        yield chunk.filter(~(blank | header))

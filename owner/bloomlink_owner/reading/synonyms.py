@@ -1,0 +1,110 @@
+"""What headers mean, in English, Portuguese, Spanish, German and French, with some Italian and Dutch.
+
+A header is looked up in lower-case ASCII with its words run together. The earlier of two synonyms
+wins when a file has both. After a bar come the synonyms that count only as a whole header, because
+in a longer one they may mean anything.
+"""
+
+SYNONYMS = {
+    "given": """firstname givenname forename firstnames givennames forenames christianname fname
+        firstnm namefirst namegiven primeironome prenome nomeproprio primernombre nombrepila vorname
+        vornamen prenom prenoms voornaam | first given fn frstname nombres rufname""",
+    "middle": """middlename middlenames middleinitial midlname midname mname namemiddle middlenm
+        nomemeio segundonome segundonombre zweitervorname zweitname deuxiemeprenom
+        | middle mi secondname othernames midinit minit""",
+    "family": """lastname surname familyname lname lastnm namelast namefamily surnames sobrenome
+        ultimonome apellidos apellido primerapellido apellidopaterno nachname familienname zuname
+        nomfamille cognome achternaam | last family ln sname apelido nomusage paterno maidenname
+        birthname geburtsname nomnaissance""",
+    "second_family": "segundoapellido apellidomaterno secondsurname secondlastname | materno",
+    "name": """fullname completename wholename nomecompleto nombrecompleto nombreyapellidos
+        nombresyapellidos apellidosynombres nombreyapellido vollstandigername vollstaendigername
+        vollername nomcomplet nomprenom nometprenom vorundnachname
+        | name names nome nombre nom naam namefull displayname nomecivil nopaciente nmpaciente
+        patient paciente""",
+    "birth_date": """dateofbirth birthdate dob datebirth birthdt dtbirth birthdttm birthdatetime
+        datanascimento datanasc dtnascimento dtnasc fechanacimiento fechanac fecnac geburtsdatum
+        gebdatum gebdat geburtstag datenaissance datenaiss datanascita geboortedatum
+        | birthday bdate bday born dateborn bornon birth nascimento nasc nacimiento fnac naissance
+        ddn nele neele geboren geborenam dn brthdt""",
+    "birth_year": """birthyear yearbirth yob dobyear birthyr anonascimento anonasc anonacimiento
+        geburtsjahr anneenaissance | by byear byr doby dobyy dobyyyy yearborn""",
+    "birth_month": """birthmonth monthbirth dobmonth mesnascimento mesnasc mesnacimiento
+        geburtsmonat moisnaissance | bm bmonth mob dobm dobmm birthmo""",
+    "birth_day": """daybirth dobday dianascimento dianasc dianacimiento journaissance
+        | bd dobd dobdd birthdom""",
+    "year": "| year yyyy yy yr ano anio jahr annee",
+    "month": "| month mm mes monat mois",
+    "day": "| day dd dia tag jour",
+    "sex": """sex gender sexo genero geschlecht sexe sesso geslacht
+        | sexatbirth birthsex genre mf gndr""",
+    "is_male": "| male ismale",
+    "is_female": "| female isfemale",
+    "street": """streetaddress streetname addressline addrline logradouro strasse
+        | street address addr fulladdress addressfull streetline road endereco enderecocompleto rua
+        morada direccion direccioncompleta domicilio calle anschrift adresse adressecomplete str
+        strassehausnummer strasseundhausnummer strassenr rue voie nomvoie nomerua nomelogradouro
+        nombrecalle indirizzo via straat adres add""",
+    "house_number": """streetnumber housenumber housenum streetnum houseno streetno hausnummer
+        hausnr huisnummer | addressnumber buildingnumber stnum hnr numerocasa numeroendereco
+        numerologradouro numeroexterior numerorue numerovoie civico house""",
+    "number": "| numero number num no nr nro n",
+    "street_direction": "streetdirection predirection | streetdir predir",
+    "street_type": "streettype streetsuffix | sttype tipologradouro tipovia typevoie",
+    "unit": """unitnumber apartmentnumber aptnumber pobox complemento adresszusatz
+        | unit apartment apt aptno aptnum unitnum unitno flat flatnumber suite apto apartamento piso
+        numerointerior wohnung appartement complement complementadresse postfach""",
+    "postcode": """postcode zipcode postalcode zip cep codigopostal codpostal plz postleitzahl
+        codepostal | postal pcode zipcd postalcd cp cap eircode pincode""",
+    "place": """city town suburb municipality municipio cidade ciudad localidad wohnort ville
+        commune citytown towncity | locality place village mun munic munres codmunres ibge
+        localidade poblacion comuna ort stadt gemeinde localite citta comune woonplaats
+        placeresidence""",
+    "region": """| state province region stateprovince uf estado provincia bundesland county
+        departement departamento territory kanton canton""",
+    "birth_place": """birthplace placebirth birthcity citybirth birthtown townbirth naturalidade
+        localnascimento municipionascimento cidadenascimento lugarnacimiento geburtsort
+        lieunaissance villenaissance communenaissance luogonascita | pob codmunnasc""",
+    "phone": """phone telephone phonenumber mobile cellphone mobilephone telefone telefono celular
+        telefon telefonnummer | tel cell phoneno telno fone movil handy handynummer mobil
+        mobilnummer rufnummer portable telemovel contactnumber contactno telefoon""",
+    "email": "email emailaddress correoelectronico courriel | mail correo mel adressemail",
+    # Each sort of number has its own field, so that two parties never compare different sorts.
+    "identifier": """ssn socialsecuritynumber socialsecurity socsecid socsec cpf nationalid
+        nationalidentity nationalinsurance nino dni curp personnummer codicefiscale aadhaar
+        | sin nin ni ssno ssnum itin taxid tin tfn nif nie rut cedula documentoidentidad steuerid
+        sozialversicherungsnummer svnr nir insee securitesociale seguridadsocial nss bsn pesel cpr
+        nationalidentifier nationalidnumber ppsn""",
+    "identifier2": """nhs nhsnumber nhsno cns cartaosus cartaonacionalsaude medicare healthcard
+        krankenversichertennummer | chi mbi ihi nhi kvnr versichertennummer medicareid sus""",
+    "identifier3": "passport passaporte pasaporte passeport reisepass | passnummer",
+    "identifier4": "driverslicense driverlicense driverslicence drivinglicence cnh | dln",
+    "identifier5": "| rg identidade personalausweis medicaid medicaidid",
+    "identifier6": "| nis pis pispasep",
+}
+
+PARENTS = {
+    "mother": "mother mothers mom mum mae madre mutter mere",
+    "father": "father fathers dad pai padre vater pere",
+}
+
+FILLERS = """patient patients pat pt person persons client customer cust member participant subject
+    student voter respondent applicant employee beneficiary resident individual child paciente pac
+    pessoa cliente usuario cidadao aluno persona kunde patienten
+    of the at s de do da del du des der d la le
+    home residential residence res residencia current legal primary main personal mailing postal
+    administrative text txt std clean raw value desc code codigo cod cd co nm no nu ds tp sg cs c
+    number num nr numero address addr"""
+"""Words that leave a header's meaning as it is."""
+
+OTHERS = """doctor dr physician gp provider nurse surgeon clinician practice practitioner attending
+    referring hospital clinic facility site pharmacy ward lab school employer company business
+    organisation organization org office work branch store insurer payer agent staff user
+    spouse partner wife husband kin nok guardian guarantor emergency contact carer caregiver parent
+    head householder previous prior former old alias maiden birth death died admission discharge
+    visit service event verified valid flag status type consent opt has is known length count
+    soundex hash id country age ip mac web url file drug product
+    medico profissional responsavel conjuge estabelecimento unidade empresa escola obito ocorrencia
+    internacao notificacao atendimento nascimento nasc anterior civil conyuge nacimiento
+    arzt hausarzt klinik krankenhaus firma medecin hopital employeur conjoint naissance deces"""
+"""Words that make a longer header someone else's, or about something else."""
