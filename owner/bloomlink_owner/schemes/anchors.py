@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Flags, Integers, Words
-from bloomlink_common.kernels import kernel, spans
+from bloomlink_common.arrays import Words
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.kernels import spans
 from bloomlink_common.segments import SegmentKind
 from bloomlink_common.study import Field, Study
 from bloomlink_common.vocabulary import split_feature
@@ -15,7 +16,8 @@ from bloomlink_owner.keys import Keys
 from bloomlink_owner.schemes.bloom import Bloom, Source
 from bloomlink_owner.schemes.filters import swappable
 from bloomlink_owner.schemes.hashing import Hasher
-from bloomlink_owner.schemes.prf import aes, digests
+from bloomlink_owner.schemes.locks import Ingredients, Lock
+from bloomlink_owner.schemes.prf import digests
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import Pieces, tokenise
 
@@ -24,9 +26,9 @@ _CACHED_ROWS = 2048
 
 
 def field_filters(study: Study | int, secret: bytes, field: Field, values: pl.Series) -> Words:
-    """Each value's locked filter before it is masked, or zeros if it is missing: (rows, words).
+    """Each value's filter before any anchor locks it, or zeros if it is missing.
 
-    A drafter that has no study yet passes the filter's length in bits.
+    The shape is (rows, words). A drafter that has no study yet passes a length in bits.
     """
     if isinstance(study, Study):
         keys, bits = Keys.of(study, secret), study.locked_bits
@@ -47,25 +49,24 @@ class Anchors:
     """Writes the key and the locked segments of all a study's anchors."""
 
     def __init__(self, study: Study, keys: Keys) -> None:
-        self._words = -(-study.locked_bits // 64)
-        self._last_word = np.uint64((1 << (study.locked_bits - 1) % 64 + 1) - 1)
+        self._words, spare = divmod(study.locked_bits, 64)
+        if spare:
+            raise BloomlinkError("The study's locked_bits must be a multiple of 64. Use 64 or 128.")
         self.compared = sorted({name for anchor in study.anchors for name in anchor.compare})
         self._blooms = [_field_bloom(keys, name, study.locked_bits) for name in self.compared]
         terms = [_terms(study, anchor.on) for anchor in study.anchors]
         distinct = sorted({term for anchor in terms for term in anchor})
         self._terms = [(feature, keys.derive("feature", label)) for feature, label in distinct]
-        self._anchors = [
-            (
-                keys.derive("anchor", segment.source),
-                np.array([distinct.index(term) for term in terms[segment.source]], np.int64),
-                np.array(
-                    [self.compared.index(name) for name in study.anchors[segment.source].compare],
-                    np.int64,
-                ),
-                segment.start,
+        starts = [segment.start for segment in study.segments if segment.kind is SegmentKind.KEY]
+        self._locks = [
+            Lock(
+                keys.derive("anchor", number),
+                np.fromiter(map(distinct.index, terms[number]), np.int64),
+                np.fromiter(map(self.compared.index, anchor.compare), np.int64),
+                self._words,
+                starts[number],
             )
-            for segment in study.segments
-            if segment.kind is SegmentKind.KEY
+            for number, anchor in enumerate(study.anchors)
         ]
 
     @property
@@ -76,24 +77,18 @@ class Anchors:
 
     def fill(self, texts: Mapping[str, Text], fields: Mapping[str, Pieces], out: Words) -> None:
         """Write the segments into `out` (rows, width), given each feature's text."""
-        if not self._anchors:
+        if not self._locks:
             return
-        values = np.stack([digests(key, texts[feature]) for feature, key in self._terms])
-        present = np.stack([texts[feature].present for feature, _ in self._terms])
-        filters = np.zeros((len(out), len(self._blooms) * self._words), np.uint64)
+        ingredients = Ingredients(
+            np.stack([digests(key, texts[feature]) for feature, key in self._terms]),
+            np.stack([texts[feature].present for feature, _ in self._terms]),
+            np.zeros((len(out), len(self._blooms) * self._words), np.uint64),
+        )
         for number, bloom in enumerate(self._blooms):
-            bloom.fill(fields, filters, number * self._words)
-        for span in spans(len(out), _CACHED_ROWS):
-            for key, terms, compared, start in self._anchors:
-                blocks = (len(compared) * self._words + 2) // 2
-                counters = np.empty((span.stop - span.start, 2 * blocks), np.uint64)
-                keyed = np.empty(len(counters), np.bool_)
-                _count(values, present, terms, span.start, counters, keyed)
-                stream = aes(key, counters)
-                _lock(
-                    stream, keyed, filters[span], compared, self._words, self._last_word,
-                    out[span], start,
-                )  # fmt: skip
+            bloom.fill(fields, ingredients.filters, number * self._words)
+        for rows in spans(len(out), _CACHED_ROWS):
+            for lock in self._locks:
+                lock.fill(ingredients, rows, out)
 
 
 def _terms(study: Study, features: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -101,52 +96,3 @@ def _terms(study: Study, features: tuple[str, ...]) -> list[tuple[str, str]]:
     plain = tuple(feature.removesuffix(":whole") for feature in features)
     names = swappable(study, plain)
     return [(feature, "+".join(names) if feature in names else feature) for feature in plain]
-
-
-@kernel
-def _count(
-    values: Words, present: Flags, terms: Integers, first: int, counters: Words, keyed: Flags
-) -> None:
-    """Sum the digests `values` (terms, rows, 2) of an anchor, and count up from each sum.
-
-    `counters` (n, 2 × blocks) and `keyed` (n) are for the rows from `first`.
-    """
-    for i in range(len(keyed)):
-        low, high, whole, row = np.uint64(0), np.uint64(0), True, np.uint64(first + i)
-        for t in range(len(terms)):
-            term = np.uint64(terms[t])
-            low += values[term, row, 0]
-            high += values[term, row, 1]
-            whole &= present[term, row]
-        keyed[i] = whole
-        for block in range(counters.shape[1] // 2):
-            counters[i, np.uint64(2 * block)] = low
-            counters[i, np.uint64(2 * block + 1)] = high + np.uint64(block)
-
-
-@kernel
-def _lock(
-    stream: Words,
-    keyed: Flags,
-    filters: Words,
-    compared: Integers,
-    words: int,
-    last_word: np.uint64,
-    out: Words,
-    start: int,
-) -> None:
-    """The first word of a row's `stream` is its key, and the rest mask its compared `filters`."""
-    for row in range(len(keyed)):
-        if not keyed[row]:
-            continue
-        out[row, start] = stream[row, 0]
-        for i in range(len(compared)):
-            source, at, ones = compared[i] * words, 1 + i * words, np.uint64(0)
-            for word in range(words):
-                bits = filters[row, np.uint64(source + word)]
-                ones |= bits
-                out[row, np.uint64(start + at + word)] = bits ^ stream[row, np.uint64(at + word)]
-            out[row, np.uint64(start + at + words - 1)] &= last_word
-            if not ones:
-                for word in range(words):
-                    out[row, start + at + word] = 0

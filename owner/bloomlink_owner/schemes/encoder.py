@@ -1,10 +1,12 @@
 """A study and a secret, ready to encode frames of cleaned values."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import in_threads, spans
+from bloomlink_common.kernels import in_threads, spans, thread_count
 from bloomlink_common.study import Study
 from bloomlink_owner.keys import Keys
 from bloomlink_owner.schemes.anchors import Anchors
@@ -14,7 +16,7 @@ from bloomlink_owner.schemes.tokens import tokenise
 
 _BLOCK_ROWS = 1 << 16
 _BLOCK_WORDS = 1 << 22
-"""Rows × a filter's inner words. Longer filters take fewer rows, which bounds their tables."""
+"""Rows × the words of a record or inner filter. Longer ones take fewer rows, to bound memory."""
 
 
 class Encoder:
@@ -31,7 +33,7 @@ class Encoder:
             *self._anchors.compared,
         }
         self._columns = self._anchors.features | {name: pl.col(name) for name in self._tokenised}
-        longest = max((bloom.words * bloom.layers for bloom in self._filters), default=1)
+        longest = max([study.width, *(bloom.words * bloom.layers for bloom in self._filters)])
         self._block_rows = min(_BLOCK_ROWS, _BLOCK_WORDS // longest)
 
     def encode(self, cleaned: pl.DataFrame) -> Words:
@@ -40,6 +42,11 @@ class Encoder:
         blocks = spans(cleaned.height, self._block_rows)
         in_threads(lambda block: self._fill(cleaned[block], out[block]), blocks, self._threads)
         return out
+
+    def batches(self, cleaned: pl.DataFrame) -> Iterator[Words]:
+        """The same records a few blocks at a time, so that a large frame takes little memory."""
+        for rows in spans(cleaned.height, self._block_rows * min(thread_count(self._threads), 4)):
+            yield self.encode(cleaned[rows])
 
     def _fill(self, cleaned: pl.DataFrame, out: Words) -> None:
         features = cleaned.cast(pl.String).select(**self._columns)
