@@ -1,0 +1,38 @@
+"""Sets of pairs. A pair is one integer, so that a set is a sorted array."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Indexes, Integers
+
+Pairs = Integers
+"""The lower row in the high 32 bits, and the higher row in the low 32."""
+
+
+def pack(first: Indexes, second: Indexes) -> Pairs:
+    pairs = np.minimum(first, second).astype(np.int64)
+    pairs <<= 32
+    pairs |= np.maximum(first, second)
+    return pairs
+
+
+def unpack(pairs: Pairs) -> tuple[Indexes, Indexes]:
+    return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+
+
+def union(parts: Iterable[Pairs]) -> Pairs:
+    """The pairs of all parts, sorted and each once."""
+    pairs = np.concatenate([np.empty(0, np.int64), *parts])
+    pairs.sort()
+    first = np.ones(len(pairs), np.bool_)
+    np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
+    return pairs if first.all() else pairs[first]
+
+
+def among(pairs: Pairs, known: Pairs) -> Flags:
+    """Which pairs are in the sorted set."""
+    if not len(known):
+        return np.zeros(len(pairs), np.bool_)
+    found: Flags = known.take(np.searchsorted(known, pairs), mode="clip") == pairs
+    return found
