@@ -1,5 +1,6 @@
 """What the three commands share: one clear message for a failure, and progress bars."""
 
+import os
 import sys
 
 import typer
@@ -20,6 +21,12 @@ def command_group(summary: str, *parts: typer.Typer) -> typer.Typer:
     for part in parts:
         app.add_typer(part)
     return app
+
+
+def limit_threads(threads: int | None) -> None:
+    """Hold Polars to --threads too. It reads the variable once, so call this before any import."""
+    if threads:
+        os.environ["POLARS_MAX_THREADS"] = str(threads)
 
 
 def run(app: typer.Typer) -> None:

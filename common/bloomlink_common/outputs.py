@@ -1,8 +1,9 @@
 """Writing a file whole or not at all."""
 
+import itertools
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -35,3 +36,10 @@ def written(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_replacing(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Stop before writing over one of a command's own inputs."""
+    for source, target in itertools.product(inputs, outputs):
+        if source.exists() and target.exists() and source.samefile(target):
+            raise BloomlinkError(f"Writing {target} would replace an input. Choose another --out.")

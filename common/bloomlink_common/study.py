@@ -19,6 +19,7 @@ Surprise = Annotated[float, pydantic.Field(ge=0, le=64)]
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 
 KEY_BITS = 64
+LOCKED_BITS = 64
 
 
 class Names(StrEnum):
@@ -78,7 +79,7 @@ class Study(_Settings):
     names: Names = Names.SPLIT
     households: Share = 0.5
     """The share of the drafter's rows that have a relative in the file, roughly."""
-    locked_bits: Bits = 64
+    locked_bits: Annotated[Bits, pydantic.Field(multiple_of=64)] = LOCKED_BITS
     fields: Annotated[tuple[Field, ...], pydantic.Field(min_length=1, max_length=limits.MAX_FIELDS)]
     filters: tuple[Filter, ...] = ()
     anchors: tuple[Anchor, ...] = ()

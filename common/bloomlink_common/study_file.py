@@ -29,18 +29,21 @@ def parse_study(content: bytes, source: str) -> Study:
     try:
         return Study.model_validate(settings)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        if where in ("format", "encoding"):
+        if error.errors()[0]["loc"] in (("format",), ("encoding",)):
             raise BloomlinkError(
-                f"{source} has a {where} version that this release does not know. "
-                "Upgrade Bloomlink."
+                f"{source} has a version that this release does not know. Upgrade Bloomlink."
             ) from None
-        cause = fault["msg"].removeprefix("Value error, ")
         raise BloomlinkError(
-            f"{source} is not a valid study: {where + ': ' if where else ''}{cause}. "
+            f"{source} is not a valid study: {first_fault(error)}. "
             "Mend it, or draft it again with `owner init`."
         ) from None
+
+
+def first_fault(error: ValidationError) -> str:
+    """Which setting is wrong and why, without its value."""
+    fault = error.errors()[0]
+    where = ".".join(map(str, fault["loc"]))
+    return (f"{where}: " if where else "") + fault["msg"].removeprefix("Value error, ")
 
 
 def load_study(path: Path) -> Study:

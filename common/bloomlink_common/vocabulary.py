@@ -77,3 +77,35 @@ def split_feature(feature: str) -> tuple[str, Form]:
     """The field and the form of a feature written `field` or `field:form`."""
     name, _, form = feature.partition(":")
     return name, Form(form or Form.WHOLE)
+
+
+HOME = (Kind.REGION, Kind.PLACE, Kind.POSTCODE, Kind.STREET, Kind.UNIT)
+"""Where someone lives, from the widest part to the narrowest. All of it changes on a move."""
+
+PERSONAL = (Kind.GIVEN, Kind.MIDDLE, Kind.BIRTH_DATE, Kind.EMAIL, Kind.IDENTIFIER)
+"""What tells the members of one household apart."""
+
+TYPICAL_SURPRISE: dict[Kind, float] = {
+    Kind.GIVEN: 8,
+    Kind.MIDDLE: 4,
+    Kind.FAMILY: 10,
+    Kind.PARENT: 14,
+    Kind.BIRTH_DATE: 15,
+    Kind.SEX: 1,
+    Kind.STREET: 20,
+    Kind.UNIT: 8,
+    Kind.POSTCODE: 12,
+    Kind.PLACE: 7,
+    Kind.REGION: 3,
+    Kind.BIRTH_PLACE: 7,
+    Kind.PHONE: 24,
+    Kind.EMAIL: 24,
+    Kind.IDENTIFIER: 28,
+    Kind.TEXT: 6,
+}
+"""-log2 of how often two strangers share a value, assumed until a file shows otherwise."""
+
+
+def settles(kind: Kind, form: Form) -> bool:
+    """Whether two values that share this form count as equal."""
+    return form in (Form.WHOLE, Form.ROOT) or kind is Kind.MIDDLE

@@ -1,3 +1,34 @@
+"""`linker link`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from bloomlink_linker.cli import link_options as linking
+from bloomlink_linker.options import Method, Options, Search
+
 app = typer.Typer()
+
+
+@app.command()
+def link(
+    files: Annotated[list[Path], typer.Argument(help="The parties' encoded files.")],
+    study: Annotated[Path, typer.Option(help="The study that they were encoded for.")],
+    out: Annotated[Path, typer.Option(help="The folder for each party's result and the report.")],
+    search: linking.SearchOption = Search.FOREST,
+    leaf_size: linking.LeafSize = None,
+    max_depth: linking.MaxDepth = None,
+    method: linking.MethodOption = Method.AVERAGE,
+    threshold: linking.Threshold = None,
+    threads: linking.Threads = None,
+) -> None:
+    """Link encoded files with no network. Send each party its own result."""
+    from bloomlink_common.study_file import load_study
+    from bloomlink_linker.offline import link_files
+
+    options = Options(
+        search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads
+    )
+    print(link_files(files, load_study(study), out, options).summary.in_words())
+    print(f"Wrote the results to {out}.")

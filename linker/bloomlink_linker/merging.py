@@ -1,0 +1,72 @@
+"""From scored candidates to a dendrogram of nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
+from bloomlink_linker.clustering import Dendrogram, agglomerate, components
+from bloomlink_linker.nodes import Nodes
+from bloomlink_linker.options import Method
+from bloomlink_linker.scoring import Pairs
+from bloomlink_linker.scoring.heights import Heights
+
+_LARGEST_COMPLETED = 64
+"""A larger component is clustered on its candidates alone, so that the work stays linear."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Pairs in ascending order, with their heights and their weights in an average."""
+
+    pairs: Pairs
+    height: Floats
+    weight: Floats
+
+
+def cluster(
+    nodes: Nodes, graph: Graph, heights: Heights, method: Method, exclusive: Flags
+) -> Dendrogram:
+    """`exclusive` marks the parties of which no cluster may hold two nodes."""
+    count = len(nodes.party)
+    strong = graph.pairs[graph.height >= heights.floor]
+    component = components(count, strong.left, strong.right)
+    inside = component[graph.pairs.left] == component[graph.pairs.right]
+    pairs, height, weight = graph.pairs[inside], graph.height[inside], graph.weight[inside]
+    if method is not Method.SINGLE:
+        others = _other_pairs(component, pairs)
+        more_height, more_weight = heights.of(nodes, others)
+        pairs += others
+        height, weight = np.append(height, more_height), np.append(weight, more_weight)
+    known = weight >= (1 if method is Method.COMPLETE else 1e-9)
+    masks = np.where(exclusive, 1 << np.arange(len(exclusive)), 0)[nodes.party]
+    return agglomerate(
+        count,
+        pairs.left[known],
+        pairs.right[known],
+        height[known],
+        method,
+        weight=weight[known],
+        exclusive=masks,
+        floor=heights.floor,
+    )
+
+
+def _other_pairs(component: Indexes, known: Pairs) -> Pairs:
+    """The pairs within small components that are not among the `known`."""
+    size = np.bincount(component)
+    edges = np.bincount(component[known.left], minlength=len(size))
+    lacking = (edges < size * (size - 1) // 2) & (size <= _LARGEST_COMPLETED)
+    members = np.flatnonzero(lacking[component])
+    members = members[np.argsort(component[members], kind="stable")]
+    found: list[Integers] = [np.empty(0, np.int64)]
+    places = np.arange(len(members))
+    for gap in range(1, _LARGEST_COMPLETED):
+        places = places[places + gap < len(members)]
+        places = places[component[members[places]] == component[members[places + gap]]]
+        found.append(members[places] << 32 | members[places + gap])
+    known = known[lacking[component[known.left]]]
+    packed = np.setdiff1d(
+        np.concatenate(found), known.left.astype(np.int64) << 32 | known.right, assume_unique=True
+    )
+    return Pairs((packed >> 32).astype(np.int32), packed.astype(np.int32))

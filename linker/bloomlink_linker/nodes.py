@@ -1,0 +1,137 @@
+"""Records in an order that follows from their content alone, with copies set aside.
+
+Samples and ties follow this order, so the clusters depend on no order of rows or parties.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers, Words
+from bloomlink_common.kernels import kernel
+from bloomlink_common.study import Study
+from bloomlink_linker.records import Party, Records
+
+_MOST_COPIES = 4
+"""Further copies of a record say more about a faulty export than about people."""
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A node is a record that has some segment, and stands for its copies in its own party."""
+
+    study: Study
+    parties: tuple[Party, ...]
+    words: Words
+    party: Bytes
+    copies: Integers
+    """The rows of each node."""
+
+    @property
+    def sizes(self) -> Floats:
+        """The rows of each party, as a model should count them."""
+        rows = np.minimum(self.copies, _MOST_COPIES)
+        return np.bincount(self.party, rows, len(self.parties)).astype(np.float64)
+
+    def row_pairs(self, left: Indexes, right: Indexes) -> Floats:
+        """The pairs of rows that each pair of nodes stands for, as a model should count them."""
+        a, b = (np.minimum(self.copies[side], _MOST_COPIES) for side in (left, right))
+        return np.where(left == right, a * (a - 1) / 2, a * b)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The way back from nodes to the rows that were given."""
+
+    first: Indexes
+    """Each node's row."""
+    node: Indexes
+    """Each row's node, or -1 if the row has no segment."""
+
+
+@contextmanager
+def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
+    """The nodes of `records`. To save a copy, their words are reordered until the block ends."""
+    digest = row_digests(records.words)
+    totals = np.zeros(len(records.parties), np.uint64)
+    np.add.at(totals, records.party, digest)
+    parties = sorted(range(len(totals)), key=lambda i: (totals[i], records.parties[i].name))
+    party = np.argsort(parties).astype(np.uint8)[records.party]
+
+    # The lowest bits of a digest make room for the party.
+    key = digest >> np.uint64(8) << np.uint64(8) | party
+    order = np.argsort(key)
+    starts = np.empty(len(order), np.bool_)
+    _mark_new(records.words, key, order, starts)
+    starts &= digest[order] != 0
+    node = np.empty(len(order), np.int32)
+    node[order] = np.cumsum(starts) - 1
+    first = order[starts].astype(np.int32)
+    nodes = Nodes(
+        records.study,
+        tuple(records.parties[index] for index in parties),
+        records.words[: len(first)],
+        party[first],
+        np.bincount(node[node >= 0], minlength=len(first)),
+    )
+    arranged = np.append(first, order[~starts])
+    del digest, key, order
+    _rearrange(records.words, arranged.copy())
+    try:
+        yield nodes, Rows(first, node)
+    finally:
+        back = np.empty_like(arranged)
+        back[arranged] = np.arange(len(arranged))
+        _rearrange(records.words, back)
+
+
+def row_digests(words: Words) -> Words:
+    """A 64-bit mix of each record, below 256 only for a record with no segment: then 0."""
+    digest = np.empty(len(words), np.uint64)
+    _mix(words, digest)
+    return digest
+
+
+@kernel
+def _mix(words: Words, digest: Words) -> None:
+    for row in range(len(words)):
+        total = ones = np.uint64(0)
+        for column in range(words.shape[1]):
+            word = words[row, column]
+            ones |= word
+            word = (word + np.uint64(column)) * np.uint64(0x9E3779B97F4A7C15)
+            total += (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9 + 2 * column)
+        total ^= total >> np.uint64(31)
+        digest[row] = max(total, np.uint64(256)) if ones else np.uint64(0)
+
+
+@kernel
+def _mark_new(words: Words, key: Words, order: Integers, starts: np.ndarray) -> None:
+    """Whether each record in `order` differs from the one before it."""
+    for position in range(len(order)):
+        row, before = order[position], order[position - 1]
+        new = position == 0 or key[row] != key[before]
+        if not new:
+            for column in range(words.shape[1]):
+                new |= words[row, column] != words[before, column]
+        starts[position] = new
+
+
+@kernel
+def _rearrange(words: Words, source: Integers) -> None:
+    """Row i becomes what row source[i] was, cycle by cycle. Uses `source` up."""
+    spare = np.empty(words.shape[1], np.uint64)
+    for start in range(len(source)):
+        if source[start] < 0:
+            continue
+        for column in range(len(spare)):
+            spare[column] = words[start, column]
+        row = start
+        while source[row] >= 0:
+            following, source[row] = source[row], -1
+            taken, target = spare if following == start else words[following], words[row]
+            for column in range(len(spare)):
+                target[column] = taken[column]
+            row = following

@@ -1,0 +1,49 @@
+"""The scorer of schemes that show how each field agrees: `diffused` and `abf`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomlink_common.agreement import UNKNOWN
+from bloomlink_common.vocabulary import Scheme
+from bloomlink_linker.nodes import Nodes
+from bloomlink_linker.scoring.comparing import compare
+from bloomlink_linker.scoring.contract import Pairs, Scores
+from bloomlink_linker.scoring.learning import Setting, learn
+from bloomlink_linker.scoring.mixture import Mixture, stated_chance, strata
+
+_KIN_SHARING_A_KEY = 0.02
+KEYLESS_WEIGHT = 0.1
+"""Two records that hold every anchor and share none count this much against one cluster."""
+
+
+@dataclass(frozen=True)
+class FieldScorer:
+    mixture: Mixture
+    unseen: float
+
+    def score(self, nodes: Nodes, pairs: Pairs) -> Scores:
+        levels, held = compare(nodes.study, nodes.words, pairs.left, pairs.right)
+        seen = (levels != UNKNOWN).any(axis=1)
+        parties = nodes.party[pairs.left], nodes.party[pairs.right]
+        return Scores(
+            self.mixture.probability(levels, *parties) * seen,
+            np.where(seen, 1, KEYLESS_WEIGHT * held),
+        )
+
+
+def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:
+    study = nodes.study
+    levels, _ = compare(study, nodes.words, pairs.left, pairs.right)
+    seen = (levels != UNKNOWN).any(axis=1)
+    pairs, levels = pairs[seen], levels[seen]
+    setting = Setting(
+        kinds=tuple(study.kinds.values()),
+        chance=stated_chance(study.fields),
+        sizes=nodes.sizes,
+        households=study.households,
+        kin_found=1 if study.scheme is Scheme.ABF else _KIN_SHARING_A_KEY,
+    )
+    stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], len(nodes.parties))
+    mixture = learn(setting, levels, stratum, nodes.row_pairs(pairs.left, pairs.right))
+    return FieldScorer(mixture, 0.0)

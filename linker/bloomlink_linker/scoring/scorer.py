@@ -1,0 +1,17 @@
+"""What every scheme's scorer offers, and the choice of one."""
+
+from bloomlink_common.study import Study
+from bloomlink_common.vocabulary import Scheme
+from bloomlink_linker.nodes import Nodes
+from bloomlink_linker.scoring.by_dice import fit_dice
+from bloomlink_linker.scoring.by_field import fit_fields
+from bloomlink_linker.scoring.contract import Pairs, Scorer
+
+
+def has_one_segment(study: Study) -> bool:
+    return study.scheme in (Scheme.CLK, Scheme.RLB)
+
+
+def fit(nodes: Nodes, pairs: Pairs) -> Scorer:
+    """Learn from candidate pairs how much their similarities say."""
+    return (fit_dice if has_one_segment(nodes.study) else fit_fields)(nodes, pairs)

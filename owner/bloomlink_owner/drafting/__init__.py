@@ -1,0 +1,19 @@
+"""Drafting a study: measuring a file coarsely, and choosing segments that suit it."""
+
+from bloomlink_owner.drafting.choices import Choices
+from bloomlink_owner.drafting.draft import draft_study, study_from
+from bloomlink_owner.drafting.explaining import cautions, explain
+from bloomlink_owner.drafting.measuring import describe
+from bloomlink_owner.drafting.profile import Profile, load_profile, save_profile
+
+__all__ = [
+    "Choices",
+    "Profile",
+    "cautions",
+    "describe",
+    "draft_study",
+    "explain",
+    "load_profile",
+    "save_profile",
+    "study_from",
+]

@@ -1,0 +1,126 @@
+"""From the parties' profiles to a study."""
+
+import secrets
+import statistics
+from collections.abc import Sequence
+
+import pydantic
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study import LOCKED_BITS, Anchor, Field, Filter, Names, Study
+from bloomlink_common.study_file import first_fault
+from bloomlink_common.vocabulary import Kind, Scheme, split_feature
+from bloomlink_owner.drafting.anchors import choose_anchors
+from bloomlink_owner.drafting.choices import Choices
+from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
+from bloomlink_owner.drafting.imagined import ImaginedPairs
+from bloomlink_owner.drafting.measuring import describe
+from bloomlink_owner.drafting.profile import FieldProfile, Profile
+from bloomlink_owner.reading import Table
+
+_SIZES = ((400_000, 128, 1024), (5_000_000, 64, 512), (float("inf"), 48, 512))
+"""Up to so many rows: the words in a record, and the bits in its diffused filter."""
+_UNSEEN_PARTIES = 2
+"""A drafter with no other profile is taken to be one of so many parties of its own size."""
+
+
+def draft_study(
+    table: Table, profiles: Sequence[Profile] = (), choices: Choices | None = None
+) -> Study:
+    """A study for the drafter's table and the other parties' profiles."""
+    return study_from([describe(table), *profiles], choices or Choices())
+
+
+def study_from(profiles: Sequence[Profile], choices: Choices) -> Study:
+    if len(profiles) > limits.MAX_PARTIES:
+        raise BloomlinkError(f"A study takes at most {limits.MAX_PARTIES} parties.")
+    _check(choices)
+    rows = choices.expected_rows or (
+        sum(profile.rows for profile in profiles) * (_UNSEEN_PARTIES if len(profiles) == 1 else 1)
+    )
+    try:
+        return _study(profiles, choices, rows)
+    except pydantic.ValidationError as error:
+        raise BloomlinkError(f"These choices make no valid study: {first_fault(error)}.") from None
+
+
+def _check(choices: Choices) -> None:
+    if choices.sample is not None and choices.scheme is not Scheme.RLB:
+        raise BloomlinkError("--sample belongs to --scheme rlb. Leave it out, or choose rlb.")
+    if choices.xor is not None and choices.scheme is not Scheme.DIFFUSED:
+        raise BloomlinkError("--xor belongs to --scheme diffused. Leave it out.")
+
+
+def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:
+    fields = _shared_fields(profiles)
+    filters, anchors = _segments(fields, profiles, choices, rows)
+    used = {name for spec in filters for name in spec.weights} | {
+        split_feature(feature)[0] for anchor in anchors for feature in anchor.on + anchor.compare
+    }
+    households = [profile.households for profile in profiles if profile.households is not None]
+    return Study(
+        id=choices.study_id or secrets.token_hex(16),
+        scheme=choices.scheme,
+        expected_rows=rows,
+        standing=choices.standing,
+        hashing=choices.hashing,
+        names=Names.WHOLE if any(profile.whole_name for profile in profiles) else Names.SPLIT,
+        households=max(households, default=0.5),
+        fields=tuple(
+            Field(**field.model_dump(exclude={"forms"})) for field in fields if field.name in used
+        ),
+        filters=filters,
+        anchors=anchors,
+    )
+
+
+def _segments(
+    fields: list[FieldProfile], profiles: Sequence[Profile], choices: Choices, rows: int
+) -> tuple[tuple[Filter, ...], tuple[Anchor, ...]]:
+    if choices.scheme is not Scheme.DIFFUSED:
+        if choices.scheme is not Scheme.ABF:
+            # In one filter, a field that a party lacks would count against all its pairs.
+            common = [f for f in fields if all(profile.field(f.name) for profile in profiles)]
+            fields = common if len(common) > len(fields) / 2 else fields
+        return plain_filters(fields, choices), ()
+    words, bits = next((words, bits) for most, words, bits in _SIZES if rows <= most)
+    filters = diffused_filters(fields, choices, bits)
+    words -= sum(-(-spec.bits // 64) for spec in filters)
+    pairs = ImaginedPairs(fields, profiles)
+    anchors = choose_anchors(fields, pairs, rows, max(words, 16), LOCKED_BITS // 64)
+    if not anchors:
+        raise BloomlinkError(
+            f"The fields ({', '.join(field.name for field in fields)}) cannot identify people "
+            f"among {rows:,} rows: too many strangers share them, and the linker would see who. "
+            "Add a column such as birth date or address (--map names one that was not "
+            "recognised), or choose --scheme abf if the linker is fully trusted."
+        )
+    return filters, anchors
+
+
+def _shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
+    """The fields that two parties have, each as common as it is in the party where it is most."""
+    held: dict[str, list[FieldProfile]] = {}
+    for profile in profiles:
+        for field in profile.fields:
+            held.setdefault(field.name, []).append(field)
+    fields = [_merged(same) for same in held.values() if len(same) >= min(2, len(profiles))]
+    fields = [field for field in fields if field.kind is Kind.SEX or field.surprise[0] >= 0.5]
+    if not fields:
+        raise BloomlinkError(
+            "The parties have no identifying field in common. Check what `owner describe` "
+            "recognised in each file, and name other columns with --map."
+        )
+    kinds = list(Kind)
+    return sorted(fields, key=lambda field: (kinds.index(field.kind), field.name))
+
+
+def _merged(same: list[FieldProfile]) -> FieldProfile:
+    return FieldProfile(
+        name=same[0].name,
+        kind=same[0].kind,
+        gaps=round(statistics.fmean(field.gaps for field in same), 2),
+        surprise=tuple(map(statistics.median_low, zip(*(f.surprise for f in same), strict=False))),
+        forms={form: min(field.forms.get(form, 0) for field in same) for form in same[0].forms},
+    )

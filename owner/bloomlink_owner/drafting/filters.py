@@ -1,0 +1,74 @@
+"""Choosing each scheme's filters and their weights."""
+
+from collections.abc import Sequence
+
+from bloomlink_common.study import Filter
+from bloomlink_common.vocabulary import HOME, PERSONAL, Form, Kind, Scheme
+from bloomlink_owner.drafting.choices import Choices
+from bloomlink_owner.drafting.profile import FieldProfile
+
+_RECORD_BITS = 1024
+_FIELD_BITS = 256
+_SAMPLE = 0.5
+_MOST_SURPRISE = 14
+"""A field's weight stops growing here, so that no one field can outvote all the others."""
+_SPELT = (
+    *(Kind.GIVEN, Kind.BIRTH_DATE, Kind.FAMILY, Kind.PARENT),
+    *(Kind.IDENTIFIER, Kind.STREET, Kind.PHONE, Kind.EMAIL),
+)
+"""The kinds in which a typo leaves most tokens alone, in the order that a filter takes them."""
+
+
+def plain_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[Filter, ...]:
+    if choices.scheme is Scheme.ABF:
+        bits = choices.bits or _FIELD_BITS
+        return tuple(
+            Filter(weights={field.name: 1}, bits=bits, hashes=choices.hashes) for field in fields
+        )
+    return (
+        Filter(
+            weights=_weights(fields),
+            bits=choices.bits or _RECORD_BITS,
+            hashes=choices.hashes,
+            sample=(choices.sample or _SAMPLE) if choices.scheme is Scheme.RLB else None,
+        ),
+    )
+
+
+def diffused_filters(
+    fields: Sequence[FieldProfile], choices: Choices, bits: int
+) -> tuple[Filter, ...]:
+    """One filter for the pairs that have a typo in so many fields that they share no key.
+
+    Strangers and relatives must share at most about half of it, which diffusion turns to noise.
+    """
+    spelt = sorted(
+        (field for field in fields if field.kind in _SPELT and field.gaps <= 0.25),
+        key=lambda field: _SPELT.index(field.kind),
+    )[:4]
+    if len(spelt) < 3 or sum(field.kind in PERSONAL for field in spelt) < 2:
+        return ()
+    # A date is the rarest part of three, and a name with it the least that strangers may share.
+    return (
+        Filter(
+            weights={field.name: 1 for field in spelt},
+            bits=choices.bits or bits,
+            hashes=choices.hashes,
+            xor=choices.xor or (4 if len(spelt) == 4 else 6),
+        ),
+    )
+
+
+def _weights(fields: Sequence[FieldProfile]) -> dict[str, float]:
+    """Each field's information, discounted by how readily it changes or is shared at home."""
+    homes = sum(field.kind in HOME for field in fields)
+    weights = {}
+    for field in fields:
+        form = Form.INITIAL if field.kind is Kind.MIDDLE else Form.WHOLE
+        information = min(max(field.forms.get(form, 0), 1), _MOST_SURPRISE)
+        stability = {Kind.GIVEN: 1.6, Kind.SEX: 2, Kind.PARENT: 0.7, Kind.PHONE: 0.7}
+        weights[field.name] = information * (
+            0.5 / homes**0.5 if field.kind in HOME else stability.get(field.kind, 1)
+        )
+    total = sum(weights.values())
+    return {name: max(round(weight / total, 2), 0.01) for name, weight in weights.items()}

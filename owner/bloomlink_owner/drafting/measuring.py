@@ -1,0 +1,111 @@
+"""From a party's table to its profile."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.agreement import CLOSE, DIFFERENT
+from bloomlink_common.arrays import Integers
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study import LOCKED_BITS, Field, Names
+from bloomlink_common.vocabulary import FORMS, HOME, TYPICAL_SURPRISE, Form, Kind
+from bloomlink_owner.cleaning.forms import in_form
+from bloomlink_owner.drafting.chance import chance_equal, chance_unequal, codes, neighbours
+from bloomlink_owner.drafting.profile import FieldProfile, Profile
+from bloomlink_owner.reading import Table
+from bloomlink_owner.schemes import field_filters
+
+_SAMPLE_ROWS = 30_000
+_WITNESS_CHANCE = 1 / 40
+"""A field on which strangers agree less often than this shows that two rows are related."""
+_MEASURING_KEY = bytes(32)
+"""The filters made under it are compared here and dropped, so it need not be secret."""
+
+
+def describe(table: Table) -> Profile:
+    sample = _sample(table)
+    fields = [field for field in table.fields if sample[field.name].count()]
+    if not fields:
+        raise BloomlinkError(
+            f"{table.name} has no identifying values that Bloomlink recognises. "
+            "Name its columns with --map COLUMN=FIELD."
+        )
+    whole = {field: codes(sample[field.name]) for field in fields}
+    telling = [
+        field
+        for field, code in whole.items()
+        if chance_equal(code, [], 2 ** -TYPICAL_SURPRISE[field.kind]) < _WITNESS_CHANCE
+    ]
+    return Profile(
+        rows=int(float(f"{table.rows:.1e}")),
+        whole_name=table.whole_name,
+        households=_households(sample, whole, table.rows),
+        fields=tuple(
+            _measure(field, sample, [whole[other] for other in telling if _apart(field, other)])
+            for field in fields
+        ),
+    )
+
+
+def _sample(table: Table) -> pl.DataFrame:
+    """Distinct rows, chosen and ordered by their content so that the file's order is nothing."""
+    names = Names.WHOLE if table.whole_name else Names.SPLIT
+    limit = int((2**64 - 1) * min(1, _SAMPLE_ROWS / table.rows)) & (2**64 - 1) or 2**64 - 1
+    sample = pl.concat(
+        batch.filter(batch.hash_rows() <= limit) for batch in table.batches(table.fields, names)
+    ).unique()
+    if sample.is_empty():
+        sample = next(iter(table.batches(table.fields, names))).unique()
+    return sample[sample.hash_rows(1).arg_sort()]
+
+
+def _apart(field: Field, other: Field) -> bool:
+    return field != other and not (field.kind in HOME and other.kind in HOME)
+
+
+def _measure(field: Field, sample: pl.DataFrame, witnesses: list[Integers]) -> FieldProfile:
+    typical = TYPICAL_SURPRISE[field.kind]
+    forms = (Form.WHOLE, *FORMS.get(field.kind, ()))
+    values = sample.select(in_form(pl.col(field.name), form).alias(form) for form in forms)
+    chance = {
+        form: chance_equal(
+            codes(values[form]), witnesses, 2 ** -(typical if form is forms[0] else typical / 2)
+        )
+        for form in forms
+    }
+    filters = field_filters(LOCKED_BITS, _MEASURING_KEY, field, sample[field.name])
+    unequal = chance_unequal(filters, LOCKED_BITS, witnesses)[CLOSE:DIFFERENT]
+    # A key cannot tell a name from its nickname, and a middle name's filter holds its initial.
+    same = {Kind.GIVEN: Form.ROOT, Kind.MIDDLE: Form.INITIAL}.get(field.kind, Form.WHOLE)
+    # Too few pairs were drawn to see how seldom long values are merely similar.
+    unequal = np.minimum(unequal, chance[same] * np.array([100, 3_000, 100_000]))
+    return FieldProfile(
+        name=field.name,
+        kind=field.kind,
+        gaps=round(20 * sample[field.name].null_count() / len(sample)) / 20,
+        surprise=tuple(map(_surprise, (chance[same], *unequal))),
+        forms={form: _surprise(rate) for form, rate in chance.items()},
+    )
+
+
+def _surprise(chance: float) -> float:
+    return round(-2 * math.log2(chance)) / 2 + 0.0
+
+
+def _households(sample: pl.DataFrame, whole: dict[Field, Integers], rows: int) -> float | None:
+    """The share of rows that have a home or a parent in common with a relative of another age."""
+    code = {field.kind: code for field, code in whole.items()}
+    homes = [kind for kind in (Kind.STREET, Kind.PARENT, Kind.POSTCODE) if kind in code]
+    if not homes or not {Kind.GIVEN, Kind.FAMILY, Kind.BIRTH_DATE} <= code.keys():
+        return None
+    home, family = code[homes[0]], code[Kind.FAMILY]
+    both = np.where((home > 0) & (family > 0), home * len(home) + family + 1, 0)
+    left, right, _ = neighbours(np.unique(np.append(both, 0), return_inverse=True)[1][:-1])
+    date = next(field.name for field in whole if field.kind is Kind.BIRTH_DATE)
+    parts = sample.select(in_form(pl.col(date), f).alias(f) for f in (Form.YEAR, Form.MONTH_DAY))
+    others = np.ones(len(left), np.bool_)
+    for personal in (code[Kind.GIVEN], *map(codes, parts)):
+        others &= (personal[left] != personal[right]) & (personal[left] * personal[right] > 0)
+    sampled = min(1, _SAMPLE_ROWS / rows)
+    return round(min(1, 2 * int(others.sum()) / len(sample) / sampled), 2)

@@ -1,0 +1,46 @@
+"""A profile: the kinds of field that a party holds and coarse rates, with no value."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pydantic
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.outputs import written
+from bloomlink_common.study import Field, Share, Surprise
+from bloomlink_common.vocabulary import Form
+
+
+class FieldProfile(Field):
+    forms: dict[Form, Surprise]
+    """-log2 of how often two strangers share each form of the value."""
+
+
+class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
+    format: Literal[1] = 1
+    rows: Annotated[int, pydantic.Field(ge=1, le=limits.MAX_ROWS)]
+    whole_name: bool
+    households: Share | None
+    """None where the fields cannot show who is related."""
+    fields: Annotated[tuple[FieldProfile, ...], pydantic.Field(max_length=limits.MAX_FIELDS)]
+
+    def field(self, name: str) -> FieldProfile | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+
+def save_profile(profile: Profile, path: Path) -> None:
+    with written(path) as file:
+        file.write(profile.model_dump_json(indent=1).encode())
+
+
+def load_profile(path: Path) -> Profile:
+    with path.open("rb") as file:
+        content = file.read(limits.MAX_STUDY_BYTES)
+    try:
+        return Profile.model_validate_json(content)
+    except pydantic.ValidationError:
+        raise BloomlinkError(
+            f"{path} is not a profile that this release reads. "
+            "Ask its owner to make one with `owner describe`."
+        ) from None
