@@ -22,9 +22,18 @@ def save_secret(secret: bytes, path: Path, *, force: bool = False) -> None:
         file.write(secret)
 
 
-def load_secret(path: Path) -> bytes:
+def read_secret_file(path: Path, most: int) -> bytes:
+    """The first bytes of a file. A bare word that names none may be a secret, and is not echoed."""
+    if not path.suffix and len(path.parts) == 1 and not path.exists():
+        raise BloomlinkError(
+            "That secret file does not exist. --secret takes a path, never a secret."
+        )
     with path.open("rb") as file:
-        secret = file.read(SECRET_BYTES + 1)
+        return file.read(most)
+
+
+def load_secret(path: Path) -> bytes:
+    secret = read_secret_file(path, SECRET_BYTES + 1)
     # Fewer than one random secret in 10^13 is all text, and every passphrase is.
     if len(secret) != SECRET_BYTES or set(secret) <= set(string.printable.encode()):
         raise BloomlinkError(

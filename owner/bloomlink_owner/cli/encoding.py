@@ -1,3 +1,114 @@
+"""`owner encode` and `owner export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.cli import reading_options as reading
+
 app = typer.Typer()
+
+
+@app.command()
+def encode(
+    file: Annotated[Path, typer.Argument(help="Your table: CSV, TSV, Excel or Parquet.")],
+    secret: Annotated[Path, typer.Option(help="The secret file that all owners share.")],
+    out: Annotated[Path, typer.Option(help="The encoded file to write, such as a.enc.")],
+    study: Annotated[Path | None, typer.Option(help="The study that all parties use.")] = None,
+    no_duplicates: Annotated[
+        bool, typer.Option("--no-duplicates", help="No person has two rows in this file.")
+    ] = False,
+    previous: Annotated[
+        Path | None,
+        typer.Option(
+            help="For a standing project: the last .ids file, whose rows keep their handles."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing row map.")] = False,
+    threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
+    id_column: reading.IdColumn = None,
+    mapping: reading.Map = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    sheet: reading.Sheet = None,
+    clkhash_schema: Annotated[
+        Path | None,
+        typer.Option(help="In place of --study: write clkhash's JSON, with none of our checks."),
+    ] = None,
+) -> None:
+    """Encode your file for the linker, and write its row map (.ids), which stays with you."""
+    _refuse_input(out, file, secret, study, clkhash_schema)
+    if clkhash_schema:
+        if study or no_duplicates or previous or id_column or mapping or date_order or sheet:
+            raise BloomlinkError(
+                "A clkhash schema says all there is to say about the columns. "
+                "Pass only --secret, --out and perhaps --encoding with --clkhash-schema."
+            )
+        _encode_like_clkhash(file, clkhash_schema, secret, out, encoding)
+        return
+    if not study:
+        raise BloomlinkError("Name the study with --study. `owner init` drafts one.")
+    if study.suffix.lower() == ".json":
+        raise BloomlinkError(
+            f"{study} is not a study. If it is a clkhash schema, pass it as --clkhash-schema."
+        )
+
+    from bloomlink_common.study_file import load_study
+    from bloomlink_owner.encoding import encode_file
+    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.secret import is_exposed, load_secret
+
+    agreed, key = load_study(study), load_secret(secret)
+    if is_exposed(secret):
+        print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
+    table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
+    print(f"Fields and their columns in {file}:\n{table.mapping(agreed.fields)}", flush=True)
+    done = encode_file(
+        table,
+        agreed,
+        key,
+        out,
+        no_duplicates=no_duplicates,
+        force=force,
+        previous=previous,
+        threads=threads,
+    )
+    print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
+    print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
+    if done.empty_rows:
+        print(
+            f"{done.empty_rows:,} of {done.rows:,} rows had nothing to encode, and will each get "
+            "a cluster of their own. `owner check` shows what is missing."
+        )
+
+
+@app.command()
+def export(
+    encoded: Annotated[Path, typer.Argument(help="A file from `owner encode`.")],
+    out: Annotated[Path, typer.Option(help="The JSON file to write.")],
+) -> None:
+    """Write an encoded file's filters as JSON that anonlink reads, in upload order."""
+    from bloomlink_owner import exporting
+    from bloomlink_owner.row_map import map_path
+
+    _refuse_input(out, encoded, map_path(encoded))
+    print(
+        f"Wrote {exporting.export(encoded, out):,} records to {out}, in the order of the row map."
+    )
+
+
+def _encode_like_clkhash(
+    file: Path, schema: Path, secret: Path, out: Path, encoding: str | None
+) -> None:
+    from bloomlink_owner.clkhash import LACKS, encode_like_clkhash
+
+    done = encode_like_clkhash(file, schema, secret, out, encoding)
+    print(f"Wrote {done.rows:,} filters to {out}.", *done.notes, LACKS, sep="\n")
+
+
+def _refuse_input(out: Path, *kept: Path | None) -> None:
+    if out.exists() and any(path and path.exists() and path.samefile(out) for path in kept):
+        raise BloomlinkError(f"{out} is a file that you still need. Choose another --out.")

@@ -1,0 +1,97 @@
+"""A CSV file becomes clkhash's JSON. As in clkhash, Python's csv module reads the cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bloomlink_common import limits, progress
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.clkhash.filters import cell_encoders, folded
+from bloomlink_owner.clkhash.schema import Schema, load_schema
+from bloomlink_owner.exporting import write_clks
+from bloomlink_owner.secret import read_secret_file
+
+LACKS = (
+    "These are plain CLKs for offline exchange, without Bloomlink's checks: nothing tells whether "
+    "the parties used the same schema, secret and cleaning, the secret is not bound to a study, "
+    "values are not cleaned, and rows stay in your file's order."
+)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    rows: int
+    notes: tuple[str, ...]
+
+
+def encode_like_clkhash(
+    source: Path, schema_file: Path, secret_file: Path, out: Path, encoding: str | None = None
+) -> Encoded:
+    schema = load_schema(schema_file)
+    secret, trimmed = _read_secret(secret_file)
+    rows = write_clks(out, _filters(source, encoding or "utf-8-sig", schema, secret))
+    notes = []
+    if trimmed:
+        notes.append(f"The line ending that closes {secret_file} is not part of the secret.")
+    if schema.clk_config.unread_folds:
+        notes.append("xorFolds had no effect, as in clkhash, which reads only xor_folds.")
+    return Encoded(rows, tuple(notes))
+
+
+def _read_secret(path: Path) -> tuple[bytes, bool]:
+    """The file's bytes, less the line ending if they are text, and whether there was one."""
+    content = secret = read_secret_file(path, limits.MAX_KEY_FILE_BYTES + 1)
+    with suppress(UnicodeDecodeError):
+        secret = re.sub(r"\r?\n\Z", "", content.decode()).encode()
+    if not secret or len(content) > limits.MAX_KEY_FILE_BYTES:
+        raise BloomlinkError(
+            f"{path} must hold the secret that you gave clkhash, and nothing else: "
+            f"from 1 to {limits.MAX_KEY_FILE_BYTES:,} bytes."
+        )
+    return secret, secret != content
+
+
+def _filters(source: Path, encoding: str, schema: Schema, secret: bytes) -> Iterator[bytes]:
+    encoders = cell_encoders(schema, secret).items()
+    number = 0
+    with progress.bar(f"Encoding {source.name}"):
+        for number, cells in enumerate(_rows(source, encoding, schema), 1):
+            if len(cells) != len(schema.features):
+                raise BloomlinkError(
+                    f"Row {number} of {source} has {len(cells)} cells, and the schema has "
+                    f"{len(schema.features)} features. Mend the row."
+                )
+            bloom = 0
+            for column, encode in encoders:
+                try:
+                    bloom |= encode(cells[column])
+                except (ValueError, OverflowError, re.error):
+                    raise BloomlinkError(
+                        f"Row {number} of {source}, column {schema.features[column].identifier}, "
+                        "does not fit that feature's format in the schema. Mend the cell, loosen "
+                        "the format, or give the feature a missingValue."
+                    ) from None
+            yield folded(bloom, schema.clk_config)
+    if not number:
+        raise BloomlinkError(f"{source} has no rows. Check that it is the right file.")
+
+
+def _rows(source: Path, encoding: str, schema: Schema) -> Iterator[list[str]]:
+    identifiers = [feature.identifier for feature in schema.features]
+    try:
+        with source.open(encoding=encoding) as file:
+            rows = filter(None, csv.reader(file))
+            if next(rows, None) != identifiers:
+                raise BloomlinkError(
+                    f"The header of {source} is not the schema's features. "
+                    f"Make its first line: {','.join(identifiers)}"
+                )
+            yield from rows
+    except (UnicodeError, LookupError, csv.Error):
+        raise BloomlinkError(
+            f"{source} cannot be read as comma-separated {encoding.removesuffix('-sig')} text. "
+            "Save it as that, or name its character set with --encoding."
+        ) from None

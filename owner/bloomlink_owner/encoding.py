@@ -1,0 +1,143 @@
+"""A table becomes an encoded file for the linker, and a row map that stays at home."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common import progress
+from bloomlink_common.arrays import Bytes, Integers, Words
+from bloomlink_common.encoded_file import Batch, new_header, write_encoded
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.outputs import refuse_existing, written
+from bloomlink_common.study import Study
+from bloomlink_common.upload_rules import UPLOAD
+from bloomlink_owner.keys import key_check
+from bloomlink_owner.probe import probe_digest
+from bloomlink_owner.reading import Table
+from bloomlink_owner.row_map import RowMap, RowMapWriter, map_path, read_row_map
+from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.shuffling import Shuffler, shuffler
+
+
+@dataclass(frozen=True)
+class Encoded:
+    rows: int
+    empty_rows: int
+    """Rows with nothing to encode, each of which will get a cluster of its own."""
+    row_map: Path
+
+
+def encoded_batches(
+    table: Table, study: Study, secret: bytes, threads: int | None = None
+) -> Iterator[Words]:
+    """The table's records in input order. A table that gives no segment at all is refused."""
+    encoder = Encoder(study, secret, threads)
+    anything = False
+    with progress.bar(f"Encoding {table.name}", table.rows) as advance:
+        for cleaned in table.batches(study.fields, study.names):
+            for words in encoder.batches(cleaned):
+                anything = anything or bool(words.any())
+                yield words
+                advance(len(words))
+    if not anything:
+        raise _nothing_to_encode(table, study)
+
+
+def encode_file(
+    table: Table,
+    study: Study,
+    secret: bytes,
+    out: Path,
+    *,
+    no_duplicates: bool = False,
+    force: bool = False,
+    previous: Path | None = None,
+    threads: int | None = None,
+) -> Encoded:
+    """Write the encoded file `out` and its row map, or neither.
+
+    Rows whose IDs are in the row map `previous` keep their handles.
+    """
+    _check_outputs(out, force=force)
+    ids, known = table.ids(), read_row_map(previous) if previous else None
+    header = new_header(
+        study,
+        key_check=key_check(study, secret),
+        probe_digest=probe_digest(study, secret),
+        rows=table.rows,
+        no_duplicates=no_duplicates,
+    )
+    empty_rows = 0
+    with (
+        written(out) as encoded,
+        written(map_path(out), private=True) as row_map,
+        shuffler(table.rows, study.width, out.parent) as records,
+    ):
+        for words in encoded_batches(table, study, secret, threads):
+            empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
+            records.add(words)
+        write_encoded(encoded, header, _uploaded(records, ids, known, RowMapWriter(row_map)))
+        # A full disk must show now, before the map takes its name.
+        encoded.flush()
+        os.fsync(encoded.fileno())
+    return Encoded(table.rows, empty_rows, map_path(out))
+
+
+def _check_outputs(out: Path, *, force: bool) -> None:
+    """Refuse to replace a row map, or any other file but an encoded one, unless forced."""
+    if out.suffix.lower() == ".ids":
+        raise BloomlinkError(f"{out} is the row map's name. Name the encoded file {out.stem}.enc.")
+    if force:
+        return
+    refuse_existing(map_path(out))
+    if out.is_file():
+        with out.open("rb") as file:
+            if file.read(len(UPLOAD.signature)) != UPLOAD.signature:
+                refuse_existing(out)
+
+
+def _uploaded(
+    records: Shuffler, ids: pl.Series, known: RowMap | None, row_map: RowMapWriter
+) -> Iterator[Batch]:
+    places = _places(ids, known.ids) if known else None
+    with progress.bar("Shuffling and writing", len(ids)) as advance:
+        for rows, words in records.shuffled():
+            handles = _new_handles(len(rows))
+            if known and places is not None:
+                kept = places[rows] >= 0
+                handles[kept] = known.handles[places[rows[kept]]]
+            row_map.append(RowMap(ids.gather(rows), handles))
+            yield Batch(handles, words)
+            advance(len(rows))
+
+
+def _new_handles(count: int) -> Bytes:
+    content = bytearray(secrets.token_bytes(count * HANDLE_BYTES))
+    return np.frombuffer(content, np.uint8).reshape(count, HANDLE_BYTES)
+
+
+def _places(ids: pl.Series, known: pl.Series) -> Integers:
+    """Where each ID is among the known ones, or -1."""
+    places = known.to_frame("id").with_row_index("place").unique("id", keep="first")
+    found = ids.to_frame("id").join(places, on="id", how="left", maintain_order="left")
+    return found["place"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _nothing_to_encode(table: Table, study: Study) -> BloomlinkError:
+    supplied = {field.name for field in table.fields}
+    lacking = ", ".join(name for name in study.kinds if name not in supplied)
+    remedy = (
+        f"no column was found for {lacking}. Name the columns with --map"
+        if lacking
+        else "too many cells are empty or unreadable. See which with `owner check`"
+    )
+    return BloomlinkError(
+        f"No row of {table.source.name} has the values that any segment of the study needs: "
+        f"{remedy}, or draft the study again with this file's profile from `owner describe`."
+    )

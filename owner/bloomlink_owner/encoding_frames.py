@@ -1,0 +1,56 @@
+"""Encoding a frame in memory, for notebooks and for rehearsals."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from bitarray import bitarray
+
+from bloomlink_common.arrays import Words
+from bloomlink_common.study import Study
+from bloomlink_owner.encoding import encoded_batches
+from bloomlink_owner.reading import ReadOptions, Table, open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class EncodedFrame:
+    """Records in the frame's own order. Send a linker only what `encode_file` writes."""
+
+    study: Study
+    ids: pl.Series
+    words: Words
+    """Shape (rows, study.width)."""
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def filter(self, row: int, segment: int = 0) -> bitarray:
+        """One segment of one record, which is all zeros if it is absent."""
+        spec = self.study.segments[segment]
+        bits = bitarray(self.words[row, spec.words].tobytes(), endian="little")
+        return bitarray(bits[: spec.bits], endian="big")
+
+
+def encode_table(table: Table, study: Study, secret: bytes, threads: int | None = None) -> Words:
+    """The records (rows, study.width) of a table, in input order."""
+    words = np.empty((table.rows, study.width), np.uint64)
+    start = 0
+    for batch in encoded_batches(table, study, secret, threads):
+        words[start : start + len(batch)] = batch
+        start += len(batch)
+    return words
+
+
+def encode_frame(
+    frame: "pl.DataFrame | pd.DataFrame",
+    study: Study,
+    secret: bytes,
+    options: ReadOptions | None = None,
+) -> EncodedFrame:
+    """Read, clean and encode a Polars or pandas frame, as `owner encode` does a file."""
+    table = open_table(frame, options or ReadOptions())
+    return EncodedFrame(study, table.ids(), encode_table(table, study, secret))
