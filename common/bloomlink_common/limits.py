@@ -27,6 +27,12 @@ MAX_MESSAGE_BYTES = 1 << 20
 MIN_UNSATURATED_BITS = 256  # a shorter filter can be all ones by chance
 MAX_RESIDENT_BYTES = 4 << 30  # more records than this are mapped from a file
 
+# Plaintext integration
+MAX_ALL_PAIRS_ROWS = 50_000
+MAX_BLOCKED_PAIRS = 50_000_000_000
+MAX_TRAINING_ROWS = 20_000
+MAX_PICTURE_ROWS = 500
+
 # Invented populations
 MAX_INVENTED_ROWS = 100_000_000
 
