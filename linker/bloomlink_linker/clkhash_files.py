@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,9 +12,14 @@ from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
+from bloomlink_common.parties import by_party
 from bloomlink_common.study import Field, Filter, Study
 from bloomlink_common.vocabulary import Kind, Scheme
+from bloomlink_linker.linkage import Linkage
+from bloomlink_linker.options import Options
+from bloomlink_linker.pipeline import link
 from bloomlink_linker.records import Party, Records
+from bloomlink_linker.results import random_cluster_ids
 
 LACKS = (
     "clkhash files carry no study digest, key check or checksum. If the parties used different "
@@ -22,6 +27,15 @@ LACKS = (
 )
 
 _REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
+
+
+def link_clkhash_files(files: Sequence[Path], out: Path, options: Options) -> Linkage:
+    """Write each party's cluster IDs, and the run that the operator keeps, to the folder `out`."""
+    records = load_clkhash_files(by_party(files))
+    linkage = link(records, options)
+    write_results_by_row(out, records, random_cluster_ids(linkage.labels))
+    linkage.save(out)
+    return linkage
 
 
 def load_clkhash_files(paths: Mapping[str, Path]) -> Records:

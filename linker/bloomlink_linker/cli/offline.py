@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.cli import link_options as linking
 from bloomlink_linker.options import Method, Options, Search
 
@@ -14,8 +15,13 @@ app = typer.Typer()
 @app.command()
 def link(
     files: Annotated[list[Path], typer.Argument(help="The parties' encoded files.")],
-    study: Annotated[Path, typer.Option(help="The study that they were encoded for.")],
     out: Annotated[Path, typer.Option(help="The folder for each party's result and the report.")],
+    study: Annotated[
+        Path | None, typer.Option(help="The study that they were encoded for.")
+    ] = None,
+    clkhash: Annotated[
+        bool, typer.Option("--clkhash", help="In place of --study: the files are clkhash's JSON.")
+    ] = False,
     search: linking.SearchOption = Search.FOREST,
     leaf_size: linking.LeafSize = None,
     max_depth: linking.MaxDepth = None,
@@ -24,11 +30,20 @@ def link(
     threads: linking.Threads = None,
 ) -> None:
     """Link encoded files with no network. Send each party its own result."""
+    if clkhash == bool(study) or (study and files[0].suffix.lower() == ".json"):
+        raise BloomlinkError(
+            "Pass --study for the files of `owner encode`, or --clkhash alone for clkhash's JSON."
+        )
+
     from bloomlink_common.study_file import load_study
+    from bloomlink_linker.clkhash_files import LACKS, link_clkhash_files
     from bloomlink_linker.offline import link_files
 
     options = Options(
         search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads
     )
-    print(link_files(files, load_study(study), out, options).summary.in_words())
+    if study:
+        print(link_files(files, load_study(study), out, options).summary.in_words())
+    else:
+        print(link_clkhash_files(files, out, options).summary.in_words(), LACKS, sep="\n")
     print(f"Wrote the results to {out}.")
