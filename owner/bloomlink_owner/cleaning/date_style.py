@@ -1,5 +1,6 @@
 """Deciding, for a whole column, which number of a date is the day."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -15,19 +16,33 @@ _LEAST_EVIDENCE = 0.05
 _OPTIONS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def date_style(counts: pl.DataFrame, stated: str | None, where: str) -> DateStyle:
+def date_style(counts: pl.DataFrame, stated: str | None, header: str, file: str) -> DateStyle:
     """The style of a column, from each distinct `cell` and its `count`."""
     parts = dates.date_parts(counts["cell"]).with_columns(counts["count"])
-    days = pl.col("number").cast(pl.Int64)
-    serials = _rows(parts, days.is_between(2101, 60_000) & (pl.col("number").str.len_bytes() <= 5))
-    serial = serials > _rows(parts, days.is_between(1800, 2100) | (days > 60_000)) or (
-        serials > 0 and serials > _rows(parts, days.is_between(1800, 2100))
-    )
-    return DateStyle(
-        separated=stated or _order(parts, dates.separated_date, None, where),
-        compact=_order(parts, dates.compact_date, stated, where),
-        serial=serial,
-    )
+    where, fallback = f"{file}, column {header}", stated or _order_in(header)
+    separated = stated or _order(parts, dates.separated_date, fallback, where)
+    compact = _order(parts, dates.compact_date, fallback, where)
+    length = pl.col("number").str.len_bytes()
+    days = pl.when(length <= 5).then(pl.col("number").cast(pl.Int64))
+    # Five digits may also be a date of six that lost its zero, and four may be a year.
+    serials = _rows(parts, days.is_between(2101, 60_000))
+    others = _rows(parts, days.is_between(1800, 2100) | (length == 6))
+    remarks = []
+    if parts["a"].count():
+        remarks.append(f"Dates were read with the {_OPTIONS[separated]}.")
+    if short := _rows(parts, pl.col("short_year") | (length == 6)):
+        remarks.append(
+            f"Birth years of two digits: {short:,}. The century is ambiguous, so each was read as "
+            "within the last 100 years. Export four digits if anyone may be older."
+        )
+    return DateStyle(separated, compact, serials > others, tuple(remarks))
+
+
+def _order_in(header: str) -> str | None:
+    """The order that a header such as "DOB (dd/mm/yyyy)" states."""
+    letters = re.sub("[^a-z]", "", header.lower())
+    patterns = {"dmy": "(dd|tt|jj)mm(yy|aa|jj)", "mdy": "mmddyy", "ymd": "(yy|aa)mm(dd|jj)"}
+    return next((order for order in ORDERS if re.search(patterns[order], letters)), None)
 
 
 def _rows(frame: pl.DataFrame, condition: pl.Expr) -> int:

@@ -46,6 +46,8 @@ class DateStyle:
     """The order in 19850403 and 850403."""
     serial: bool = False
     """Whether a small number counts days, as in a spreadsheet."""
+    remarks: tuple[str, ...] = ()
+    """What the owner should know about these choices."""
 
 
 def _month_number(text: pl.Expr) -> pl.Expr:
@@ -98,6 +100,7 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
                 CELL.str.extract(r"^(\d{4}-\d\d)$").str.replace("-", "") + "00",
             ),
             a=pl.when(a.str.len_bytes() < 4).then(a),
+            short_year=(c.is_not_null() | named.is_not_null()) & ~CELL.str.contains(r"\d{4}"),
             b=b,
             c=c,
             number=CELL.str.extract(r"^(\d{1,8})(?:\d{4}|\d{6}|\.\d+)?$"),
@@ -148,14 +151,17 @@ def _kept(digits: pl.Expr) -> pl.Expr:
     return unless(digits.str.extract(r"^(\d{8})$"), _PLACEHOLDERS)
 
 
-def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:
-    """An impossible date keeps its digits: it is usually one slip away from the true one."""
+def date_digits(cells: pl.Series, style: DateStyle) -> pl.DataFrame:
+    """Each date as CELL, placeholders included."""
     digits = pl.coalesce(
         "plain", separated_date(style.separated), compact_date(style.compact), _lone_number(style)
     )
-    return by_distinct(
-        cells, lambda dates: date_parts(dates).select(cell=digits).select(_kept(CELL))
-    ).to_series()
+    return date_parts(cells).select(cell=digits)
+
+
+def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:
+    """An impossible date keeps its digits: it is usually one slip away from the true one."""
+    return by_distinct(cells, lambda days: date_digits(days, style).select(_kept(CELL))).to_series()
 
 
 def birth_date_from_parts(year: pl.Series, month: pl.Series, day: pl.Series) -> pl.Series:

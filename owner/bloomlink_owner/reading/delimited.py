@@ -1,11 +1,11 @@
 """CSV and TSV files, read a block at a time."""
 
 import csv
-import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -14,6 +14,7 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.reading.careful import CarefulParser
 from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ _SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SAMPLE_BYTES = 1 << 16
 _BLOCK_CHARACTERS = 8 << 20
-_BLOCK_CELLS = 4 << 20
 
 
 def _detect_encoding(path: Path) -> str:
@@ -52,23 +52,26 @@ class DelimitedFile:
             head = list(islice(self._lines(file), 3 * HEAD_ROWS))
         self._separator, self._layout = self._choose_separator(head)
         self.columns = self._layout.columns
+        space_then_quote = re.compile(re.escape(self._separator) + r' +"[^",;\t|\n]')
+        self._spaced = any(space_then_quote.search(line) for line in head)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
         with self._open() as file:
-            reader = self._reader(self._lines(file), self._separator)
-            for _ in islice(reader, self._layout.skip):
+            above = self._reader(self._lines(file), self._separator)
+            for _ in islice(above, self._layout.skip):
                 pass
-            line, short_rows = reader.line_num, 0
+            careful = CarefulParser(
+                str(self._path), self.columns, self._separator, self._spaced, above.line_num
+            )
             while block := file.read(_BLOCK_CHARACTERS):
                 block += next(self._lines(file), "")
-                if (frame := self._parse_regular(block)) is not None:
-                    line += frame.height
+                frame = None if self._spaced else self._parse_regular(block)
+                if frame is None:
+                    yield from careful.parse(block, self._lines(file))
+                else:
+                    careful.line += frame.height
                     yield frame
-                    continue
-                for frame, lines, short in self._parse_carefully(block, file, line):
-                    line, short_rows = lines, short_rows + short
-                    yield frame
-            self.short_rows = short_rows
+            self.short_rows = careful.short_rows
 
     def remarks(self) -> list[str]:
         remarks = []
@@ -104,8 +107,8 @@ class DelimitedFile:
             yield line
 
     @staticmethod
-    def _reader(lines: Iterator[str], separator: str, *, strict: bool = False) -> "Reader":
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    def _reader(lines: Iterator[str], separator: str) -> "Reader":
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     def _choose_separator(self, head: list[str]) -> tuple[str, Layout]:
         """The separator that gives the most known headers, and then the most regular rows."""
@@ -129,8 +132,7 @@ class DelimitedFile:
         content = block.encode()
         lines = content.count(b"\n") + (not content.endswith(b"\n"))
         extra = content.count(self._separator.encode()) - lines * (len(self.columns) - 1)
-        quoted = b'"' in content
-        if extra < 0 or (quoted and f'{self._separator} "' in block):
+        if extra < 0:
             return None
         try:
             frame = pl.read_csv(
@@ -141,40 +143,7 @@ class DelimitedFile:
             )
         except pl.exceptions.PolarsError:
             return None
-        if extra and quoted:
+        if extra:
             inside = pl.all().str.count_matches(self._separator, literal=True).sum()
             extra -= sum(frame.select(inside).row(0))
         return frame if frame.height == lines and not extra else None
-
-    def _parse_carefully(
-        self, block: str, file: TextIO, start: int
-    ) -> Iterator[tuple[pl.DataFrame, int, int]]:
-        """The block's rows, each frame with the last line read and its number of short rows.
-
-        A quoted cell that the block cuts in two is read on from the file.
-        """
-        lines, width = block.count("\n") + (not block.endswith("\n")), len(self.columns)
-        reader = self._reader(
-            chain(io.StringIO(block), self._lines(file)), self._separator, strict=True
-        )
-        while reader.line_num < lines:
-            rows, short = [], 0
-            while reader.line_num < lines and len(rows) * width < _BLOCK_CELLS // 4:
-                line = start + reader.line_num + 1
-                try:
-                    row = next(reader)
-                except csv.Error:
-                    raise BloomlinkError(
-                        f"{self._path}, line {line}: a cell's quotation marks do not pair up, or "
-                        f"it has more than {limits.MAX_CELL_CHARACTERS:,} characters. Mend it."
-                    ) from None
-                if any(cell.strip() for cell in row[width:]):
-                    raise BloomlinkError(
-                        f"{self._path}, line {line} has {len(row)} cells, but the header has "
-                        f"{width}. Put quotation marks around a cell that holds the separator."
-                    )
-                if any(row):
-                    short += len(row) < width
-                    rows.append(row[:width] + [""] * (width - len(row)))
-            schema = dict.fromkeys(self.columns, pl.String)
-            yield pl.DataFrame(rows, schema, orient="row"), start + reader.line_num, short

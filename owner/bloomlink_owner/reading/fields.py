@@ -13,6 +13,7 @@ from bloomlink_owner.cleaning.addresses import divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.reading.roles import Roles, kind_of
 
+DATE_PARTS = ("birth_year", "birth_month", "birth_day")
 _NAME_PARTS = ("given", "middle", "family")
 _STREET_ROLES = ("house_number", "street_direction", "street", "street_type")
 _FROM_ROLES = {
@@ -21,7 +22,7 @@ _FROM_ROLES = {
     "family": ("family", "second_family"),
     "mother": ("mother", "mother_given", "mother_middle", "mother_family"),
     "father": ("father", "father_given", "father_middle", "father_family"),
-    "birth_date": ("birth_date", "birth_year", "birth_month", "birth_day"),
+    "birth_date": DATE_PARTS,
     "sex": ("sex", "is_male", "is_female"),
     "street": _STREET_ROLES,
 }
@@ -47,6 +48,8 @@ class Habits:
     """The spellings of NA and NULL that mean a gap even among names."""
     in_address: tuple[str, ...] = ()
     """The fields that the address column holds besides the street."""
+    placeholders: Mapping[str, pl.Series] = field(default_factory=dict)
+    """Some fields' cleaned values that mean "unknown" in this file."""
 
 
 def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[int]]:
@@ -61,7 +64,7 @@ def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[i
         columns["birth_date"] = roles["birth_date"]
     elif "birth_year" not in roles:
         columns.pop("birth_date", None)
-    columns = dict.fromkeys(in_address, roles["street"]) | columns
+    columns = dict.fromkeys(in_address, roles.get("street", [])) | columns
     kinds: list[Kind | None] = list(Kind)
     order = sorted(columns, key=lambda name: (kinds.index(kind_of(name)), name != "mother", name))
     return {name: columns[name] for name in order}
@@ -74,11 +77,7 @@ def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
         return chunk[columns[0]]
     if not columns:
         return pl.repeat(None, chunk.height, dtype=pl.String, eager=True)
-    return _joined(*(without_gaps(chunk[column]) for column in columns))
-
-
-def without_gaps(cells: pl.Series) -> pl.Series:
-    return in_steps(cells, name=True)
+    return _joined(*(in_steps(chunk[column], name=True) for column in columns))
 
 
 def _joined(*parts: pl.Series) -> pl.Series:
@@ -94,7 +93,16 @@ class Cleaner:
     habits: Habits
     names: Names
 
-    def clean(self, name: str) -> pl.Series:
+    def field(self, name: str | None) -> pl.Series:
+        """A field's values. Those of a field that the file lacks, None, are all null."""
+        if name is None:
+            return self._cells()
+        values = self.with_placeholders(name)
+        if (shared := self.habits.placeholders.get(name)) is None:
+            return values
+        return values.replace(shared, None)
+
+    def with_placeholders(self, name: str) -> pl.Series:
         match kind := kind_of(name):
             case Kind.GIVEN | Kind.MIDDLE | Kind.FAMILY:
                 return self._own_name[name]
@@ -122,7 +130,7 @@ class Cleaner:
         if not self.habits.gap_marks:
             return self.chunk
         used = {str(position) for positions in self.roles.values() for position in positions}
-        cells = pl.col(sorted(used))
+        cells = pl.col(sorted(used.intersection(self.chunk.columns)))
         marked = cells.str.strip_chars().is_in(self.habits.gap_marks)
         return self.chunk.with_columns(pl.when(~marked).then(cells).name.keep())
 
@@ -145,7 +153,7 @@ class Cleaner:
     def _birth_date(self) -> pl.Series:
         if "birth_date" in self.roles:
             return dates.birth_date(self._cells("birth_date"), self.habits.date_style)
-        return dates.birth_date_from_parts(*map(self._cells, _FROM_ROLES["birth_date"][1:]))
+        return dates.birth_date_from_parts(*map(self._cells, DATE_PARTS))
 
     @cached_property
     def _address(self) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.reading.layout import refuse_long
 
 CHUNK_ROWS = 200_000
 
@@ -42,7 +43,9 @@ def parquet_columns(path: Path) -> tuple[str, ...]:
 def parquet_chunks(path: Path) -> Iterator[pl.DataFrame]:
     scan = pl.scan_parquet(path, glob=False)
     try:
-        for start in range(0, scan.select(pl.len()).collect().item(), CHUNK_ROWS):
+        rows = scan.select(pl.len()).collect().item()
+        refuse_long(rows, str(path))
+        for start in range(0, rows, CHUNK_ROWS):
             yield _as_text(scan.slice(start, CHUNK_ROWS).collect())
     except pl.exceptions.PolarsError:
         raise _damaged(path) from None

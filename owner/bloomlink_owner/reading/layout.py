@@ -53,6 +53,11 @@ def refuse_wide(columns: int, name: str) -> None:
         )
 
 
+def refuse_long(rows: int, name: str) -> None:
+    if rows > limits.MAX_ROWS:
+        raise BloomlinkError(f"{name} has more than {limits.MAX_ROWS:,} rows. Split it.")
+
+
 def _known(row: list[str]) -> int:
     return sum(header_key(cell[:9]) == "id" or meaning(cell) is not None for cell in set(row))
 

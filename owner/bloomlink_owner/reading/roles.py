@@ -10,7 +10,7 @@ from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.reading.headers import header_key, meaning
 from bloomlink_owner.reading.sources import Source
 from bloomlink_owner.reading.synonyms import PARENTS, SYNONYMS
-from bloomlink_owner.reading.values import role_from_values
+from bloomlink_owner.reading.values import holds_words, is_mute, role_from_values
 
 Roles = dict[str, list[int]]
 """The positions of the columns in each role. Several are read as one, joined by spaces."""
@@ -33,11 +33,8 @@ def assign_roles(
             roles.setdefault(_free(role, roles), []).append(position)
     rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
     found = _from_headers(source, sample, rest)
-    for position in rest:
-        if meaning(source.columns[position]) is None:
-            guess = role_from_values(source.columns[position], sample.to_series(position))
-            if guess and guess not in found:
-                found[guess] = [position]
+    unknown = [position for position in rest if meaning(source.columns[position]) is None]
+    _add_from_values(found, set(roles), source, sample, unknown)
     _settle(found, set(roles), source)
     for role, positions in found.items():
         if role in ("phone", "email"):
@@ -94,6 +91,28 @@ def _from_headers(source: Source, sample: pl.DataFrame, positions: list[int]) ->
     return roles
 
 
+def _add_from_values(
+    found: Roles, stated: set[str], source: Source, sample: pl.DataFrame, positions: list[int]
+) -> None:
+    known = stated | found.keys()
+    foreign = not known & {"name", "given", "family"}
+    rest = []
+    for position in positions:
+        role = role_from_values(source.columns[position], sample[:, position], foreign=foreign)
+        if role == "given" and role in found and role not in known:
+            role = "middle"
+        if role is None:
+            rest.append(position)
+        elif role not in found and not (role == "birth_date" and "birth_year" in known):
+            found[role] = [position]
+    # No list holds all towns, but a town stands between the street and the region or postcode.
+    beside = {found[role][0] for role in ("street", "region", "postcode") if role in found}
+    for position in rest:
+        between = {position - 1, position + 1} <= beside
+        if between and is_mute(source.columns[position]) and holds_words(sample[:, position]):
+            found.setdefault("place", [position])
+
+
 def _settle(found: Roles, stated: set[str], source: Source) -> None:
     """Settle the headers whose meaning depends on the others."""
 
@@ -107,7 +126,8 @@ def _settle(found: Roles, stated: set[str], source: Source) -> None:
     for whole, prefix in (("name", ""), ("mother", "mother_"), ("father", "father_")):
         given, family = prefix + "given", prefix + "family"
         if whole in stated:
-            found.pop(given, None), found.pop(family, None)
+            for part in (given, family):
+                found.pop(part, None)
         elif whole in found and has(given) != has(family) and is_bare(whole):
             found[family if has(given) else given] = found.pop(whole)  # Vorname and Name
         elif has(given) and has(family):

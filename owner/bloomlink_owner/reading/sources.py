@@ -12,7 +12,7 @@ from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading import frames
 from bloomlink_owner.reading.headers import header_key
-from bloomlink_owner.reading.layout import refuse_wide
+from bloomlink_owner.reading.layout import refuse_long, refuse_wide
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -62,8 +62,7 @@ class Source:
         return position
 
     def _refuse_large(self, chunk: pl.DataFrame, before: int) -> None:
-        if before + chunk.height > limits.MAX_ROWS:
-            raise BloomlinkError(f"{self.name} has more than {limits.MAX_ROWS:,} rows. Split it.")
+        refuse_long(before + chunk.height, self.name)
         longest = chunk.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
         for header, cells, size in zip(self.columns, chunk, longest, strict=True):
             if size <= limits.MAX_CELL_CHARACTERS:

@@ -1,26 +1,23 @@
 """One pass over a whole file, to learn what no single row can tell."""
 
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
 
-from bloomlink_owner.cleaning import sex, streets
+from bloomlink_owner.cleaning import streets
 from bloomlink_owner.cleaning.addresses import divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
-from bloomlink_owner.reading.fields import role_cells
-from bloomlink_owner.reading.roles import Roles
+from bloomlink_owner.reading import placeholders
+from bloomlink_owner.reading.fields import DATE_PARTS, role_cells
+from bloomlink_owner.reading.roles import Roles, kind_of
 from bloomlink_owner.reading.sources import Source
 
-_COUNTED = ("birth_date", "sex")
 _NAMELESS = ("birth_date", "birth_year", "sex", "street", "postcode", "place", "phone", "email")
-_MARKS = [spell(word) for word in GAPS_OR_NAMES for spell in (str.lower, str.upper)] + [
-    "NaN",
-    "NaT",
-]
+_MARKS = [*GAPS_OR_NAMES, *map(str.upper, GAPS_OR_NAMES), "NaN", "NaT"]
 _COMMON_MARK = 0.01
-"""No file has this share of people named NA or NULL."""
+"""No large file has this share of people named NA or NULL."""
 _UNIT_SHARE = 0.01
 
 
@@ -28,38 +25,52 @@ _UNIT_SHARE = 0.01
 class Survey:
     rows: int
     counts: dict[str, pl.DataFrame]
-    """For birth dates and sex, each distinct `cell` and its `count`."""
+    """For birth dates and sex, each distinct combination of their columns and its `count`."""
+    repeated: dict[str, pl.Series]
+    """For phones, emails and identifiers, the `cell_hashes` that many rows have."""
     gap_marks: tuple[str, ...]
 
 
-def tally(counts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The sum of some tables of `cell` and `count`."""
-    return pl.concat(counts).group_by("cell").agg(pl.col("count").sum())
+def tally(so_far: pl.DataFrame | None, rows: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct row and its `count`, added to the counts so far."""
+    counts = rows.group_by(pl.all()).len("count")
+    if so_far is None:
+        return counts
+    return pl.concat([so_far, counts]).group_by(rows.columns).sum()
 
 
-def count_cells(cells: pl.Series) -> pl.DataFrame:
-    return cells.drop_nulls().rename("cell").value_counts()
+def cell_hashes(chunk: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
+    return (role_cells(chunk, roles, role).hash() // (1 << 32)).cast(pl.UInt32)
 
 
 def survey(source: Source, roles: Roles) -> Survey:
-    rows = 0
-    counts: dict[str, pl.DataFrame] = {}
-    marks: dict[tuple[str, str], int] = {}
+    counted = {
+        "birth_date": roles.get("birth_date") or [n for p in DATE_PARTS for n in roles.get(p, ())],
+        "sex": roles.get("sex", []),
+    }
+    hashes: dict[str, list[pl.Series]] = {
+        role: [] for role in roles if kind_of(role) in placeholders.KINDS and role not in counted
+    }
+    rows, counts, marks = 0, dict[str, pl.DataFrame](), Counter[tuple[str, str]]()
     for chunk in source.chunks():
         rows += chunk.height
-        for role in roles.keys() & _COUNTED:
-            found = count_cells(role_cells(chunk, roles, role))
-            counts[role] = tally([counts[role], found]) if role in counts else found
+        for name, positions in counted.items():
+            if positions:
+                counts[name] = tally(counts.get(name), chunk[:, positions])
+        for role, found in hashes.items():
+            filled = role_cells(chunk, roles, role) != ""
+            found.append(cell_hashes(chunk, roles, role).filter(filled))
         for role, positions in roles.items():
             cells = chunk.to_series(positions[0])
-            for mark, count in count_cells(cells.filter(cells.is_in(_MARKS))).iter_rows():
-                marks[role, mark] = marks.get((role, mark), 0) + count
+            for mark, count in cells.filter(cells.is_in(_MARKS)).value_counts().iter_rows():
+                marks[role, mark] += count
     gap_marks = {
         mark
         for (role, mark), count in marks.items()
-        if role in _NAMELESS or count > max(2, _COMMON_MARK * rows)
+        if role in _NAMELESS or count > max(4, _COMMON_MARK * rows)
     }
-    return Survey(rows, counts, tuple(sorted(gap_marks)))
+    repeated = {role: placeholders.repeated(pl.concat(found)) for role, found in hashes.items()}
+    return Survey(rows, counts, repeated, tuple(sorted(gap_marks)))
 
 
 def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:
@@ -77,9 +88,3 @@ def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:
     if streets.divide_line(lines)["unit"].count() > _UNIT_SHARE * len(lines):
         found.append("unit")
     return tuple(found)
-
-
-def sex_codes(found: Survey, roles: Roles) -> dict[str, str]:
-    if "sex" in roles:
-        return sex.sex_codes(found.counts["sex"])
-    return sex.flag_codes("m" if "is_male" in roles else "f")

@@ -11,16 +11,17 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Field, Names
 from bloomlink_common.vocabulary import Kind
-from bloomlink_owner.cleaning.date_style import date_style
-from bloomlink_owner.cleaning.dates import DateStyle
-from bloomlink_owner.reading import survey
 from bloomlink_owner.reading.fields import Cleaner, Habits, field_columns
+from bloomlink_owner.reading.habits import find_habits, habit_remarks
+from bloomlink_owner.reading.headers import meaning
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.roles import assign_roles, kind_of
 from bloomlink_owner.reading.row_ids import row_ids
 from bloomlink_owner.reading.sources import Source, open_source
+from bloomlink_owner.reading.survey import Survey, address_contents, survey
 
-_SAMPLE_ROWS = 2_000
+_GLIMPSE_ROWS = 2_000
+_LISTED_COLUMNS = 20
 
 
 def open_table(source: Any, options: ReadOptions = DEFAULTS) -> "Table":
@@ -31,33 +32,37 @@ def open_table(source: Any, options: ReadOptions = DEFAULTS) -> "Table":
 
 class Table:
     def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
-        self.name = name
-        """The file's name without its folder and extension."""
-        self.source = source
-        self._options = options
         first = next(source.chunks(), None)
         if first is None:
             raise BloomlinkError(f"{source.name} has a header but no rows. Export it again.")
-        sample = first.gather_every(-(-first.height // _SAMPLE_ROWS))
-        self.id_column = (
-            source.position(options.id_column) if options.id_column else source.find("id")
-        )
-        self.roles = assign_roles(source, sample, options.mapping, self.id_column)
-        self._in_address = survey.address_contents(sample, self.roles)
+        self.name = name
+        """The file's name without its folder and extension."""
+        self.source = source
+        self.options = options
+        self.glimpse = first.gather_every(-(-first.height // _GLIMPSE_ROWS))
+        """Some of the rows, from which the columns were recognised."""
+        named = options.id_column
+        self.id_column = source.position(named) if named else source.find("id")
+        self.roles = assign_roles(source, self.glimpse, options.mapping, self.id_column)
+        self.whole_name = "name" in self.roles
+        self._in_address = address_contents(self.glimpse, self.roles)
         self.columns = field_columns(self.roles, self._in_address)
         """The positions of each field's columns."""
-        self.fields = tuple(
-            Field(name=name, kind=kind_of(name) or Kind.TEXT) for name in self.columns
-        )
-        self.whole_name = "name" in self.roles
-
-    @cached_property
-    def _survey(self) -> survey.Survey:
-        return survey.survey(self.source, self.roles)
+        self.fields = tuple(Field(name=key, kind=kind_of(key) or Kind.TEXT) for key in self.columns)
 
     @property
     def rows(self) -> int:
         return self._survey.rows
+
+    @cached_property
+    def habits(self) -> Habits:
+        return find_habits(
+            self.source, self.roles, self._survey, self._in_address, self.options.date_order
+        )
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return survey(self.source, self.roles)
 
     def ids(self) -> pl.Series:
         """Each row's ID as the file has it, or else its number, from 1."""
@@ -65,36 +70,55 @@ class Table:
             return pl.int_range(1, self.rows + 1, eager=True).cast(pl.String).rename("id")
         return row_ids(self.source, self.id_column)
 
+    def supplier(self, field: Field) -> str | None:
+        """Which of this table's fields stands for a study's, whose name may be of its own making."""
+        if kind_of(field.name) is field.kind:
+            return field.name if field.name in self.columns else None
+        meant = meaning(field.name)
+        names = [meant.role] if meant else []
+        names += [own.name for own in self.fields]
+        return next((n for n in names if n in self.columns and kind_of(n) is field.kind), None)
+
     def mapping(self, fields: Sequence[Field]) -> str:
-        """A line for each field, saying which columns it comes from."""
-        lines = []
-        for field in fields:
-            headers = [self.source.columns[n] for n in self.columns.get(field.name, [])]
-            lines.append(f"  {field.name:<12} <- {', '.join(headers) or '(no column)'}")
-        return "\n".join(lines)
+        """For printing: the columns that each field comes from, and remarks on the reading."""
+        sources = {field.name: self.columns.get(self.supplier(field) or "", []) for field in fields}
+        used = {self.id_column, *(n for positions in sources.values() for n in positions)}
+        unused = [n for n in range(len(self.source.columns)) if n not in used]
+        lines = [
+            f"{name:<12} <- {self._headers(positions) or '(no column)'}"
+            for name, positions in sources.items()
+        ]
+        ids = "the row number" if self.id_column is None else self._headers([self.id_column])
+        lines.append(f"{'row ID':<12} <- {ids}")
+        if unused:
+            lines.append(f"Not used: {self._headers(unused)}")
+        lines += [*habit_remarks(self.habits, self._survey), *self.source.remarks()]
+        return "\n".join(f"  {line}" for line in lines)
+
+    def _headers(self, positions: list[int]) -> str:
+        listed = ", ".join(self.source.columns[n] for n in positions[:_LISTED_COLUMNS])
+        more = len(positions) - _LISTED_COLUMNS
+        return f"{listed} and {more} more" if more > 0 else listed
 
     def batches(self, fields: Sequence[Field], names: Names) -> Iterator[pl.DataFrame]:
         """The cleaned fields in input order, null where a value or a column is missing."""
-        style = DateStyle()
-        if "birth_date" in self.roles:
-            style = date_style(
-                self._survey.counts["birth_date"], self._options.date_order, self.source.name
-            )
-        habits = Habits(
-            style,
-            survey.sex_codes(self._survey, self.roles),
-            self._survey.gap_marks,
-            self._in_address,
-        )
-        for chunk in self.source.chunks():
-            cleaner = Cleaner(chunk, self.roles, habits, names)
-            nothing = pl.repeat(None, chunk.height, dtype=pl.String, eager=True)
-            yield pl.DataFrame(
-                {
-                    field.name: cleaner.clean(field.name) if field.name in self.columns else nothing
-                    for field in fields
-                }
-            )
+        return (self._clean(chunk, fields, names) for chunk in self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         return pl.concat(self.batches(fields, names), rechunk=True)
+
+    def sample(self, fields: Sequence[Field], names: Names, rows: int) -> pl.DataFrame:
+        """At most `rows` cleaned rows, chosen and ordered by their cells, not by their places."""
+        used = dict.fromkeys(str(n) for role in sorted(self.roles) for n in self.roles[role])
+        digest = pl.struct(pl.col(used or ["0"]).fill_null("")).hash()
+        chosen = pl.DataFrame()
+        for chunk in self.source.chunks():
+            candidates = chunk.select(*used, digest=digest)
+            if chosen.height == rows:
+                candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
+            chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
+        return self._clean(chosen, fields, names)
+
+    def _clean(self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names) -> pl.DataFrame:
+        cleaner = Cleaner(chunk, self.roles, self.habits, names)
+        return pl.DataFrame({field.name: cleaner.field(self.supplier(field)) for field in fields})

@@ -1,14 +1,18 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
+import zlib
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout
+from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout, refuse_wide
+
+_FILLED_CELL = r'[<:]c (?:[^>]* )?r="[A-Z]{1,7}[0-9]{1,10}"(?:[^>]*[^/>])?>'
 
 
 def read_workbook(path: Path, sheet: str | None) -> pl.DataFrame:
@@ -21,7 +25,7 @@ def read_workbook(path: Path, sheet: str | None) -> pl.DataFrame:
                 f"{path} has no sheet {sheet}. Its sheets are {', '.join(book.sheet_names)}."
             )
         tables = _tables(book, [sheet] if sheet else book.sheet_names, path)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise BloomlinkError(
             f"{path} is damaged, protected by a password, or not a workbook. "
             "Save it again as .xlsx or CSV."
@@ -51,12 +55,40 @@ def _tables(
 
 
 def _refuse_large(path: Path) -> None:
-    size = path.stat().st_size
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
+    """A workbook is read whole, and each sheet as a rectangle out to its farthest cell."""
+    if not zipfile.is_zipfile(path):
+        return _refuse_bytes(path, path.stat().st_size)
+    with zipfile.ZipFile(path) as archive:
+        _refuse_bytes(path, sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            if "worksheets/" in name and name.endswith(".xml"):
+                with archive.open(name) as sheet:
+                    rows, columns = _extent(sheet)
+                refuse_wide(columns, str(path))
+                if rows * columns > limits.MAX_SHEET_CELLS:
+                    raise BloomlinkError(
+                        f"{path} has a sheet of more than {limits.MAX_SHEET_CELLS:,} cells. "
+                        "Delete any stray cells far from the table, or save the sheet as CSV."
+                    )
+    return None
+
+
+def _refuse_bytes(path: Path, size: int) -> None:
     if size > limits.MAX_WORKBOOK_BYTES:
         raise BloomlinkError(
             f"{path} unpacks to more than {limits.MAX_WORKBOOK_BYTES >> 20} MiB. "
             "Save the sheet as CSV."
         )
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int]:
+    """The last row and the last column that hold a value."""
+    rows, columns, text = 0, 0, b""
+    while block := sheet.read(1 << 22):
+        text = text[-200:] + block
+        cells = pl.Series([text.decode("ascii", "ignore")]).str.extract_all(_FILLED_CELL)[0]
+        rows = max(rows, *cells.str.extract(r'r="[A-Z]+(\d+)').cast(pl.Int64).top_k(1), 0)
+        for letters in cells.str.extract('r="([A-Z]+)').unique():
+            number = sum((ord(letter) - 64) * 26**n for n, letter in enumerate(reversed(letters)))
+            columns = max(columns, number)
+    return rows, columns

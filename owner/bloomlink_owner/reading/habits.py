@@ -1,0 +1,83 @@
+"""From the survey of a file to its habits: its order of dates, its codes and its placeholders."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from bloomlink_common.study import Names
+from bloomlink_owner.cleaning import sex
+from bloomlink_owner.cleaning.date_style import date_style
+from bloomlink_owner.cleaning.dates import DateStyle
+from bloomlink_owner.reading import placeholders
+from bloomlink_owner.reading.fields import Cleaner, Habits, role_cells
+from bloomlink_owner.reading.roles import Roles
+from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.survey import Survey, cell_hashes
+
+
+def find_habits(
+    source: Source, roles: Roles, found: Survey, in_address: tuple[str, ...], date_order: str | None
+) -> Habits:
+    def counts(role: str) -> pl.DataFrame:
+        rows = found.counts[role]
+        return rows.select("count", cell=role_cells(rows, roles, role))
+
+    style = DateStyle()
+    if "birth_date" in roles:
+        header = source.columns[roles["birth_date"][0]]
+        style = date_style(counts("birth_date"), date_order, header, source.name)
+    if "sex" in roles:
+        codes = sex.sex_codes(counts("sex"))
+    else:
+        codes = sex.flag_codes("m" if "is_male" in roles else "f")
+    habits = Habits(style, codes, found.gap_marks, in_address)
+    return replace(habits, placeholders=_placeholders(source, roles, found, habits))
+
+
+def habit_remarks(habits: Habits, found: Survey) -> list[str]:
+    """What the owner should know about choices that were made for the whole file."""
+    remarks = list(habits.date_style.remarks)
+    if "sex" in found.counts and "1" not in habits.sex_codes:
+        remarks.append(
+            "Sex is not used: 0 and 1 may mean either. "
+            "Pass --map COLUMN=is_male if 1 means male, or else --map COLUMN=is_female."
+        )
+    remarks += [
+        f"Values of {name} that count as missing, because too many people share them: {len(values)}."
+        for name, values in habits.placeholders.items()
+    ]
+    return remarks
+
+
+def _placeholders(
+    source: Source, roles: Roles, found: Survey, habits: Habits
+) -> dict[str, pl.Series]:
+    """Counts point to suspects; only if there are any is the file read again, to check them."""
+    names = [str(n) for role in ("name", "given", "family") for n in roles.get(role, ())]
+
+    def clean(rows: pl.DataFrame, name: str) -> pl.Series:
+        return Cleaner(rows, roles, habits, Names.SPLIT).field(name)
+
+    def confirmed(name: str, rows: Callable[[pl.DataFrame], pl.Series]) -> pl.Series:
+        chunks = (chunk.filter(rows(chunk)) for chunk in source.chunks())
+        pairs = ((clean(chunk, name), chunk.select(names or pl.all())) for chunk in chunks)
+        return placeholders.shared_by_many(pairs)
+
+    values = {}
+    for name, hashes in found.repeated.items():
+        if len(hashes):
+            values[name] = confirmed(name, partial(_has_hash, roles, name, hashes))
+    counts = found.counts.get("birth_date")
+    if counts is not None and roles.keys() & {"birth_date", "birth_year"}:
+        days = counts.select("count", cell=clean(counts, "birth_date")).group_by("cell").sum()
+        if len(suspects := placeholders.outstanding_dates(days)):
+            values["birth_date"] = confirmed(
+                "birth_date", lambda chunk: clean(chunk, "birth_date").is_in(suspects.implode())
+            )
+    return {name: shared for name, shared in values.items() if len(shared)}
+
+
+def _has_hash(roles: Roles, role: str, hashes: pl.Series, chunk: pl.DataFrame) -> pl.Series:
+    return cell_hashes(chunk, roles, role).is_in(hashes.implode())
