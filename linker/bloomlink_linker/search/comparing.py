@@ -162,7 +162,7 @@ def _compare(
                         low, high = near_lanes(panels, bounds, place, trial)
                         if trial == steps or not low | high:
                             break
-                        trial, effort = steps, min(effort + 32, steps << 8)
+                        trial, effort = steps, effort + 32
                     effort = max(effort - 1, 256)
                     if diagonal:
                         low &= ~(_DIAGONAL << np.uint64(tile - home))

@@ -39,14 +39,22 @@ def scan_leaves(
     filters: Filters, leaves: Leaves, floor: float, keep: int, threads: int | None = 1
 ) -> Pairs:
     """The pairs within each leaf at or above the floor: for each row, its best `keep` later."""
-    groups = leaves.groups(BLOCK)
+    groups = leaves.groups()
     work = np.cumsum((groups[:, 1] - groups[:, 0]) * (groups[:, 3] - groups[:, 2]))
     cuts = np.flatnonzero(np.diff(work // _PAIRS_IN_A_TASK)) + 1
     with progress.bar("Comparing", int(work[-1]) if len(work) else 0) as advance:
 
         def scan(task: Integers) -> Pairs:
-            found = compare(filters, None, leaves.rows, task, floor, keep)
+            pairs = leaf_pairs(filters, leaves, task, floor, keep)
             advance(int((task[:, 1] - task[:, 0]) @ (task[:, 3] - task[:, 2])))
-            return pack(found.query, found.target)
+            return pairs
 
         return union(in_threads(scan, np.split(groups, cuts), threads))
+
+
+def leaf_pairs(
+    filters: Filters, leaves: Leaves, groups: Integers, floor: float, keep: int
+) -> Pairs:
+    """The same for some of the leaves' groups, on this thread."""
+    found = compare(filters, None, leaves.rows, groups, floor, keep)
+    return union([pack(found.query, found.target)])

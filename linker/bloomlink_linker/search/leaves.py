@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Indexes, Integers
+from bloomlink_linker.search.comparing import BLOCK
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Leaves:
         labels[self.rows] = np.repeat(np.arange(len(self.sizes)), self.sizes)
         return labels
 
-    def groups(self, most: int) -> Integers:
-        """Groups for `compare`: at most `most` queries, against the rest of their leaf."""
-        pieces = -(-self.sizes // most)
+    def groups(self) -> Integers:
+        """Groups for `compare`: at most a block of queries, against the rest of their leaf."""
+        pieces = -(-self.sizes // BLOCK)
         leaf = np.repeat(np.arange(len(pieces)), pieces)
         piece = np.arange(len(leaf)) - (np.cumsum(pieces) - pieces)[leaf]
         stop = np.cumsum(self.sizes)[leaf]
-        start = stop - self.sizes[leaf] + piece * most
-        return np.column_stack([start, np.minimum(start + most, stop), start, stop])
+        start = stop - self.sizes[leaf] + piece * BLOCK
+        return np.column_stack([start, np.minimum(start + BLOCK, stop), start, stop])

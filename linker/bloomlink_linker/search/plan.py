@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bloomlink_common.arrays import Flags, Indexes
+from bloomlink_linker.search.pairs import Pairs
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,17 @@ class Join:
 class Plan:
     joins: tuple[Join, ...] = ()
     scans: tuple[Scan, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """What the scans found. `Candidates` describes the fields."""
+
+    pairs: Pairs
+    floors: tuple[float, ...]
+    recall: float | None
+    trees: int
+    compared: int
 
 
 @dataclass(frozen=True)

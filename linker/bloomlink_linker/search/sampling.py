@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes
+from bloomlink_common.arrays import Bytes, Floats, Indexes
 from bloomlink_linker.search.comparing import Neighbours
 from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.pairs import Pairs, pack, union
+from bloomlink_linker.search.plan import Scan
 
 LOWEST_CHOSEN_FLOOR = 0.5
 
@@ -26,9 +27,20 @@ def most_kept(rows: int) -> int:
     return min(64, max(16, (1 << 26) // max(rows, 1)))
 
 
-def usual_pairs(rows: int, parties: int) -> float:
-    """The candidates for each row at which to set a floor, with room for a match in each party."""
-    return float(np.interp(np.log10(max(rows, 1)), [5, 6], [10, 3])) + 0.75 * max(parties - 2, 0)
+def floor_of(filters: Filters, party: Bytes, scan: Scan, threads: int | None) -> float:
+    """The scan's own floor, or one that leaves each row a few pairs and one for each party."""
+    if scan.floor is not None:
+        return scan.floor
+    usual = np.interp(np.log10(max(len(party), 1)), [5, 6], [10, 3])
+    more_parties = max(np.count_nonzero(np.bincount(party)) - 2, 0)
+    return floor_for(filters, usual + 0.75 * more_parties, LOWEST_CHOSEN_FLOOR, threads)
+
+
+def affordable_floor(filters: Filters, party: Bytes, scan: Scan, threads: int | None) -> float:
+    """The same, but raised if the average row would have more pairs than it may keep."""
+    if scan.floor is None:
+        return floor_of(filters, party, scan, threads)
+    return floor_for(filters, most_kept(len(party)) / 2, scan.floor, threads)
 
 
 def floor_for(filters: Filters, pairs_a_row: float, lowest: float, threads: int | None) -> float:
