@@ -29,6 +29,8 @@ _MONTH_NUMBERS = {
 _MONTH = f"({'|'.join(_MONTH_NUMBERS)})"
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
 _TIME = r"[t\s,:_]+\d{1,2}:\d\d.*$"
+_MISREAD = r"^[0-9/.-]*[ol|][0-9/.-]*$"
+"""One letter where a scanner or a typist saw a digit."""
 _PLACEHOLDERS = (
     "^(0000|0001|9999|8888)"
     "|^(17530101|18000101|18581117|18991230|18991231|19000100|19000101|19000000|11111111)$"
@@ -74,6 +76,7 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     `number` is a lone one.
     """
     bare = CELL.str.replace(_TIME, "").str.replace(_WEEKDAY, "").str.strip_chars("'\"= z")
+    mended = CELL.str.replace_many(["o", "l", "|"], ["0", "1", "1"])
     numbers = pl.col("numbers").struct
     a, b, c = (numbers.field(name) for name in "abc")
     pair = pl.col("pair").struct
@@ -86,6 +89,7 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     return (
         prepared(cells)
         .select(whole_number(bare))
+        .select(pl.when(CELL.str.contains(_MISREAD)).then(mended).otherwise(CELL))
         .with_columns(
             numbers=CELL.str.extract_groups(
                 r"^(?<a>\d{4}|\d\d?)(?:\W+|nian)(?<b>\d\d?)(?:\W+|yue)(?<c>\d{4}|\d\d?)(?:\.|ri)?$"

@@ -16,7 +16,7 @@ _PREFIXES = (
     "de la|de los|de las|van der|van den|van de|von der|van|von|der|den|ter|ten|del|della|di|du"
     "|la|le|mc|mac|st|al|el|bin|ben"
 )
-# A lone O or D is more often a middle initial, so it joins only the names that are known to take it.
+# A lone O or D is more often a middle initial, so it joins only the names known to take it.
 _ELIDED = (
     "o (?:brien|bryan|connor|conner|connell|neil|neill|neal|donnell|sullivan|reilly|malley|keefe"
     "|leary|hara|rourke|shea|toole|grady|dell|donoghue|donovan|callaghan|doherty|dwyer|mahony)"

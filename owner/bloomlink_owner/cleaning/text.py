@@ -7,7 +7,8 @@ import polars as pl
 from anyascii import anyascii
 
 _GAPS = (
-    r"n ?/ ?[ad]|n\.a|n\.d|k\.a|s/[din]|\\n|#[a-z/0]+|unk|unkn|unknown|missing|blank|empty|none"
+    r"n ?/ ?[ad]|n\.a|n\.d|k\.a|s/[din]|\\n|#(value|ref|name|null|num|div/0)|unk|unkn|unknown"
+    r"|missing|empty|none"
     r"|undefined|unspecified|refused|declined|withheld|redacted|tbd|x{3,}|fnu|lnu|nmn|nmi"
     r"|not[ _]?(known|available|applicable|given|stated|provided|recorded|specified)"
     r"|no[ _]?(name|data|value|address|phone|email|fixed abode)|homeless"
@@ -15,7 +16,7 @@ _GAPS = (
     r"|sem (informacao|nome|dados)|desconocid[oa]|sin (datos?|informacion|nombre)"
     r"|no (consta|aplica|disponible)|unbekannt|keine angabe|inconnue?|non renseignee?"
 )
-GAPS_OR_NAMES = ("na", "nan", "nat", "nil", "null")
+GAPS_OR_NAMES = ("blank", "na", "nan", "nat", "nil", "null")
 """Programs write these for a gap, and people bear them as names."""
 
 

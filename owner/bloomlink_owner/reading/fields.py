@@ -97,10 +97,11 @@ class Cleaner:
         """A field's values. Those of a field that the file lacks, None, are all null."""
         if name is None:
             return self._cells()
-        values = self.with_placeholders(name)
-        if (shared := self.habits.placeholders.get(name)) is None:
-            return values
-        return values.replace(shared, None)
+        return self.without_placeholders(name, self.with_placeholders(name))
+
+    def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
+        shared = self.habits.placeholders.get(name)
+        return values if shared is None else values.replace(shared, None)
 
     def with_placeholders(self, name: str) -> pl.Series:
         match kind := kind_of(name):
@@ -123,10 +124,11 @@ class Cleaner:
                 return _CLEANERS[kind or Kind.TEXT](cells)
 
     def _cells(self, *roles: str) -> pl.Series:
-        return role_cells(self._unmarked, self.roles, *roles)
+        return role_cells(self.unmarked, self.roles, *roles)
 
     @cached_property
-    def _unmarked(self) -> pl.DataFrame:
+    def unmarked(self) -> pl.DataFrame:
+        """The chunk with null in place of the file's gap marks."""
         if not self.habits.gap_marks:
             return self.chunk
         used = {str(position) for positions in self.roles.values() for position in positions}

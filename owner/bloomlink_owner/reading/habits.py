@@ -45,7 +45,7 @@ def habit_remarks(habits: Habits, found: Survey) -> list[str]:
             "Pass --map COLUMN=is_male if 1 means male, or else --map COLUMN=is_female."
         )
     remarks += [
-        f"Values of {name} that count as missing, because too many people share them: {len(values)}."
+        f"Values of {name} taken as missing, because too many people share them: {len(values)}."
         for name, values in habits.placeholders.items()
     ]
     return remarks

@@ -3,11 +3,19 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import combinations
 
 from anyascii import anyascii
 
 from bloomlink_owner.cleaning.text import to_ascii
-from bloomlink_owner.reading.synonyms import FILLERS, OTHERS, PARENTS, SYNONYMS
+from bloomlink_owner.reading.synonyms import (
+    FILLERS,
+    LOCAL_NUMBERS,
+    OTHERS,
+    PARENTS,
+    PEOPLE,
+    SYNONYMS,
+)
 
 _FILLERS = frozenset(FILLERS.split())
 _OTHERS = frozenset(OTHERS.split())
@@ -38,6 +46,18 @@ def header_words(header: str) -> list[str]:
 def is_about_others(header: str) -> bool:
     words = header_words(header)
     return any(word in _OTHERS or word in _PARENTS for word in words)
+
+
+def is_personal(header: str) -> bool:
+    """Whether a column may identify someone: the row's person, a relative or a doctor."""
+    words = header_words(header[:_LONGEST_HEADER])[:_MOST_WORDS]
+    found = meaning(header)
+    runs = {"".join(words[start:stop]) for start, stop in combinations(range(len(words) + 1), 2)}
+    return (
+        (found is not None and found.role not in ("year", "month", "day", "number"))
+        or not runs.isdisjoint((*_synonyms(strong=True), *LOCAL_NUMBERS.split(), "address"))
+        or bool(runs & {"name", "nome", "nombre", "nom"} and runs & set(PEOPLE.split()))
+    )
 
 
 @cache

@@ -35,7 +35,8 @@ class Source:
         if self._kept is not None:
             yield from self._kept
             return
-        kept, size, rows = [], 0, 0
+        kept: list[pl.DataFrame] = []
+        size = rows = 0
         for chunk in self.read():
             chunk.columns = [str(position) for position in range(chunk.width)]
             self._refuse_large(chunk, rows)

@@ -1,4 +1,4 @@
-"""What headers mean, in English, Portuguese, Spanish, German and French, with some Italian and Dutch.
+"""What headers mean, in English, Portuguese, Spanish, German, French, Italian and Dutch.
 
 A header is looked up in lower-case ASCII with its words run together. The earlier of two synonyms
 wins when a file has both. After a bar come the synonyms that count only as a whole header, because
@@ -97,14 +97,22 @@ FILLERS = """patient patients pat pt person persons client customer cust member 
     number num nr numero address addr"""
 """Words that leave a header's meaning as it is."""
 
-OTHERS = """doctor dr physician gp provider nurse surgeon clinician practice practitioner attending
-    referring hospital clinic facility site pharmacy ward lab school employer company business
-    organisation organization org office work branch store insurer payer agent staff user
-    spouse partner wife husband kin nok guardian guarantor emergency contact carer caregiver parent
-    head householder previous prior former old alias maiden birth death died admission discharge
-    visit service event verified valid flag status type consent opt has is known length count
-    soundex hash id country age ip mac web url file drug product
-    medico profissional responsavel conjuge estabelecimento unidade empresa escola obito ocorrencia
-    internacao notificacao atendimento nascimento nasc anterior civil conyuge nacimiento
-    arzt hausarzt klinik krankenhaus firma medecin hopital employeur conjoint naissance deces"""
+PEOPLE = """doctor dr physician gp provider nurse surgeon clinician practitioner attending referring
+    agent staff user spouse partner wife husband kin nok guardian guarantor emergency contact carer
+    caregiver parent householder alias maiden previous former preferred nick medico profissional
+    responsavel conjuge conyuge social arzt hausarzt medecin conjoint"""
+"""Words that make a name another person's, or another of the same person's."""
+
+OTHERS = f"""{PEOPLE} practice hospital clinic facility site pharmacy ward lab school employer
+    company business organisation organization org office work branch store insurer payer head prior
+    old birth death died admission discharge visit service event verified valid flag status type
+    consent opt has is known length count soundex hash id country age ip mac web url file drug
+    product identity estabelecimento unidade empresa escola obito ocorrencia internacao notificacao
+    atendimento nascimento nasc anterior civil nacimiento klinik krankenhaus firma hopital employeur
+    naissance deces"""
 """Words that make a longer header someone else's, or about something else."""
+
+LOCAL_NUMBERS = """mrn medicalrecord recordnumber recordid recid rowid uniqueid patientid patientno
+    patientnumber personid clientid customerid memberid studentid voterid hospitalnumber chartnumber
+    accountnumber prontuario matricula idpaciente codpaciente historiaclinica patientennummer ipp"""
+"""A party's own numbers for people: no use in linking, and not for an analyst."""

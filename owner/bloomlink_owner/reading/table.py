@@ -71,7 +71,7 @@ class Table:
         return row_ids(self.source, self.id_column)
 
     def supplier(self, field: Field) -> str | None:
-        """Which of this table's fields stands for a study's, whose name may be of its own making."""
+        """Which of this table's fields stands for a study's, which may have any name."""
         if kind_of(field.name) is field.kind:
             return field.name if field.name in self.columns else None
         meant = meaning(field.name)

@@ -48,11 +48,16 @@ def role_from_values(header: str, cells: pl.Series, *, foreign: bool) -> str | N
     """
     if is_about_others(header) or (values := in_steps(cells).drop_nulls()).is_empty():
         return None
-    if role := _matching(values, _UNMISTAKABLE) or _sex(values):
+    if role := unmistakable_role(values) or _sex(values):
         return role
     if not (foreign or is_mute(header)):
         return None
     return _birth_date(values) or _matching(values, _LIKELY) or _zip(values) or _name(values)
+
+
+def unmistakable_role(cells: pl.Series) -> str | None:
+    """The role of a column of email addresses or national numbers, whoever they belong to."""
+    return _matching(in_steps(cells).drop_nulls(), _UNMISTAKABLE)
 
 
 def holds_words(cells: pl.Series) -> bool:
@@ -62,7 +67,7 @@ def holds_words(cells: pl.Series) -> bool:
 
 
 def _share(flags: pl.Series) -> float:
-    return flags.sum() / max(len(flags), 1)
+    return int(flags.sum()) / max(len(flags), 1)
 
 
 def _matching(values: pl.Series, patterns: dict[str, str]) -> str | None:
