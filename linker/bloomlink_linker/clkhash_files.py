@@ -16,6 +16,7 @@ from bloomlink_common.parties import by_party
 from bloomlink_common.study import Field, Filter, Study
 from bloomlink_common.vocabulary import Kind, Scheme
 from bloomlink_linker.linkage import Linkage
+from bloomlink_linker.offline import save_for_operator
 from bloomlink_linker.options import Options
 from bloomlink_linker.pipeline import link
 from bloomlink_linker.records import Party, Records
@@ -34,7 +35,7 @@ def link_clkhash_files(files: Sequence[Path], out: Path, options: Options) -> Li
     records = load_clkhash_files(by_party(files))
     linkage = link(records, options)
     write_results_by_row(out, records, random_cluster_ids(linkage.labels))
-    linkage.save(out)
+    save_for_operator(linkage, out)
     return linkage
 
 

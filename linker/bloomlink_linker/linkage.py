@@ -1,5 +1,6 @@
 """The outcome of a run. It holds no filter, and can be stored and cut again."""
 
+import time
 import zipfile
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,8 @@ from bloomlink_common.arrays import Bytes, Floats, Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.summary import Run, Summary, summarise
+from bloomlink_linker.summary import Run, Summary
+from bloomlink_linker.summary.summarising import summarise
 
 DENDROGRAM_FILE = "dendrogram.npz"
 _ROWS_FILE = "rows.npz"
@@ -47,8 +49,17 @@ class Linkage:
             self.run, self.dendrogram, self.confidence, self.threshold, self.party, self.labels
         )
 
-    def recut(self, threshold: float) -> Self:
-        if threshold < self.run.floor:
+    def after(self, stage: str, since: float) -> Self:
+        """With a first stage that took the time from `since`, by perf_counter, not yet counted."""
+        seconds = time.perf_counter() - since - sum(self.run.seconds.values())
+        run = self.run.model_copy(update={"seconds": {stage: seconds, **self.run.seconds}})
+        return replace(self, run=run)
+
+    def recut(self, threshold: float | None) -> Self:
+        """The same merges cut at another height, in the run's unit. None is the run's first cut."""
+        if threshold is None:
+            threshold = self.run.first_cut
+        if not threshold >= self.run.floor:
             raise BloomlinkError(
                 f"This run kept no merge below {self.run.floor:.3g}. "
                 "Cut at that or higher, or link again with the lower --threshold."
@@ -64,15 +75,18 @@ class Linkage:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        if not (folder / _RUN_FILE).is_file():
+            raise BloomlinkError(f"{folder} holds no run. Name the --out folder of a linkage.")
         dendrogram = Dendrogram.load(folder / DENDROGRAM_FILE)
         try:
             stored = _Stored.model_validate_json((folder / _RUN_FILE).read_bytes())
             with np.load(folder / _ROWS_FILE) as rows:
-                return cls(
-                    dendrogram, rows["confidence"], rows["party"], stored.threshold, stored.run
-                )
+                confidence, party = rows["confidence"], rows["party"]
+            if (confidence.shape, party.shape) == (dendrogram.height.shape, (dendrogram.count,)):
+                return cls(dendrogram, confidence, party, stored.threshold, stored.run)
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise BloomlinkError(
-                f"{folder} holds a damaged run, or one from a newer release. "
-                "Upgrade Bloomlink, or link again."
-            ) from None
+            pass
+        raise BloomlinkError(
+            f"{folder} holds a damaged run, or one from a newer release. "
+            "Upgrade Bloomlink, or link again."
+        )

@@ -1,22 +1,61 @@
 """Linking encoded files with no network."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from bloomlink_common.arrays import Bytes
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.outputs import written
 from bloomlink_common.parties import by_party
+from bloomlink_common.result_file import load_result
 from bloomlink_common.study import Study
 from bloomlink_linker.linkage import Linkage
 from bloomlink_linker.options import Options
 from bloomlink_linker.pipeline import link
-from bloomlink_linker.results import random_cluster_ids, write_results
+from bloomlink_linker.report import save_report
+from bloomlink_linker.results import random_cluster_ids, result_path, write_results
 from bloomlink_linker.uploads import load_uploads
 
 
 def link_files(files: Sequence[Path], study: Study, out: Path, options: Options) -> Linkage:
     """Write each party's result, and the run that the operator keeps, to the folder `out`."""
-    paths = by_party(files)
-    records, handles = load_uploads(paths, study, spill=out)
-    linkage = link(records, options)
-    write_results(out, list(paths), records.party, handles, random_cluster_ids(linkage.labels))
-    linkage.save(out)
+    start = time.perf_counter()
+    records, handles = load_uploads(by_party(files), study, spill=out)
+    linkage = link(records, options).after("read", start)
+    _publish(linkage, handles, out, 1)
     return linkage
+
+
+def recut_folder(folder: Path, threshold: float | None, out: Path) -> Linkage:
+    """Cut the run in `folder` again, and write it to `out` under cluster IDs that are all new."""
+    linkage = Linkage.load(folder).recut(threshold)
+    paths = [result_path(folder, party.name) for party in linkage.run.parties]
+    if missing := [path for path in paths if not path.is_file()]:
+        raise BloomlinkError(
+            f"{missing[0]} is missing. A recut needs every result that `linker link --study` "
+            "wrote: put it back, or link again with --threshold."
+        )
+    results = [load_result(path) for path in paths]
+    rows = np.bincount(linkage.party, minlength=len(paths)).tolist()
+    if [len(result.handles) for result in results] != rows:
+        raise BloomlinkError(f"The results in {folder} belong to another run. Link again.")
+    handles = np.concatenate([result.handles for result in results])
+    _publish(linkage, handles, out, results[0].run + 1)
+    return linkage
+
+
+def save_for_operator(linkage: Linkage, out: Path) -> None:
+    """The dendrogram, the summary and the report. None of them is for the owners."""
+    linkage.save(out)
+    with written(out / "summary.json") as file:
+        file.write(linkage.summary.model_dump_json(indent=1).encode())
+    save_report(linkage.summary, out)
+
+
+def _publish(linkage: Linkage, handles: Bytes, out: Path, run: int) -> None:
+    names = [party.name for party in linkage.run.parties]
+    write_results(out, names, linkage.party, handles, random_cluster_ids(linkage.labels), run)
+    save_for_operator(linkage, out)

@@ -19,6 +19,7 @@ from bloomlink_linker.scoring import Pairs, fit
 from bloomlink_linker.scoring.heights import Heights
 from bloomlink_linker.search import Candidates, candidates
 from bloomlink_linker.summary import PartyRun, Run, SearchRun
+from bloomlink_linker.summary.observing import observe
 
 
 def link(records: Records, options: Options) -> Linkage:
@@ -35,12 +36,15 @@ def link(records: Records, options: Options) -> Linkage:
             of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
             dendrogram = _of_rows(of_nodes, nodes, rows, heights)
             confidence = _confidence(dendrogram, nodes, rows, heights)
+        observed = observe(nodes, graph, heights)
     alone = {party.name for party, flag in zip(nodes.parties, exclusive, strict=True) if flag}
     run = Run(
         scheme=records.study.scheme,
         method=options.method,
         unit=heights.unit,
         floor=heights.floor,
+        first_cut=heights.cut,
+        observed=observed,
         parties=_parties(records, rows, alone),
         search=SearchRun(
             method=options.search,

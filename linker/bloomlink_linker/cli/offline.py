@@ -1,4 +1,4 @@
-"""`linker link`."""
+"""`linker link` and `linker recut`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -46,4 +46,23 @@ def link(
         print(link_files(files, load_study(study), out, options).summary.in_words())
     else:
         print(link_clkhash_files(files, out, options).summary.in_words(), LACKS, sep="\n")
-    print(f"Wrote the results to {out}.")
+    print(f"Wrote the results and report.html to {out}.")
+
+
+@app.command()
+def recut(
+    folder: Annotated[Path, typer.Argument(help="A folder that `linker link` wrote.")],
+    out: Annotated[Path, typer.Option(help="The folder for the new results. It may be the same.")],
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=1, help="The new cut, on the scale of the report. Default: the first cut."
+        ),
+    ] = None,
+) -> None:
+    """Cut a finished linkage at another threshold, with no search. All cluster IDs are new."""
+    from bloomlink_linker.offline import recut_folder
+
+    linkage = recut_folder(folder, threshold, out)
+    print(f"Cut at {linkage.run.unit} {linkage.threshold:g}.", linkage.summary.in_words(), sep="\n")
+    print(f"Wrote the results and report.html to {out}. Every party needs its new result.")

@@ -1,0 +1,67 @@
+"""The summary of a run at one cut: all that summary.json and the report hold."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bloomlink_linker.summary.counts import LEAST_COUNT, Count, Exact, Share, spelt
+from bloomlink_linker.summary.run import Run
+
+
+class Overlap(BaseModel):
+    party: str
+    linked_rows: Count
+    shared_rows: dict[str, Count]
+    """By party: this party's rows whose cluster holds another row, of that party."""
+
+
+class Sizes(BaseModel):
+    """The clusters that have from `least` to `most` rows."""
+
+    least: int
+    most: int | None
+    clusters: Count
+
+
+class Curves(BaseModel):
+    """Pairwise precision and recall at each cut that links enough rows to show."""
+
+    threshold: list[float]
+    precision: list[Share]
+    recall: list[Share]
+
+
+class TrueScore(BaseModel):
+    precision: float
+    recall: float
+    f1: float
+    curves: Curves
+
+
+class Summary(BaseModel):
+    format: Literal[1] = 1
+    threshold: float
+    rows: Exact
+    clusters: Exact
+    linked_rows: Count
+    estimated_precision: Share
+    estimated_recall: Share
+    warnings: list[str]
+    truth: TrueScore | None = None
+    """Only in a rehearsal that was given the truth."""
+    overlap: list[Overlap]
+    sizes: list[Sizes]
+    estimated: Curves
+    run: Run
+
+    def in_words(self) -> str:
+        if self.linked_rows is None:
+            lines = [f"Of {spelt(self.rows)} rows, fewer than {LEAST_COUNT} are linked to another."]
+        else:
+            lines = [
+                f"{spelt(self.rows)} rows form {spelt(self.clusters)} clusters; "
+                f"about {self.linked_rows:,} rows are linked to another.",
+                f"Estimated precision {self.estimated_precision:.3f}, "
+                f"estimated recall {self.estimated_recall:.3f}.",
+            ]
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
