@@ -1,0 +1,90 @@
+"""A state folder as one ZIP file, taken while the server runs."""
+
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.outputs import written
+from bloomlink_linker.service import audit, store
+from bloomlink_linker.service.state import DATABASE, State, remove, sync
+
+_MARK = b"Bloomlink backup 1"
+_ATTEMPTS = 5
+
+
+def back_up(state: State, out: Path) -> list[str]:
+    """Write the backup, and return the projects whose filters are in it."""
+    if out.resolve().is_relative_to(state.folder.resolve()):
+        raise BloomlinkError(f"{out} is inside the state folder. Keep the backup elsewhere.")
+    for _ in range(_ATTEMPTS):
+        with state.draft_folder() as folder:
+            files, projects = _snapshot(state, folder / DATABASE)
+            try:
+                with written(out, private=True) as file, zipfile.ZipFile(file, "w") as archive:
+                    archive.comment = _MARK
+                    archive.write(folder / DATABASE, DATABASE)
+                    for path in files:
+                        archive.write(path, path.relative_to(state.folder))
+            except FileNotFoundError:
+                continue  # files never change, but a project that moves on deletes some
+        audit.note(state, "backup_taken")
+        return [project.name for project in projects if project.uploads]
+    raise BloomlinkError(
+        "Files kept disappearing during the backup. Try again when the linker is less busy."
+    )
+
+
+def restore(backup: Path, folder: Path) -> None:
+    """Fill an empty state folder. The database arrives last, so a cut restore is not a state."""
+    if folder.exists() and any(path.name != "lost+found" for path in folder.iterdir()):
+        raise BloomlinkError(f"{folder} is not empty. Restore into a new or empty folder.")
+    made = not folder.exists()
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    draft = folder / "restoring"
+    try:
+        _extract(backup, draft)
+        with closing(State(draft).db):  # refuses a version that it does not know
+            pass
+        for path in sorted(draft.iterdir(), key=lambda path: path.name == DATABASE):
+            path.rename(folder / path.name)
+        sync(folder)
+    except BaseException:
+        remove(folder if made else draft)
+        raise
+    remove(draft)
+    audit.note(State(folder), "backup_restored")
+
+
+def _snapshot(state: State, database: Path) -> tuple[list[Path], list[store.Project]]:
+    """Copy the database, and list the files that the copy refers to."""
+    with (
+        state.transaction(),
+        closing(sqlite3.connect(state.folder / DATABASE)) as source,
+        closing(sqlite3.connect(database)) as copy,
+    ):
+        source.backup(copy)
+        projects = store.select(state)
+        files = list(state.tls.glob("*.pem"))
+        for project in projects:
+            files += project.uploads.values()
+            files += filter(Path.is_file, project.run_folder(project.run).rglob("*"))
+    return files, projects
+
+
+def _extract(backup: Path, folder: Path) -> None:
+    refusal = BloomlinkError(
+        f"{backup} is damaged, or is not a backup that this release can read. "
+        "Use a complete file from `linker backup`."
+    )
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            if archive.comment != _MARK:
+                raise refusal
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, EOFError, NotImplementedError):
+        raise refusal from None
+    for path in folder.rglob("*"):
+        path.chmod(0o700 if path.is_dir() else 0o600)
+        sync(path)

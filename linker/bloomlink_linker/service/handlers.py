@@ -1,0 +1,79 @@
+"""The three calls that owners make."""
+
+import time
+from collections.abc import Iterator
+
+from bloomlink_common.channel import grpc
+from bloomlink_common.result_file import RESULT
+from bloomlink_common.v1 import linker_pb2 as wire
+from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
+from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
+from bloomlink_linker.results import result_path
+from bloomlink_linker.service import audit, intake, telemetry, tokens
+from bloomlink_linker.service.admission import Busy
+from bloomlink_linker.service.gate import caller_of
+from bloomlink_linker.service.runner import Runner
+from bloomlink_linker.service.state import State
+from bloomlink_linker.service.store import Phase, Project
+
+_LONGEST_WAIT_SECONDS = 30
+
+
+class Linker(LinkerServicer):
+    def __init__(self, state: State, runner: Runner, max_rows: int) -> None:
+        self._state = state
+        self._runner = runner
+        self._max_rows = max_rows
+
+    def Submit(
+        self, request_iterator: Iterator[UploadFrame], context: grpc.ServicerContext
+    ) -> wire.Receipt:
+        caller = caller_of(context)
+        new = intake.receive(self._state, caller, request_iterator, self._max_rows)
+        status = _status(tokens.project_of(self._state, caller), caller.party)
+        self._runner.start_jobs()
+        telemetry.ROWS.inc(status.rows if new else 0)
+        return wire.Receipt(rows=status.rows, repeated=not new, status=status)
+
+    def Status(
+        self, request: wire.StatusRequest, context: grpc.ServicerContext
+    ) -> wire.ProjectStatus:
+        caller = caller_of(context)
+        deadline = time.monotonic() + min(request.wait_milliseconds / 1000, _LONGEST_WAIT_SECONDS)
+        with self._runner.changed:
+            while True:
+                project = tokens.project_of(self._state, caller)
+                left = deadline - time.monotonic()
+                settled = project.phase not in (Phase.WAITING, Phase.LINKING)
+                if settled or left <= 0 or self._runner.stopping or not context.is_active():
+                    return _status(project, caller.party)
+                self._runner.changed.wait(min(left, 1))  # operators' changes come unannounced
+
+    def Fetch(
+        self, request: wire.FetchRequest, context: grpc.ServicerContext
+    ) -> Iterator[ResultFrame]:
+        caller = caller_of(context)
+        project = tokens.project_of(self._state, caller)
+        if not project.run:
+            raise intake.WrongPhase(f"Project {project.name} is {project.phase}: it has no result.")
+        try:
+            file = result_path(project.run_folder(project.run), caller.party).open("rb")
+        except FileNotFoundError:
+            if tokens.project_of(self._state, caller).run == project.run:
+                raise
+            raise Busy("A new result has just replaced this one. Fetch again.") from None
+        with file:
+            facts = {"party": caller.party, "run": project.run, "peer": context.peer()}
+            audit.note(self._state, "result_fetched", project.name, **facts)
+            yield from RESULT.read(file, "The linker's copy of your result")
+
+
+def _status(project: Project, party: str) -> wire.ProjectStatus:
+    return wire.ProjectStatus(
+        phase=wire.Phase.Value(f"PHASE_{project.phase.name}"),
+        waiting_for=project.waiting_for,
+        rows=project.members[party].rows,
+        run=project.run,
+        expires=int(project.expires),
+        failure=project.failure,
+    )

@@ -1,0 +1,135 @@
+"""A project's life, apart from uploads and results: made, failed, retried, expired, deleted."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.invite import NAME
+from bloomlink_linker.service import audit, store, tokens
+from bloomlink_linker.service.endpoint import Endpoint
+from bloomlink_linker.service.state import State
+from bloomlink_linker.service.store import Phase, Project
+
+if TYPE_CHECKING:
+    from bloomlink_common.study import Study
+
+_DAY = 86_400
+_MAX_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the operator decides about a new project."""
+
+    name: str
+    study: "Study"
+    parties: Sequence[str]
+    days: float
+    """How long it may take to complete."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force: bool) -> None:
+    from bloomlink_common.study_file import study_text
+
+    _check(plan)
+    _refuse_taken(state, plan.name)
+    now = time.time()
+    with (
+        tokens.new_invites(endpoint, plan.name, plan.parties, invites, force=force) as hashes,
+        state.transaction() as db,
+    ):
+        _refuse_taken(state, plan.name)
+        settings = (plan.name, study_text(plan.study), json.dumps(plan.options))
+        key = db.execute(
+            "INSERT INTO projects (name, study, options, phase, created, expires) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (*settings, Phase.WAITING, now, now + plan.days * _DAY),
+        ).lastrowid
+        db.executemany(
+            "INSERT INTO parties (project, name, token_hash) VALUES (?, ?, ?)",
+            [(key, *entry) for entry in hashes.items()],
+        )
+        audit.record(state, "project_created", plan.name, parties=list(hashes), study=plan.study.id)
+
+
+def fail(state: State, project: Project, failure: str, detail: str) -> None:
+    """The uploads stay until the project expires, so that the operator can retry."""
+    with state.transaction():
+        if store.reread(state, project):
+            store.update(state, project, phase=Phase.FAILED, failure=failure, detail=detail)
+            audit.record(state, "linkage_failed", project.name, failure=failure)
+
+
+def retry(state: State, name: str, options: Mapping[str, Any]) -> None:
+    with state.transaction():
+        project = store.named(state, name)
+        if project.phase is not Phase.FAILED:
+            raise BloomlinkError(f"Project {name} is {project.phase}. Only a failed one can retry.")
+        merged = json.dumps({**project.options, **options})
+        store.update(state, project, phase=Phase.LINKING, failure="", detail="", options=merged)
+        audit.record(state, "linkage_retried", name)
+
+
+def discard(state: State, name: str, party: str) -> None:
+    """Forget one party's upload, and wait for another."""
+    with state.transaction():
+        project = store.named(state, name)
+        project.member(party)
+        if project.phase not in (Phase.WAITING, Phase.FAILED):
+            raise BloomlinkError(
+                f"Project {name} is {project.phase}, so its uploads cannot change. "
+                "Make a new project."
+            )
+        store.update_member(state, project, party, rows=0, header=None, sha256=None)
+        store.update(state, project, phase=Phase.WAITING, failure="", detail="")
+        audit.record(state, "upload_discarded", name, party=party)
+    store.sweep(state, project)
+
+
+def delete(state: State, name: str) -> None:
+    with state.transaction() as db:
+        project = store.named(state, name)
+        db.execute("DELETE FROM projects WHERE id = ?", (project.id,))
+        audit.record(state, "project_deleted", name)
+    store.sweep(state, project)
+
+
+def expire(state: State) -> bool:
+    """End each project that did not complete in time. True if there was one."""
+    overdue = ("phase IN (?, ?) AND expires < ?", Phase.WAITING, Phase.FAILED, time.time())
+    if not store.select(state, *overdue):
+        return False
+    with state.transaction():
+        projects = store.select(state, *overdue)
+        for project in projects:
+            store.update(state, project, phase=Phase.EXPIRED)
+            audit.record(state, "project_expired", project.name)
+    for project in projects:
+        store.sweep(state, project)
+    return True
+
+
+def _refuse_taken(state: State, name: str) -> None:
+    if store.find(state, name):
+        raise BloomlinkError(f"There is already a project {name}. Choose another name.")
+
+
+def _check(plan: Plan) -> None:
+    for name in (plan.name, *plan.parties):
+        if not NAME.fullmatch(name):
+            raise BloomlinkError(
+                f"{name[:80]!r} cannot name a project or a party. Use up to 64 ASCII letters, "
+                "digits, dots, dashes and underscores, starting with a letter or a digit."
+            )
+    if not 0 < len(plan.parties) <= limits.MAX_PARTIES:
+        raise BloomlinkError(f"A project takes from 1 to {limits.MAX_PARTIES} parties.")
+    if len({party.lower() for party in plan.parties}) < len(plan.parties):
+        raise BloomlinkError("Two parties have the same name. Give each --party its own.")
+    if not 0 < plan.days <= _MAX_DAYS:
+        raise BloomlinkError(f"--expires-in takes a number of days above 0, up to {_MAX_DAYS:,}.")
