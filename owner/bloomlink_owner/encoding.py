@@ -65,7 +65,7 @@ def encode_file(
     Rows whose IDs are in the row map `previous` keep their handles.
     """
     _check_outputs(out, force=force)
-    ids, known = table.ids(), read_row_map(previous) if previous else None
+    ids, known = table.ids().rechunk(), read_row_map(previous) if previous else None
     header = new_header(
         study,
         key_check=key_check(study, secret),

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.commandline import limit_threads
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.outputs import refuse_replacing
 from bloomlink_owner.cli import reading_options as reading
 
 app = typer.Typer()
@@ -40,7 +42,8 @@ def encode(
     ] = None,
 ) -> None:
     """Encode your file for the linker, and write its row map (.ids), which stays with you."""
-    _refuse_input(out, file, secret, study, clkhash_schema)
+    limit_threads(threads)
+    refuse_replacing(filter(None, (file, secret, study, clkhash_schema, previous)), [out])
     if clkhash_schema:
         if study or no_duplicates or previous or id_column or mapping or date_order or sheet:
             raise BloomlinkError(
@@ -94,7 +97,7 @@ def export(
     from bloomlink_owner import exporting
     from bloomlink_owner.row_map import map_path
 
-    _refuse_input(out, encoded, map_path(encoded))
+    refuse_replacing([encoded, map_path(encoded)], [out])
     print(
         f"Wrote {exporting.export(encoded, out):,} records to {out}, in the order of the row map."
     )
@@ -107,8 +110,3 @@ def _encode_like_clkhash(
 
     done = encode_like_clkhash(file, schema, secret, out, encoding)
     print(f"Wrote {done.rows:,} filters to {out}.", *done.notes, LACKS, sep="\n")
-
-
-def _refuse_input(out: Path, *kept: Path | None) -> None:
-    if out.exists() and any(path and path.exists() and path.samefile(out) for path in kept):
-        raise BloomlinkError(f"{out} is a file that you still need. Choose another --out.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.outputs import refuse_existing, written
+from bloomlink_common.outputs import refuse_existing, refuse_replacing, written
 from bloomlink_owner.secret import new_secret, save_secret
 
 app = typer.Typer()
@@ -60,6 +60,7 @@ def seal(
     """Seal the secret to other owners' public keys, and sign it."""
     from bloomlink_owner import sealing
 
+    refuse_replacing([secret, key, *to], [out])
     if not force:
         refuse_existing(out)
     sealed = sealing.seal(secret, key, to, fingerprint)
@@ -80,5 +81,6 @@ def open_sealed(
     """Check who sealed a secret, and open it."""
     from bloomlink_owner.sealing import unseal
 
+    refuse_replacing([sealed, key], [out])
     save_secret(unseal(sealed, key, fingerprint), out, force=force)
     print(f"The sender's signature is good. Wrote {out}.")

@@ -94,8 +94,8 @@ class Schema(Part):
         hashes = {f.hashing.hash.type for f in self.features if f.hashing and not f.ignored}
         if not hashes:
             raise ValueError("every feature is ignored")
-        if settings.unfolded_bits > limits.MAX_RECORD_BITS:
-            raise ValueError(f"a filter may take {limits.MAX_RECORD_BITS} bits before folding")
+        if settings.unfolded_bits > limits.MAX_INNER_BITS:
+            raise ValueError(f"a filter may take {limits.MAX_INNER_BITS} bits before folding")
         if "blakeHash" in hashes and (
             settings.bits.bit_count() != 1 or settings.kdf.key_size > _MAX_BLAKE_KEY_BYTES
         ):

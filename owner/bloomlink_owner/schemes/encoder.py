@@ -1,5 +1,6 @@
 """A study and a secret, ready to encode frames of cleaned values."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -39,13 +40,15 @@ class Encoder:
     def encode(self, cleaned: pl.DataFrame) -> Words:
         """The records (rows, study.width) of a frame with one cleaned column for each field."""
         out = np.zeros((cleaned.height, self.study.width), np.uint64)
-        blocks = spans(cleaned.height, self._block_rows)
+        blocks = _even_spans(cleaned.height, self._block_rows)
         in_threads(lambda block: self._fill(cleaned[block], out[block]), blocks, self._threads)
         return out
 
     def batches(self, cleaned: pl.DataFrame) -> Iterator[Words]:
-        """The same records a few blocks at a time, so that a large frame takes little memory."""
-        for rows in spans(cleaned.height, self._block_rows * min(thread_count(self._threads), 4)):
+        """The same records two blocks at a time, so that a large frame takes little memory."""
+        for rows in _even_spans(
+            cleaned.height, self._block_rows * min(thread_count(self._threads), 2)
+        ):
             yield self.encode(cleaned[rows])
 
     def _fill(self, cleaned: pl.DataFrame, out: Words) -> None:
@@ -55,3 +58,8 @@ class Encoder:
         for bloom, segment in zip(self._filters, self.study.segments, strict=False):
             bloom.fill(fields, out, segment.start)
         self._anchors.fill(texts, fields, out)
+
+
+def _even_spans(count: int, most: int) -> list[slice]:
+    """As few spans as may be, and of equal size, so that threads finish together."""
+    return spans(count, math.ceil(count / math.ceil(count / most))) if count else []

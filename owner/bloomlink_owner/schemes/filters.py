@@ -5,6 +5,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Filter, Study
 from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.keys import Keys
@@ -40,6 +42,15 @@ def _shares(spec: Filter) -> dict[str, float]:
     return {name: weight / top / total for name, weight in sorted(spec.weights.items())}
 
 
+def _inner_bits(length: float) -> int:
+    if length > limits.MAX_INNER_BITS:
+        raise BloomlinkError(
+            f"The study needs a Bloom filter of more than {limits.MAX_INNER_BITS:,} bits before "
+            "sampling or diffusion. Draft it with fewer bits, a larger sample or a smaller xor."
+        )
+    return max(1, round(length))
+
+
 def _hasher(study: Study, keys: Keys, number: int, name: str, length: int, share: float) -> Hasher:
     """Given and family names hash alike, so that a record that swaps them still matches."""
     spec = study.filters[number]
@@ -66,7 +77,7 @@ def _sampled(study: Study, keys: Keys, number: int, sample: float) -> Bloom:
     ends = [round(spec.bits * share) for share in accumulate(shares.values(), initial=0.0)]
     sources = []
     for name, (start, stop) in zip(shares, pairwise(ends), strict=True):
-        length = max(1, round((stop - start) / sample))
+        length = _inner_bits((stop - start) / sample)
         kept = permutation(keys.derive("filter", number, "sample", name), length)[: stop - start]
         places = np.full(length, -1)
         places[kept] = shuffled[start:stop]
@@ -80,7 +91,7 @@ def _diffused(study: Study, keys: Keys, number: int) -> Bloom:
     No position feeds two output bits, so XORing outputs together cancels nothing.
     """
     spec = study.filters[number]
-    words, length = -(-spec.bits // 64), spec.bits * spec.xor
+    words, length = -(-spec.bits // 64), _inner_bits(spec.bits * spec.xor)
     layer, bit = np.divmod(permutation(keys.derive("filter", number, "shuffle"), length), spec.bits)
     places = layer * words * 64 + bit
     shares = _shares(spec)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Anchor, Filter
 from bloomlink_common.vocabulary import Scheme
 from bloomlink_owner.schemes import Encoder, field_filters
@@ -110,11 +111,11 @@ def test_people_whose_two_names_are_equal_do_not_share_a_key():
 def test_diffusion_raises_the_correlation_to_the_power_of_xor(xor):
     def correlations(study):
         filters = variants(study, {"family": "okonkwa"}, STRANGER)[:, study.segments[0].words]
-        return 1 - 2 * ones(filters[1:] ^ filters[0]) / 16384
+        return 1 - 2 * ones(filters[1:] ^ filters[0]) / 10_000
 
     weights = {"given": 1, "family": 1, "birth_date": 1}
-    plain = correlations(study_of("clk", weights=weights, bits=16384))
-    diffused = correlations(study_of("diffused", weights=weights, bits=16384, xor=xor))
+    plain = correlations(study_of("clk", weights=weights, bits=10_000))
+    diffused = correlations(study_of("diffused", weights=weights, bits=10_000, xor=xor))
     assert diffused == pytest.approx(plain**xor, abs=0.04)
 
 
@@ -167,3 +168,13 @@ def test_a_missing_value_empties_the_anchors_on_it_and_the_locks_of_it():
     study = study_of("diffused")
     present = [part.any() for part in parts(study, variants(study, {"street": None})[1])]
     assert present[1:] == [True, False, True, True, False, False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    "study",
+    [study_of("rlb", sample=1e-300), study_of("diffused", bits=16384, xor=16)],
+    ids=["sample", "xor"],
+)
+def test_a_filter_too_long_to_build_is_refused(study):
+    with pytest.raises(BloomlinkError, match="more than 65,536 bits"):
+        Encoder(study, SECRET)

@@ -1,0 +1,31 @@
+"""The probe digest tells cleaning apart, and nothing else."""
+
+import polars as pl
+import pytest
+
+from bloomlink_common.encoded_file import open_encoded
+from bloomlink_common.vocabulary import Kind
+from bloomlink_owner.encoding import encode_file
+from bloomlink_owner.probe import probe_digest
+from bloomlink_owner.reading import Table, open_table
+from tests.owner.encoding.examples import FIELDS, SECRET, invent, study_of
+
+READ = [name for name, field in FIELDS.items() if field.kind is not Kind.PARENT]
+
+
+def test_parties_with_other_columns_send_the_same_probe(tmp_path):
+    frame, study = pl.DataFrame(invent(5)), study_of("clk")
+    for name, columns in (("a", frame), ("b", frame.select("family"))):
+        encode_file(open_table(columns), study, SECRET, tmp_path / name)
+        with open_encoded(tmp_path / name) as upload:
+            assert upload.header.probe_digest == probe_digest(study, SECRET)
+    assert probe_digest(study, SECRET) != probe_digest(study, SECRET[::-1])
+
+
+@pytest.mark.parametrize("name", READ)
+def test_other_cleaning_of_any_field_changes_the_probe(monkeypatch, name):
+    study, batches = study_of("clk", weights=dict.fromkeys(READ, 1)), Table.batches
+    usual = probe_digest(study, SECRET)
+    other = pl.col(name).str.replace("^.", "8")
+    monkeypatch.setattr(Table, "batches", lambda *a: (b.with_columns(other) for b in batches(*a)))
+    assert probe_digest(study, SECRET) != usual
