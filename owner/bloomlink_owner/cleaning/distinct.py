@@ -11,11 +11,11 @@ CELL = pl.col("cell")
 
 def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
     """What `clean` makes of the cells, a row for each, having shown it no cell twice."""
-    distinct = cells.unique()
-    if 2 * len(distinct) > len(cells):
+    if 4 * cells.to_frame().select(pl.first().approx_n_unique()).item() > 3 * len(cells):
         return clean(cells)
-    rows = cells.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True))
-    return clean(distinct)[rows]
+    distinct = cells.drop_nulls().unique()
+    rows = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
+    return clean(distinct.extend_constant(None, 1))[rows]
 
 
 def prepared(cells: pl.Series, *, name: bool = False) -> pl.LazyFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
-from bloomlink_owner.cleaning.text import filled, unless, without_umlauts
+from bloomlink_owner.cleaning.text import filled, only_if, unless, without_umlauts
 
 _TITLES = "mr|mrs|ms|miss|mx|dr|dra|prof|rev|sir|sr|sra|srta|herr|frau|mme|mlle|madame|monsieur"
 _SUFFIXES = "jr|jnr|sr|snr|ii|iii|iv|nd|rd|junior|filho|filha|neto|neta|sobrinho|phd|md|esq"
@@ -11,7 +11,9 @@ _NOBODY = (
     r"^((baby|infant|newborn|male|female) ?(boy|girl|child)|newborn|infant"
     r"|(baby|son|daughter|child|lady|gentleman|man) of|of the house|rn|recem nascid[oa])( |$)"
 )
-_LINKS = "de|da|do|das|dos|e|y"
+_EASTERN = r"^\s*([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})\s*$"
+"""A Chinese or Korean name, whose first character is the family name."""
+_LINKS = "de|da|do|das|dos"
 _PREFIXES = (
     "de la|de los|de las|van der|van den|van de|von der|van|von|der|den|ter|ten|del|della|di|du"
     "|la|le|mc|mac|st|al|el|bin|ben"
@@ -26,9 +28,13 @@ _ELIDED = (
 
 def _words(cell: pl.Expr, *, keep: str = "") -> pl.Expr:
     """Words of letters. A nickname in brackets or quotes goes; a digit is a slip of the finger."""
-    bare = cell.str.replace_all(r'(\S) +(\([^)]*\)|"[^"]*")', "$1").str.replace_all("['`0-9]", "")
-    spaced = bare.str.replace_all(f"[^a-z{keep}]+", " ").str.strip_chars()
-    return spaced.str.replace(f"^(({_TITLES}) )+", "")
+
+    def tidy(name: pl.Expr) -> pl.Expr:
+        bare = name.str.replace_all(r'(\S) +(\([^)]*\)|"[^"]*")', "$1")
+        spaced = bare.str.replace_all("['`0-9]", "").str.replace_all(f"[^a-z{keep}]+", " ")
+        return spaced.str.strip_chars().str.replace(f"^(({_TITLES}) )+", "")
+
+    return only_if(f"[^a-z ]|  |^ | $|^({_TITLES}) ", cell, tidy)
 
 
 def _letters(words: pl.Expr) -> pl.Expr:
@@ -57,46 +63,50 @@ def family_name(cells: pl.Series) -> pl.Series:
 
 def _in_order(cells: pl.Series, *, compound: bool) -> pl.Series:
     """A whole name's words with the family name last. Hyphens hold a compound name together."""
-    eastern = cells.str.replace(r"^\s*([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})\s*$", "$1,$2")
-    no_suffix = CELL.str.replace(rf",\s*({_SUFFIXES})\.?\s*(,|$)", "$2")
-    family = CELL.str.extract("^([^,^]*)[,^]").str.replace(rf"\s({_SUFFIXES})\.?\s*$", "")
-    given = CELL.str.extract("[,^](.*)$").str.replace(r"\s(jr|sr|ii|iii|iv)\.?$", "")
-    if compound:
-        family = family.str.strip_chars().str.replace_all(r"\s+", "-")
-    ordered = pl.when(CELL.str.contains("[,^]")).then(given + " " + family).otherwise(CELL)
-    words = _words(CELL, keep="-" if compound else "")
-    return in_steps(eastern, no_suffix, ordered, words, unless(CELL, _NOBODY), name=True)
+
+    def turn(name: pl.Expr) -> pl.Expr:
+        name = name.str.replace(rf",\s*({_SUFFIXES})\.?\s*(,|$)", "$2")
+        family = name.str.extract("^([^,^]*)[,^]").str.replace(rf"\s({_SUFFIXES})\.?\s*$", "")
+        given = name.str.extract("[,^](.*)$").str.replace(r"\s(jr|sr|ii|iii|iv)\.?$", "")
+        if compound:
+            family = family.str.strip_chars().str.replace_all(r"\s+", "-")
+        return pl.coalesce(given + " " + family, name)
+
+    marked = pl.select(only_if(_EASTERN, pl.lit(cells), lambda n: n.str.replace(_EASTERN, "$1,$2")))
+    steps = only_if("[,^]", CELL, turn), _words(CELL, keep="-" if compound else "")
+    return in_steps(marked.to_series(), *steps, unless(CELL, _NOBODY), name=True)
 
 
 def _joined(words: pl.Expr, *, compound: bool) -> pl.Expr:
     """Without a suffix, and with each particle dropped or joined to the word that it precedes."""
-    bare = words.str.replace(f"^([^ ]+ .+?)( ({_SUFFIXES}))+$", "$1")
-    prefixes = f"{_PREFIXES}|de|da|do|das|dos" if compound else _PREFIXES
-    marked = bare.str.replace_all(f" ({prefixes}) ", " <$1>").str.replace_all(
-        rf" ({_ELIDED})\b", " <$1>!"
-    )
-    tight = marked.str.replace_all("<([a-z]+) ", "<$1").str.replace_all("[<>!]", "")
-    return tight if compound else tight.str.replace_all(f" (({_LINKS}) )+", " ")
+    prefixes = f"{_PREFIXES}|{_LINKS}" if compound else _PREFIXES
+
+    def join(name: pl.Expr) -> pl.Expr:
+        bare = name.str.replace(f"^([^ ]+ .+?)( ({_SUFFIXES}))+$", "$1")
+        marked = bare.str.replace_all(f" ({prefixes}) ", " <$1>")
+        marked = marked.str.replace_all(rf" ({_ELIDED})\b", " <$1>")
+        tight = marked.str.replace_all("<([a-z]+) ", "$1").str.replace_all("[<>]", "")
+        # E and Y link two family names, but in a name of three words they are an initial.
+        return tight.str.replace("^([^ ]+ .+) [ey] ([^ ]+)$", "$1 $2")
+
+    joined = only_if(f" ({_SUFFIXES})$| ({prefixes}|[deoy]) ", words, join)
+    return joined if compound else joined.str.replace_all(f" (?:(?:{_LINKS}) )+", " ")
 
 
 def _divide(words: pl.Series, *, compound: bool) -> pl.DataFrame:
     """The first word, the words between, and the last word."""
-    # E and Y link family names, but in a name of three words they are more often an initial.
-    guarded = CELL.str.replace("^([^ ]+ [ey]) ([^ ]+)$", "$1. $2")
+    first, rest, last = pl.col("field_0"), pl.col("field_1"), pl.col("last")
+    between = rest.str.head((rest.str.len_bytes() - last.str.len_bytes()).clip(1) - 1)
     return (
         words.to_frame("cell")
         .lazy()
-        .select(_joined(guarded, compound=compound).str.replace(".", "", literal=True))
-        .select(CELL.str.split(" "))
+        .select(cell=_joined(CELL, compound=compound))
+        .select(CELL.str.splitn(" ", 2).struct.unnest())
+        .with_columns(last=rest.str.split(" ").list.last())
         .select(
-            given=CELL.list.first(),
-            middle=CELL.list.slice(1, (CELL.list.len().cast(pl.Int32) - 2).clip(0)).list.join(" "),
-            family=pl.when(CELL.list.len() > 1).then(CELL.list.last()),
-        )
-        .select(
-            _letters(pl.col("given")),
-            filled(without_umlauts(pl.col("middle").str.replace_all("-", " ", literal=True))),
-            _letters(pl.col("family")),
+            given=_letters(first),
+            middle=filled(without_umlauts(between.str.replace_all("-", " ", literal=True))),
+            family=_letters(last),
         )
         .collect(engine="in-memory")
     )

@@ -6,6 +6,7 @@ from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepa
 from bloomlink_owner.cleaning.text import (
     abbreviated,
     filled,
+    only_if,
     spellings,
     whole_number,
     without_umlauts,
@@ -34,8 +35,11 @@ _NUMBERED_ROAD = r"\b(highway|hwy|route|rte|rt|county (road|rd)|br|km) \d+$"
 
 
 def _line_words(cell: pl.Expr) -> pl.Expr:
-    marked = cell.str.replace_all("#", " unit ", literal=True)
-    return words(marked.str.replace(r"^(\d+[a-z]?)/(\d+) ", "unit $1 $2 "))
+    def tidy(line: pl.Expr) -> pl.Expr:
+        marked = line.str.replace_all("#", " unit ", literal=True)
+        return words(marked.str.replace(r"^(\d+[a-z]?)/(\d+) ", "unit $1 $2 "))
+
+    return only_if("[^a-z0-9 ]|  ", cell, tidy)
 
 
 def _unit(line: pl.Expr) -> pl.Expr:
@@ -51,24 +55,34 @@ def house_number(cells: pl.Series) -> pl.Series:
     return in_steps(cells, whole_number(CELL).str.replace(r"^(\d+) ([a-z])$", "$1$2"))
 
 
+def _number_first(line: pl.Expr) -> pl.Expr:
+    """A number after the name moves before it, unless it names a road."""
+    bare = line.str.replace(r"\b(n|no|nr|num|numero) (\d+)$", "$2")
+    moved = bare.str.replace(r"^(.*?) (\d+)(?: ?([a-z]))?$", "$2$3 $1")
+    return pl.when(line.str.contains(_NUMBERED_ROAD)).then(line).otherwise(moved)
+
+
 def _divide(lines: pl.Series) -> pl.DataFrame:
-    rest = CELL.str.replace_all(_UNIT, "").str.replace(r"\b(n|no|nr|num|numero) (\d+) *$", "$2")
-    # A number after the name moves before it, unless one is there already or it names a road.
-    in_order = (
-        pl.when(CELL.str.contains(rf"^\d+[a-z]?\b|{_NUMBERED_ROAD}"))
-        .then(CELL)
-        .otherwise(CELL.str.replace(r"^(.*?) (\d+)(?: ?([a-z]))?$", "$2$3 $1"))
+    units = pl.when(CELL.str.contains(_UNIT)).then(CELL).str.extract_all(_UNIT).list.join(" ")
+    head, tail = pl.col("field_0"), pl.col("field_1")
+    numbered = head.str.contains("^[0-9]+[a-z]?$")
+    name = only_if(
+        r"\d[a-z]|str",
+        pl.when(numbered).then(tail).otherwise(CELL),
+        lambda name: name.str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1").str.replace(
+            r"str(asse)?\b", "st"
+        ),
     )
-    name = CELL.str.replace(r"^\d+[a-z]?\b", "").str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1")
     return (
         prepared(lines)
-        .select(_line_words(CELL))
-        .select(rest.str.strip_chars(), unit=_unit(CELL.str.extract_all(_UNIT).list.join(" ")))
-        .with_columns(in_order)
+        .select(cell=_line_words(CELL))
+        .select(CELL.str.replace_all(_UNIT, "").str.strip_chars(), unit=_unit(units))
+        .with_columns(cell=only_if(r"^([a-z]|\d+[a-z]{2}).* \d+ ?[a-z]?$", CELL, _number_first))
+        .with_columns(CELL.str.splitn(" ", 2).struct.unnest())
         .select(
             "unit",
-            number=CELL.str.extract(r"^0*(\d+[a-z]?)\b").fill_null(""),
-            name=without_umlauts(abbreviated(name.str.replace(r"str(asse)?\b", "st"), _SHORT)),
+            number=pl.when(numbered).then(head.str.strip_chars_start("0")).fill_null(""),
+            name=without_umlauts(abbreviated(name, _SHORT)).fill_null(""),
         )
         .collect(engine="in-memory")
     )
@@ -79,7 +93,7 @@ def divide_line(lines: pl.Series) -> pl.DataFrame:
     # With a stand-in for the leading number, all the houses of a street are cleaned as one.
     head, rest = lines.str.splitn(" ", 2).struct.unnest()
     number = head.cast(pl.UInt32, strict=False).cast(pl.String)
-    numbered = number.is_not_null() & rest.is_not_null()
+    numbered = (number != "0").fill_null(False) & rest.is_not_null()
     parts = by_distinct(("1 " + rest).zip_with(numbered, lines), _divide)
     house = number.zip_with(numbered, parts["number"])
     street = pl.concat_str(house, "name", separator=" ")

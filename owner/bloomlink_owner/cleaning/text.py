@@ -1,7 +1,8 @@
 """What the cleaning of every kind shares: one alphabet, and the words that mean "no value"."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from string import ascii_lowercase
 
 import polars as pl
 from anyascii import anyascii
@@ -18,6 +19,11 @@ _GAPS = (
 )
 GAPS_OR_NAMES = ("blank", "na", "nan", "nat", "nil", "null")
 """Programs write these for a gap, and people bear them as names."""
+_UMLAUTS = [
+    f"{vowel}e{rest}"
+    for vowel in "aou"
+    for rest in (*"bcdfghjkmnpqrstvwxz", *(f"l{letter}" for letter in ascii_lowercase[1:]))
+]
 
 
 def to_ascii(text: str) -> str:
@@ -25,10 +31,14 @@ def to_ascii(text: str) -> str:
 
 
 def fold(cells: pl.Series) -> pl.Series:
-    """The cells in lower-case ASCII. Python sees only the distinct cells that need it."""
-    foreign = cells.filter(cells.str.len_bytes() != cells.str.len_chars()).unique()
-    if len(foreign):
-        cells = cells.replace(foreign, pl.Series([to_ascii(text) for text in foreign.to_list()]))
+    """The cells in lower-case ASCII. Python sees only the distinct characters that need it."""
+    foreign = cells.str.len_bytes() != cells.str.len_chars()
+    if foreign.any():
+        composed = cells.set(~foreign.fill_null(True), None).str.normalize("NFKC")
+        characters = set(composed.str.join().item())
+        if spelt := {each: to_ascii(each) for each in characters if not each.isascii()}:
+            composed = composed.str.replace_many(spelt)
+        cells = composed.fill_null(cells)
     return cells.str.to_lowercase()
 
 
@@ -48,13 +58,22 @@ def unless(value: pl.Expr, pattern: str) -> pl.Expr:
     return pl.when(~value.str.contains(pattern)).then(value)
 
 
+def only_if(pattern: str, value: pl.Expr, change: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    """Change the values that match. Matching is far cheaper than replacing, and few values do."""
+    matches = value.str.contains(pattern)
+    return pl.when(matches).then(change(pl.when(matches).then(value))).otherwise(value)
+
+
 def alphanumeric(value: pl.Expr) -> pl.Expr:
     return value.str.replace_all("[^a-z0-9]+", "")
 
 
 def words(value: pl.Expr) -> pl.Expr:
     """Runs of letters and digits, one space apart."""
-    return value.str.replace_all("['`]", "").str.replace_all("[^a-z0-9]+", " ").str.strip_chars()
+    spaced = value.str.replace_all("['`]", "").str.replace_all(
+        " *[^a-z0-9 ][^a-z0-9]*|  [^a-z0-9]*", " "
+    )
+    return spaced.str.strip_chars()
 
 
 def whole_number(value: pl.Expr) -> pl.Expr:
@@ -64,7 +83,7 @@ def whole_number(value: pl.Expr) -> pl.Expr:
 
 def without_umlauts(value: pl.Expr) -> pl.Expr:
     """Mueller as Muller, which is what Müller folds to. Michael, Manuela and Zoe keep their e."""
-    return value.str.replace_all("([aou])e([b-df-hjkmnp-tv-xz]|l[b-z])", "$1$2")
+    return value.str.replace_many(_UMLAUTS, [text[0] + text[2:] for text in _UMLAUTS])
 
 
 def abbreviated(value: pl.Expr, short: Mapping[str, str]) -> pl.Expr:

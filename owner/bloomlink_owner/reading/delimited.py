@@ -130,10 +130,6 @@ class DelimitedFile:
     def _parse_regular(self, block: str) -> pl.DataFrame | None:
         """The block's rows, if each line is one row with exactly the header's cells."""
         content = block.encode()
-        lines = content.count(b"\n") + (not content.endswith(b"\n"))
-        extra = content.count(self._separator.encode()) - lines * (len(self.columns) - 1)
-        if extra < 0:
-            return None
         try:
             frame = pl.read_csv(
                 content,
@@ -143,7 +139,11 @@ class DelimitedFile:
             )
         except pl.exceptions.PolarsError:
             return None
-        if extra:
+        # Polars fills a short row with nulls, so only the count of separators betrays one.
+        extra = content.count(self._separator.encode()) - frame.height * (frame.width - 1)
+        if b'"' in content:
             inside = pl.all().str.count_matches(self._separator, literal=True).sum()
             extra -= sum(frame.select(inside).row(0))
-        return frame if frame.height == lines and not extra else None
+            if frame.height != content.count(b"\n") + (not content.endswith(b"\n")):
+                return None
+        return None if extra else frame

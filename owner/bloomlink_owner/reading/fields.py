@@ -50,6 +50,8 @@ class Habits:
     """The fields that the address column holds besides the street."""
     placeholders: Mapping[str, pl.Series] = field(default_factory=dict)
     """Some fields' cleaned values that mean "unknown" in this file."""
+    birth_dates: tuple[pl.Enum, pl.Series] | None = None
+    """Every distinct cell of the birth date column, and the date in each."""
 
 
 def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[int]]:
@@ -153,8 +155,9 @@ class Cleaner:
         return names.as_words(names.divide_again(*parts))
 
     def _birth_date(self) -> pl.Series:
-        if "birth_date" in self.roles:
-            return dates.birth_date(self._cells("birth_date"), self.habits.date_style)
+        if self.habits.birth_dates:
+            cells, days = self.habits.birth_dates
+            return days.gather(self._cells("birth_date").cast(cells, strict=False).to_physical())
         return dates.birth_date_from_parts(*map(self._cells, DATE_PARTS))
 
     @cached_property

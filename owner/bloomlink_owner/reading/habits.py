@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from bloomlink_common.study import Names
-from bloomlink_owner.cleaning import sex
+from bloomlink_owner.cleaning import dates, sex
 from bloomlink_owner.cleaning.date_style import date_style
 from bloomlink_owner.cleaning.dates import DateStyle
 from bloomlink_owner.reading import placeholders
@@ -24,15 +24,18 @@ def find_habits(
         rows = found.counts[role]
         return rows.select("count", cell=role_cells(rows, roles, role))
 
-    style = DateStyle()
+    style, birth_dates = DateStyle(), None
     if "birth_date" in roles:
         header = source.columns[roles["birth_date"][0]]
-        style = date_style(counts("birth_date"), date_order, header, source.name)
+        days = counts("birth_date")
+        style = date_style(days, date_order, header, source.name)
+        cells = days["cell"].drop_nulls().unique()
+        birth_dates = pl.Enum(cells), dates.birth_date(cells, style)
     if "sex" in roles:
         codes = sex.sex_codes(counts("sex"))
     else:
         codes = sex.flag_codes("m" if "is_male" in roles else "f")
-    habits = Habits(style, codes, found.gap_marks, in_address)
+    habits = Habits(style, codes, found.gap_marks, in_address, birth_dates=birth_dates)
     return replace(habits, placeholders=_placeholders(source, roles, found, habits))
 
 
