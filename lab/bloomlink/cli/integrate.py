@@ -1,3 +1,173 @@
+"""`bloomlink integrate`, and `train`, `recut` and `dendrogram`, which go with it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
 import typer
 
+from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
+from bloomlink_common.commandline import limit_threads
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_linker.cli.link_options import Threads
+from bloomlink_owner.cli import reading_options as reading
+
 app = typer.Typer()
+
+Value = TypeVar("Value")
+Files = Annotated[list[Path], typer.Argument(help="One file for each party.")]
+Out = Annotated[Path, typer.Option(help="The folder for the clusters.")]
+Folder = Annotated[Path, typer.Argument(help="A folder that `bloomlink integrate` wrote.")]
+Compare = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FIELD=DISTANCE", help=f"One field's distance: {', '.join(Distance)}. Repeatable."
+    ),
+]
+Weight = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=NUMBER", help="One field's weight; 0 leaves it out. Repeatable."),
+]
+MinShared = Annotated[
+    int | None,
+    typer.Option(
+        help="Never link rows with fewer fields in common. Default: half, and at least 2."
+    ),
+]
+Proportional = Annotated[
+    bool, typer.Option("--proportional", help="Divide each distance by the records' length.")
+]
+Mer = Annotated[int | None, typer.Option(metavar="3|4", help="Use TPA, with l-mers this long.")]
+
+
+@app.command()
+def integrate(
+    files: Files,
+    out: Out,
+    truth: Annotated[
+        Path | None, typer.Option(help="party,id,entity: only to score the result.")
+    ] = None,
+    earlier: Annotated[
+        Path | None,
+        typer.Option(help="Add to the result in this folder. Give its files again, with the new."),
+    ] = None,
+    distance: Annotated[
+        Combination | None,
+        typer.Option(case_sensitive=False, help="One of the paper's. Default: a learned one."),
+    ] = None,
+    compare: Compare = None,
+    weight: Weight = None,
+    min_shared: MinShared = None,
+    proportional: Proportional = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="The most distance to link at or, for the learned one, a probability."),
+    ] = None,
+    algorithm: Annotated[
+        Algorithm | None,
+        typer.Option(case_sensitive=False, help="One of the paper's. Default: by the files' size."),
+    ] = None,
+    fced: Annotated[
+        bool | None, typer.Option(help="Bound each edit distance. Default: with ids and tpa.")
+    ] = None,
+    mer: Mer = None,
+    threads: Threads = None,
+    id_column: reading.IdColumn = None,
+    mapping: reading.Map = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Link files that you may see in the clear, and write each row's cluster."""
+    limit_threads(threads)
+    settings = Settings(
+        distance,
+        *_by_field(compare, weight),
+        min_shared=min_shared,
+        proportional=proportional,
+        threshold=threshold,
+        algorithm=algorithm,
+        fced=fced,
+        mer=mer,
+        threads=threads,
+    )
+    from bloomlink.cluster_files import open_parties
+    from bloomlink.integration.commands import integrate_to_folder
+
+    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+    print(integrate_to_folder(open_parties(files, read, out, truth), out, settings, truth, earlier))
+
+
+@app.command()
+def train(
+    files: Files,
+    truth: Annotated[Path, typer.Option(help="party,id,entity: the labels to learn from.")],
+    distance: Annotated[Combination, typer.Option(case_sensitive=False)] = Combination.EDALL,
+    compare: Compare = None,
+    weight: Weight = None,
+    min_shared: MinShared = None,
+    proportional: Proportional = False,
+    mer: Mer = None,
+    folds: Annotated[int, typer.Option(help="For the cross-validation.")] = 5,
+    threads: Threads = None,
+    id_column: reading.IdColumn = None,
+    mapping: reading.Map = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Find a threshold for `integrate --distance` from labelled files, and cross-validate it."""
+    limit_threads(threads)
+    settings = Settings(
+        distance, *_by_field(compare, weight), min_shared, proportional, mer=mer, threads=threads
+    )
+    from bloomlink.integration.commands import train_on_files
+    from bloomlink_common.parties import by_party
+    from bloomlink_owner.reading import open_table
+
+    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+    tables = {party: open_table(path, read) for party, path in by_party(files).items()}
+    print(train_on_files(tables, truth, settings, folds))
+
+
+@app.command()
+def recut(
+    folder: Folder,
+    threshold: Annotated[float, typer.Option(help="In the unit of the first run's.")],
+    out: Out,
+) -> None:
+    """Cut the dendrogram that `integrate` stored at another threshold."""
+    from bloomlink.integration.commands import recut_to_folder
+
+    print(recut_to_folder(folder, threshold, out))
+
+
+@app.command()
+def dendrogram(
+    folder: Folder,
+    cluster: Annotated[int, typer.Option(help="A cluster_id from a party's file in the folder.")],
+    out: Annotated[Path, typer.Option(help="The SVG file to write.")],
+) -> None:
+    """Draw how `integrate` put one cluster together."""
+    from bloomlink.integration.commands import draw_cluster
+
+    print(draw_cluster(folder, cluster, out))
+
+
+def _by_field(
+    compare: list[str] | None, weight: list[str] | None
+) -> tuple[dict[str, Distance], dict[str, float]]:
+    choices = ", ".join(Distance)
+    return (
+        _parsed(compare, Distance, f"--compare takes FIELD=DISTANCE, with one of: {choices}."),
+        _parsed(weight, float, "--weight takes FIELD=NUMBER, such as --weight birth_date=2."),
+    )
+
+
+def _parsed(
+    entries: list[str] | None, convert: Callable[[str], Value], usage: str
+) -> dict[str, Value]:
+    try:
+        return {name: convert(value) for name, value in (e.split("=") for e in entries or ())}
+    except ValueError:
+        raise BloomlinkError(usage) from None

@@ -1,0 +1,87 @@
+"""The paper's attribute distances, for many pairs of records at once."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from bloomlink.integration.attributes import Attribute, Strings
+from bloomlink.integration.settings import Distance
+from bloomlink_common.arrays import Flags, Indexes
+from bloomlink_common.vocabulary import Kind
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs of records: two lists of one length, or a column and a row that span a grid."""
+
+    left: Indexes
+    right: Indexes
+
+    @classmethod
+    def grid(cls, left: Indexes, right: Indexes) -> "Pairs":
+        return cls(left[:, None], right[None, :])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(self.left.shape, self.right.shape)
+
+    def sides(self, by_record: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return by_record[self.left], by_record[self.right]
+
+    def both(self, flags: Flags) -> Flags:
+        return np.logical_and(*self.sides(flags))
+
+    def at(self, places: NDArray[np.intp]) -> "Pairs":
+        """A list of the pairs at these flat positions."""
+        if self.left.ndim == 1:
+            return Pairs(self.left[places], self.right[places])
+        rows, columns = np.divmod(places, self.right.size)
+        return Pairs(self.left[rows, 0], self.right[0, columns])
+
+
+def edits(left: Strings, right: Strings, bound: int | None, scorer: Any = Levenshtein) -> Indexes:
+    """Edit distances in the shape of the pairs. Any above the bound come back as bound + 1."""
+    compare = process.cdist if left.ndim == 2 else process.cpdist
+    found: Indexes = compare(
+        left.ravel(), right.ravel(), scorer=scorer.distance, score_cutoff=bound, dtype=np.int32
+    )
+    return found
+
+
+def attribute_distance(
+    attribute: Attribute, distance: Distance, pairs: Pairs, bound: int | None
+) -> Indexes:
+    """The least edit distance between any two forms that the distance allows."""
+    left, right = pairs.sides(attribute.codes)
+    forms = _forms(attribute, distance)
+    return reduce(np.minimum, (edits(one[left], other[right], bound) for one, other in forms))
+
+
+def crossed_distance(
+    one: Attribute, other: Attribute, pairs: Pairs, bound: int | None, scorer: Any = Levenshtein
+) -> Indexes:
+    """The edit distance of the left record's `one` from the right record's `other`."""
+    left, right = one.spellings[one.codes[pairs.left]], other.spellings[other.codes[pairs.right]]
+    return edits(left, right, bound, scorer)
+
+
+def _forms(attribute: Attribute, distance: Distance) -> list[tuple[Strings, Strings]]:
+    match distance:
+        case Distance.EDIT | Distance.REVERSAL:
+            return [(attribute.spellings, attribute.spellings)]
+        case Distance.PHONETIC:
+            return [(attribute.sounds, attribute.sounds)]
+        case Distance.TRUNCATION:
+            return [(attribute.truncated, attribute.truncated)]
+        case Distance.NICKNAME if attribute.kind is Kind.GIVEN:
+            names = (attribute.spellings, attribute.roots)
+            return [(one, other) for one in names for other in names]
+        case Distance.NICKNAME:
+            return _forms(attribute, Distance.EDIT)
+        case Distance.NAME:
+            return _forms(attribute, Distance.NICKNAME) + _forms(attribute, Distance.TRUNCATION)

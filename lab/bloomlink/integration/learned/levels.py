@@ -1,0 +1,89 @@
+"""How closely two records agree on each attribute, in the levels that the linker's model takes."""
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from bloomlink.integration.attributes import MISSING, Attribute, Pool
+from bloomlink.integration.distances import Pairs, edits
+from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
+from bloomlink_common.arrays import Flags, Indexes, Levels
+from bloomlink_common.kernels import in_threads, spans
+from bloomlink_common.vocabulary import Form, Kind
+
+_PAIRS_AT_ONCE = 1 << 16
+_SPOKEN = (Kind.GIVEN, Kind.FAMILY)
+
+
+def agreement(pool: Pool, pairs: Pairs, threads: int | None) -> Levels:
+    """Shape (pairs, attributes)."""
+    levels = np.empty((len(pairs.left), len(pool.attributes)), np.int8)
+
+    def fill(span: slice) -> None:
+        some = Pairs(pairs.left[span], pairs.right[span])
+        found = {
+            name: _levels(attribute, *some.sides(attribute.codes))
+            for name, attribute in pool.attributes.items()
+        }
+        if pool.names:
+            _mend_reversals(*pool.names, some, found["given"], found["family"])
+        levels[span] = np.column_stack(list(found.values()))
+
+    in_threads(fill, spans(len(levels), _PAIRS_AT_ONCE), threads)
+    return levels
+
+
+def _mend_reversals(
+    given: Attribute, family: Attribute, pairs: Pairs, by_given: Levels, by_family: Levels
+) -> None:
+    """Where one record's names are the wrong way round, compare them crosswise."""
+    first, other_first = pairs.sides(given.codes)
+    last, other_last = pairs.sides(family.codes)
+    crossed = ((first == other_last) & (first != MISSING)) | (
+        (last == other_first) & (last != MISSING)
+    )
+    unlike = [(level > NEAR) | (level == UNKNOWN) for level in (by_given, by_family)]
+    at = np.flatnonzero(crossed & unlike[0] & unlike[1])
+    one = _levels(given, first[at], other_last[at])
+    two = _levels(given, last[at], other_first[at])
+    fits = np.maximum(one, two) <= NEAR
+    by_given[at[fits]], by_family[at[fits]] = one[fits], two[fits]
+
+
+def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
+    known = (left != MISSING) & (right != MISSING)
+    levels = np.where(known, np.int8(EQUAL), np.int8(UNKNOWN))
+    at = np.flatnonzero(known & (left != right))
+    levels[at] = (
+        DIFFERENT if attribute.kind is Kind.SEX else _unequal(attribute, left[at], right[at])
+    )
+    return levels
+
+
+def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
+    def same(form: Form) -> Flags:
+        codes = attribute.form_codes(form)
+        return np.logical_and(codes[left] == codes[right], codes[left] != MISSING)
+
+    apart = edits(attribute.spellings[left], attribute.spellings[right], None, OSA)
+    sizes = attribute.value_lengths[left], attribute.value_lengths[right]
+    shorter, longer = np.minimum(*sizes), np.maximum(*sizes)
+    close = (apart == 1) & (longer >= 3)
+    near = (apart <= np.maximum(2, longer // 5)) & (longer >= 5)
+    far = 2 * apart <= longer
+    # One value is the other with letters left out: an initial, a cut, half of a double name.
+    near |= (apart == longer - shorter) & ((shorter >= 4) | same(Form.INITIAL))
+    if attribute.kind in _SPOKEN:
+        near |= attribute.sound_codes[left] == attribute.sound_codes[right]
+    match attribute.kind:
+        case Kind.GIVEN:
+            close |= same(Form.ROOT) | attribute.are_nicknames(left, right)
+        case Kind.MIDDLE:
+            close |= (shorter == 1) & same(Form.INITIAL)
+        case Kind.PARENT:
+            close |= same(Form.FIRST) & same(Form.LAST) & (apart == longer - shorter)
+        case Kind.STREET:
+            near |= same(Form.LAST)
+        case Kind.BIRTH_DATE:
+            far = near | same(Form.YEAR) | same(Form.MONTH_DAY)
+            near &= same(Form.YEAR) | same(Form.MONTH_DAY)
+    return np.select([close, near, far], [CLOSE, NEAR, FAR], DIFFERENT).astype(np.int8)
