@@ -84,7 +84,7 @@ def main() -> None:
     order = Order(**json.loads(sys.stdin.readline()))
     threading.Thread(target=_exit_with_server, daemon=True).start()
     status, detail = _outcome(order)
-    print(detail or status.name.lower().replace("_", " "), flush=True)
+    print(detail, end="", flush=True)
     os._exit(status)  # every file is synced, and freeing gigabytes in order takes time
 
 

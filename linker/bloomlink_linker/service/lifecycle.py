@@ -12,7 +12,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.invite import NAME
 from bloomlink_linker.service import audit, store, tokens
 from bloomlink_linker.service.endpoint import Endpoint
-from bloomlink_linker.service.state import State
+from bloomlink_linker.service.state import State, remove
 from bloomlink_linker.service.store import Phase, Project
 
 if TYPE_CHECKING:
@@ -93,8 +93,10 @@ def discard(state: State, name: str, party: str) -> None:
 
 
 def delete(state: State, name: str) -> None:
+    project = store.named(state, name)
+    if not state.free_bytes():
+        remove(project.folder)  # first, to make room for the record of it
     with state.transaction() as db:
-        project = store.named(state, name)
         db.execute("DELETE FROM projects WHERE id = ?", (project.id,))
         audit.record(state, "project_deleted", name)
     store.sweep(state, project)
@@ -121,6 +123,8 @@ def _refuse_taken(state: State, name: str) -> None:
 
 
 def _check(plan: Plan) -> None:
+    if plan.study.standing:
+        raise BloomlinkError("This linker runs one-off projects only. Set standing = false.")
     for name in (plan.name, *plan.parties):
         if not NAME.fullmatch(name):
             raise BloomlinkError(

@@ -120,8 +120,8 @@ class Runner:
                 job.kill()
             with suppress(BrokenPipeError):
                 job.process.stdin.write(order.line())
-            output = job.process.stdout.read().decode(errors="replace").strip()
-            return job.process.wait(), output.rpartition("\n")[2]
+            output = job.process.stdout.read().decode(errors="replace")
+            return job.process.wait(), output.strip().rpartition("\n")[2]
 
     def _record_failure(self, project: Project, failure: str, detail: str) -> None:
         while not self.stopping:

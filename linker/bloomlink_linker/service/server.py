@@ -1,5 +1,6 @@
 """Starting, keeping and stopping the server."""
 
+import resource
 import signal
 import socket
 import threading
@@ -48,6 +49,7 @@ def serve(folder: Path, settings: Settings, ready: Callable[[Endpoint], None]) -
         # From another thread, because this one may hold the event's lock when the signal comes.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     split_address(settings.listen, "--listen")
+    _allow_open_files()
     state = State(folder, create=True)
     with state.serving():
         store.recover(state)
@@ -138,6 +140,16 @@ class _Server:
                 f"Cannot listen on {host}:{port}: the port is taken, or the address is not this "
                 "machine's. Choose another with --listen."
             ) from None
+
+
+def _allow_open_files() -> None:
+    """A call can hold a socket, a file and the database, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 8 * limits.MAX_OPEN_STREAMS
+    if 0 <= soft < wanted:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard)
+        )
 
 
 def _identity(state: State, trust: Trust, public_host: str, host: str) -> tls.Identity:

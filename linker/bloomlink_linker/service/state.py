@@ -50,11 +50,12 @@ _MIGRATIONS = (
 """Step n takes the state from version n to n + 1."""
 
 _RESERVE_BYTES = 1 << 20
+_UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 
 
 def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, sqlite3.Error):
-        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+        return getattr(error, "sqlite_errorname", "") in _UNWRITABLE
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -121,9 +122,9 @@ class State:
             with self.db as db:
                 db.execute("BEGIN IMMEDIATE")
                 yield db
-        except sqlite3.Error as error:
+        except sqlite3.OperationalError as error:
             if not is_disk_full(error):
-                raise
+                raise OSError(errno.EIO, str(error), str(self.folder / DATABASE)) from error
             self._reserve.unlink(missing_ok=True)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.folder)) from error
 
