@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bloomlink_common.arrays import Floats, Indexes, Integers, Words
 from bloomlink_common.kernels import kernel, popcount
 from bloomlink_linker.search.filters import Filters, aligned_words, dice_of_rows
-from bloomlink_linker.search.simd import LANES, TILE, near_lanes, prefetch
+from bloomlink_linker.search.simd import LANES, TILE, fill_panel, near_lanes, prefetch
 
 Panels = NDArray[np.uint32]
 Bounds = NDArray[np.float32]
@@ -56,7 +56,7 @@ def compare(
     BLOCK queries. With `queries` None, a group's queries are its first targets, and each meets
     only the targets after it. Of equally good targets the earlier wins. No row meets itself.
     """
-    panels = aligned_words(2 * BLOCK * filters.words.shape[1]).view(np.uint32)
+    panels = aligned_words(2 * BLOCK * filters.words.shape[1] + LANES**2).view(np.uint32)
     bounds = aligned_words(2 * BLOCK).view(np.float32)
     best_rows, best_dice = np.empty((BLOCK, keep), np.int32), np.empty((BLOCK, keep))
     room = BLOCK * keep + min(len(groups) * 64, 1 << 16)
@@ -76,26 +76,6 @@ def compare(
         parts.append(Neighbours(query[:count], target[:count], dice[:count]))
         groups = groups[done:]
     return Neighbours.joined(parts)
-
-
-@kernel
-def _transpose(
-    words: Words, rows: Indexes, start: int, count: int, panels: Panels, bounds: Bounds, slot: int
-) -> None:
-    """Write `count` rows from rows[start] on as panels, and their ones, from filter `slot` on."""
-    width = words.shape[1]
-    for number in range(count):
-        row, place = np.uint64(rows[start + number]), slot + number
-        at = (place & -LANES) * 2 * width + (place & LANES - 1)
-        ones = 0
-        for column in range(width):
-            word = words[row, column]
-            ones += popcount(word)
-            panels[np.uint64(at + 2 * LANES * column)] = word
-            panels[np.uint64(at + 2 * LANES * column + LANES)] = word >> np.uint64(32)
-        bounds[place] = ones
-    for number in range(count, count + (-count & LANES - 1)):
-        bounds[slot + number] = np.nan  # spare lanes are near nothing
 
 
 @kernel
@@ -121,14 +101,17 @@ def _compare(
     # Most tiles are too far after only some of their steps. `effort`, in 256ths of a step, finds
     # the number that settles all but a few in a hundred. It changes the time, never the result.
     effort = steps << 8
-    count = 0
+    count = ahead = 0
     for group in range(len(groups)):
         first, size = groups[group, 0], groups[group, 1] - groups[group, 0]
         if count + size * keep > len(out_query):
             return group, count
         start, stop = groups[group, 2], groups[group, 3]
         loaded = min(BLOCK, stop - start) if later else size
-        _transpose(words, queries, first, loaded, panels, bounds, np.int64(0))
+        for slot in range(0, loaded, LANES):
+            fill_panel(
+                words, queries, panels, bounds, (first + slot, first + loaded - 1, slot, steps)
+            )
         for query in range(size + (-size & TILE - 1)):
             held[query] = 0
             bounds[_SLOPE + query] = 1 - floor
@@ -139,16 +122,21 @@ def _compare(
             length = min(BLOCK, stop - block)
             own = later and block == start
             slot = 0 if own else BLOCK
-            if not own:
-                _transpose(words, targets, block, length, panels, bounds, slot)
+            end = block + length
+            for panel in range(0, 0 if own else length, LANES):
+                fill_panel(
+                    words, targets, panels, bounds, (block + panel, end - 1, slot + panel, steps)
+                )
+            horizon = min(end + 2 * length, len(targets))
+            ahead = ahead if end < ahead <= horizon else end
             for tile in range(0, size, TILE):
-                # The next leaf's rows are scattered: fetch them while this one computes.
-                coming = block + length + tile + tile // 2
-                for ahead in range(coming, min(coming + TILE + TILE // 2, len(targets))):
-                    for column in range(0, width, 8):
-                        prefetch(words, targets[ahead] * width + column)
                 home = tile & -LANES
                 for panel in range(home if own else 0, length, LANES):
+                    # The next leaf's rows are scattered: fetch them while this one computes.
+                    for _ in range(min(2, horizon - ahead)):
+                        for column in range(0, width, 8):
+                            prefetch(words, targets[ahead] * width + column)
+                        ahead += 1
                     place = (
                         home * steps + tile - home,
                         (slot + panel) * steps,

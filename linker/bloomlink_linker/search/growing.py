@@ -12,7 +12,7 @@ from bloomlink_linker.search.forest import Forest
 from bloomlink_linker.search.pairs import Pairs, among, union, unpack
 from bloomlink_linker.search.plan import Plan, Scan, Scanned, Wanted
 from bloomlink_linker.search.recall import Recall, sample_size
-from bloomlink_linker.search.trees import Seeds
+from bloomlink_linker.search.trees import Seeds, leaf_size_for
 
 EXACT_ROWS = 30_000
 """Up to here, the exact scan costs less than a sample and a forest."""
@@ -21,7 +21,7 @@ _TINY_ROWS = 4096
 _FIRST_TREES_ALONE, _FIRST_TREES_AFTER_JOINS = 8, 2
 _SHORTEST_STINT = 8
 _MOST_TREES = 512
-_TREE_COST = 250  # for each row, in comparisons of the exact scan
+_TREE_COST = 300  # for each row, in comparisons of the exact scan
 _PATIENCE = 32  # trees, before a forest can be judged to have stalled
 _STALLED = 0.15  # the share of its missing pairs that doubling a forest should find
 
@@ -88,12 +88,11 @@ def _plant(
     filters: Filters, party: Bytes, scan: Scan, options: Options, sampled: Flags, trees: int
 ) -> _Plot:
     """Settle the floor, scan the sample and any tiny party exactly, and grow the first trees."""
-    keep = sampling.most_kept(len(party))
-    floor = sampling.affordable_floor(filters, party, scan, options.threads)
+    floor = sampling.floor_of(filters, party, scan, options.threads)
     queries = filters.present[sampled[filters.present]]
-    probe = sampling.probe(filters, queries, floor, keep, options.threads)
-    seeds = Seeds.of(filters, options.leaf_size, options.max_depth)
-    forest = Forest(seeds, floor, keep, options.threads)
+    probe, floor = sampling.probe(filters, queries, floor, options.threads)
+    seeds = Seeds.of(filters, options.leaf_size or leaf_size_for(scan), options.max_depth)
+    forest = Forest(seeds, floor, sampling.most_kept(len(party)), options.threads)
     forest.compared += len(queries) * len(filters.present)
     if len(filters.present) <= EXACT_ROWS:
         forest.scan_all(filters)

@@ -79,7 +79,7 @@ def _grow(
         middle, moved = start, 0
         for place in range(start, stop):
             row = rows[place]
-            one = np.int64(words[row, match_bit // 64] >> match_bit % 64 & 1)
+            one = 1 if words[row, match_bit // 64] >> match_bit % 64 & 1 else 0
             rows[middle] = spare[moved] = row
             middle, moved = middle + 1 - one, moved + one
         for place in range(moved):

@@ -10,8 +10,10 @@ from bloomlink_linker.search.pairs import Pairs, pack, union
 from bloomlink_linker.search.plan import Scan
 
 LOWEST_CHOSEN_FLOOR = 0.5
+MOST_KEPT = 64
 
-_FLOOR_QUERIES = 512
+_AFFORDABLE_PAIRS = 28
+_FLOOR_QUERIES = 256
 _FLOOR_NEIGHBOURS = 128
 _STANDING_OUT = 0.1
 
@@ -24,46 +26,47 @@ def spread(rows: Indexes, count: int) -> Indexes:
 
 def most_kept(rows: int) -> int:
     """The pairs that one row may add to one scan's candidates."""
-    return min(64, max(16, (1 << 26) // max(rows, 1)))
+    return min(MOST_KEPT, max(16, (1 << 26) // max(rows, 1)))
 
 
 def floor_of(filters: Filters, party: Bytes, scan: Scan, threads: int | None) -> float:
     """The scan's own floor, or one that leaves each row a few pairs and one for each party."""
     if scan.floor is not None:
         return scan.floor
-    usual = np.interp(np.log10(max(len(party), 1)), [5, 6], [10, 3])
-    more_parties = max(np.count_nonzero(np.bincount(party)) - 2, 0)
-    return floor_for(filters, usual + 0.75 * more_parties, LOWEST_CHOSEN_FLOOR, threads)
+    usual = float(np.interp(np.log10(max(len(party), 1)), [5, 6], [10, 3]))
+    parties = int(np.count_nonzero(np.bincount(party)))
+    return floor_for(filters, usual + 0.75 * max(parties - 2, 0), threads)
 
 
-def affordable_floor(filters: Filters, party: Bytes, scan: Scan, threads: int | None) -> float:
-    """The same, but raised if the average row would have more pairs than it may keep."""
-    if scan.floor is None:
-        return floor_of(filters, party, scan, threads)
-    return floor_for(filters, most_kept(len(party)) / 2, scan.floor, threads)
-
-
-def floor_for(filters: Filters, pairs_a_row: float, lowest: float, threads: int | None) -> float:
-    """The lowest floor, from `lowest` up, that leaves about so many pairs for each row."""
-    queries = spread(filters.present, _FLOOR_QUERIES)
+def floor_for(filters: Filters, pairs_a_row: float, threads: int | None = 1) -> float:
+    """The lowest floor that leaves about so many pairs for each row."""
+    queries, lowest = spread(filters.present, _FLOOR_QUERIES), LOWEST_CHOSEN_FLOOR
     found = scan_queries(filters, queries, filters.present, lowest, _FLOOR_NEIGHBOURS, threads)
-    # Rows in a crowd of near copies would push the floor up for everyone else.
-    crowded = _cutoff(found, _FLOOR_NEIGHBOURS) >= 1 - _STANDING_OUT
-    others = len(queries) - int(crowded.sum()) // _FLOOR_NEIGHBOURS
-    dice = np.sort(found.dice[~crowded])[::-1]
-    allowed = int(2 * pairs_a_row * others)  # a pair has two rows
-    if not others:
-        return max(lowest, 1 - _STANDING_OUT) if len(queries) else lowest
-    return lowest if len(dice) <= allowed else float(dice[allowed])
+    return max(lowest, _dice_leaving(found, len(queries), _FLOOR_NEIGHBOURS, pairs_a_row))
 
 
 def probe(
-    filters: Filters, queries: Indexes, floor: float, keep: int, threads: int | None
-) -> Pairs:
-    """The queries' pairs that a search owes: all, or those that stand out from too many."""
-    found = scan_queries(filters, queries, filters.present, floor, keep, threads)
-    owed = found.dice > _cutoff(found, keep) + _STANDING_OUT
-    return union([pack(found.query[owed], found.target[owed])])
+    filters: Filters, queries: Indexes, floor: float, threads: int | None = 1
+) -> tuple[Pairs, float]:
+    """The queries' pairs that a forest should find, and the floor that it can afford.
+
+    That is the floor given, unless most rows would have more pairs than they may keep. Of a query
+    with too many pairs, only those that stand out count.
+    """
+    found = scan_queries(filters, queries, filters.present, floor, MOST_KEPT, threads)
+    floor = max(floor, _dice_leaving(found, len(queries), MOST_KEPT, _AFFORDABLE_PAIRS))
+    cutoff = _cutoff(found, MOST_KEPT)
+    owed = found.dice >= np.where(cutoff >= floor, cutoff + _STANDING_OUT, floor)
+    return union([pack(found.query[owed], found.target[owed])]), floor
+
+
+def _dice_leaving(found: Neighbours, queries: int, keep: int, pairs_a_row: float) -> float:
+    """The Dice that so many pairs a row exceed, or 0 if there are fewer."""
+    # Rows in a crowd of near copies would push the floor up for everyone else.
+    crowded = _cutoff(found, keep) >= 1 - _STANDING_OUT
+    allowed = int(2 * pairs_a_row * (queries - crowded.sum() // keep))  # a pair has two rows
+    dice = np.sort(found.dice[~crowded])[::-1]
+    return float(dice[allowed]) if len(dice) > allowed else 0.0
 
 
 def _cutoff(found: Neighbours, keep: int) -> Floats:

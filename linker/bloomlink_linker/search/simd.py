@@ -24,31 +24,64 @@ _BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
 _STEPS_IN_A_BYTE = 31
 
 
+def _data(context: Any, builder: Any, signature: Any, arguments: Any, count: int) -> list[Any]:
+    """The addresses of the first arguments, which are arrays."""
+    return [
+        context.make_array(kind)(context, builder, value).data
+        for kind, value in zip(signature.args[:count], arguments, strict=False)
+    ]
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _ones(builder: Any, vector: Any) -> Any:
+    kind = vector.type
+    return _call(builder, f"llvm.ctpop.v{kind.count}i{kind.element.width}", kind, vector)
+
+
+def _address(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
+
+
 def _vector(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
-    address = builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
-    return builder.load(address, align=4)
+    return builder.load(_address(builder, pointer, index, kind), align=4)
 
 
-def _broadcast(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
-    value = builder.load(builder.gep(pointer, [index]))
-    single = builder.insert_element(kind(None), value, _I32(0))
+def _masked(builder: Any, pointer: Any, index: Any, lanes: Any) -> Any:
+    """Load some lanes, and leave the others zero without touching their memory."""
+    name, address = "llvm.masked.load.v16i32.p0", builder.gep(pointer, [index])
+    return _call(builder, name, _INTEGERS, address, _I32(4), lanes, _INTEGERS(None))
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _I32(0))
     return builder.shuffle_vector(single, single, _INTEGERS(None))
+
+
+def _broadcast(builder: Any, pointer: Any, index: Any) -> Any:
+    return _repeated(builder, builder.load(builder.gep(pointer, [index])))
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    lanes = _INTEGERS(list(range(LANES)))
+    return builder.icmp_signed("<", lanes, _repeated(builder, builder.trunc(count, _I32)))
 
 
 def _count(
     builder: Any, panels: Any, query: Any, target: Any, start: Any, stop: Any, kind: Any
 ) -> list[Any]:
     """For each query, the differing bits of some steps, summed in lanes of the given kind."""
-    name = f"llvm.ctpop.v{kind.count}i{kind.element.width}"
-    ones = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
     sums = [cgutils.alloca_once_value(builder, kind(None)) for _ in range(TILE)]
     with cgutils.for_range(builder, stop, start) as loop:
         offset = builder.mul(loop.index, _I64(LANES))
         theirs = _vector(builder, panels, builder.add(target, offset), _INTEGERS)
         queries = builder.gep(panels, [builder.add(query, offset)])
         for number, total in enumerate(sums):
-            differ = builder.xor(theirs, _broadcast(builder, queries, _I64(number), _INTEGERS))
-            counts = builder.call(ones, [builder.bitcast(differ, kind)])
+            differ = builder.xor(theirs, _broadcast(builder, queries, _I64(number)))
+            counts = _ones(builder, builder.bitcast(differ, kind))
             builder.store(builder.add(builder.load(total), counts), total)
     return [builder.bitcast(builder.load(total), _INTEGERS) for total in sums]
 
@@ -71,10 +104,7 @@ def _count_by_bytes(builder: Any, panels: Any, query: Any, target: Any, steps: A
 
 def _near_lanes(_typing: Any, panels: Any, bounds: Any, place: Any, steps: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        panels, bounds = (
-            context.make_array(signature.args[n])(context, builder, arguments[n]).data
-            for n in (0, 1)
-        )
+        panels, bounds = _data(context, builder, signature, arguments, 2)
         query, target, ones, slope, base = cgutils.unpack_tuple(builder, arguments[2])
         if "+avx512vpopcntdq" in context.codegen().magic_tuple()[2]:
             distances = _count(builder, panels, query, target, _I64(0), arguments[3], _INTEGERS)
@@ -84,7 +114,7 @@ def _near_lanes(_typing: Any, panels: Any, bounds: Any, place: Any, steps: Any) 
         masks = [_I64(0), _I64(0)]
         for number, distance in enumerate(distances):
             factor, term = (
-                _broadcast(builder, bounds, builder.add(start, _I64(number)), _FLOATS)
+                _broadcast(builder, bounds, builder.add(start, _I64(number)))
                 for start in (slope, base)
             )
             product = builder.fmul(their_ones, factor, flags=["contract"])
@@ -110,17 +140,69 @@ distance is at most bounds[ones + t] * bounds[slope + q] + bounds[base + q] (flo
 """
 
 
+def _transposed(builder: Any, square: list[Any]) -> list[Any]:
+    """Interleaving the two halves of a square, four times over, transposes it."""
+    half = LANES // 2
+    orders = [
+        _INTEGERS([start + lane // 2 + lane % 2 * LANES for lane in range(LANES)])
+        for start in (0, half)
+    ]
+    for _ in range(4):
+        square = [
+            builder.shuffle_vector(square[row], square[row + half], order)
+            for row in range(half)
+            for order in orders
+        ]
+    return square
+
+
+def _fill_panel(_typing: Any, words: Any, rows: Any, panels: Any, bounds: Any, _place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words, rows, panels, bounds = _data(context, builder, signature, arguments, 4)
+        first, last, slot, steps = cgutils.unpack_tuple(builder, arguments[4])
+        pieces = builder.bitcast(words, _I32.as_pointer())
+        starts = []
+        for lane in range(LANES):
+            index = _call(builder, "llvm.smin.i64", _I64, builder.add(first, _I64(lane)), last)
+            row = builder.sext(builder.load(builder.gep(rows, [index])), _I64)
+            starts.append(builder.gep(pieces, [builder.mul(row, steps)]))
+        panel = builder.gep(panels, [builder.mul(slot, steps)])
+        total = cgutils.alloca_once_value(builder, _INTEGERS(None))
+        with cgutils.for_range_slice(builder, _I64(0), steps, _I64(LANES)) as (step, _):
+            inside = _first_lanes(builder, builder.sub(steps, step))
+            square = [_masked(builder, start, step, inside) for start in starts]
+            for number, piece in enumerate(_transposed(builder, square)):
+                index = builder.mul(builder.add(step, _I64(number)), _I64(LANES))
+                builder.store(piece, _address(builder, panel, index, _INTEGERS), align=4)
+                builder.store(builder.add(builder.load(total), _ones(builder, piece)), total)
+        used = _first_lanes(builder, builder.sub(builder.add(last, _I64(1)), first))
+        ones = builder.sitofp(builder.load(total), _FLOATS)
+        ones = builder.select(used, ones, _FLOATS([float("nan")] * LANES))
+        builder.store(ones, _address(builder, bounds, slot, _FLOATS), align=4)
+        return context.get_dummy_value()
+
+    return numba.void(words, rows, panels, bounds, numba.types.UniTuple(numba.int64, 4)), generate
+
+
+fill_panel: Callable[[Any, Any, Any, Any, tuple[int, int, int, int]], None] = intrinsic(_fill_panel)
+"""fill_panel(words, rows, panels, bounds, (first, last, slot, steps)), inside a kernel.
+
+Writes the filters of rows[first] on as a panel from panels[slot * steps] on, and their ones from
+bounds[slot] on. Lanes past rows[last] get NaN there, and so are near nothing. It may overwrite up
+to 16 steps after the panel.
+"""
+
+
 def _prefetch(_typing: Any, words: Any, _index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _I32(0), _I32(2), _I32(1)])  # read, keep in L2, data
+        [data] = _data(context, builder, signature, arguments, 1)
+        address = _address(builder, data, arguments[1], ir.IntType(8))
+        reading, level_2, not_code = _I32(0), _I32(2), _I32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, level_2, not_code)
         return context.get_dummy_value()
 
     return numba.void(words, numba.int64), generate
 
 
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 """prefetch(array, flat index), inside a kernel: start loading that element's cache line."""

@@ -8,16 +8,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words
 from bloomlink_common.kernels import kernel
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
+from bloomlink_linker.search.plan import Scan
 from bloomlink_linker.search.sampling import spread
 from bloomlink_linker.search.simd import prefetch
-
-LEAF_SIZE = 192
 
 _SKETCH_BITS = 32
 _SKETCHES = 4  # a node that uses up one sketch takes the next
@@ -39,16 +37,14 @@ class Seeds:
     max_depth: int
 
     @classmethod
-    def of(
-        cls, filters: Filters, leaf_size: int | None = None, max_depth: int | None = None
-    ) -> Self:
+    def of(cls, filters: Filters, leaf_size: int, max_depth: int | None = None) -> Self:
         sample = filters.words[spread(filters.present, _BIT_SAMPLE)].view(np.uint8)
         ones = np.unpackbits(sample, axis=1, bitorder="little").sum(axis=0, dtype=np.int64)
         rarer = np.minimum(ones, len(sample) - ones).reshape(-1, _SKETCH_BITS)
         usable = rarer >= 0.75 * np.median(rarer, axis=0).clip(1, None)
         usable |= ~usable.any(axis=0)
         most = _SKETCHES * _SKETCH_BITS
-        return cls(usable, leaf_size or LEAF_SIZE, most if max_depth is None else max_depth)
+        return cls(usable, leaf_size, most if max_depth is None else max_depth)
 
     def masks(self, tree: int) -> Words:
         """Shape (sketches, width): for each place in a sketch, one bit of the filter.
@@ -67,12 +63,17 @@ class Seeds:
         return masks.view(np.uint64)
 
 
+def leaf_size_for(scan: Scan) -> int:
+    """Diffused pairs are fainter, so each split loses more of them, and larger leaves pay."""
+    return 512 if scan.diffused else 256
+
+
 def grow_tree(filters: Filters, rows: Indexes, seeds: Seeds, tree: int) -> Leaves:
     """Sort some present rows, given in ascending order, into the leaves of the numbered tree."""
     items = rows.astype(np.uint64)
     sizes = np.empty(len(rows) + 1, np.int64)
     stack = np.empty((_SKETCHES * _SKETCH_BITS + 2, 4), np.int64)
-    scratch = np.empty_like(items), np.empty(_SKETCH_BITS, np.uint32), stack
+    scratch = np.empty_like(items), np.empty(_SKETCH_BITS, np.int32), stack
     shape = min(seeds.leaf_size, len(rows) + 1), min(seeds.max_depth, len(stack))
     count = _split(filters.words, seeds.masks(tree), items, *shape, scratch, sizes)
     return Leaves(items.astype(np.int32), sizes[:count].copy())
@@ -85,7 +86,7 @@ def _split(
     items: Words,
     leaf_size: int,
     max_depth: int,
-    scratch: tuple[Words, NDArray[np.uint32], Integers],
+    scratch: tuple[Words, Indexes, Integers],
     sizes: Integers,
 ) -> int:
     """Sort `items` into leaves, write their sizes and return their number.
@@ -114,10 +115,10 @@ def _split(
             for number in range(sample):
                 sketch = np.uint32(node[number * stride] >> _HIGH)
                 for bit in range(_SKETCH_BITS):
-                    ones[bit] += np.uint32(sketch & np.uint32(1 << bit) != 0)
+                    ones[bit] += np.int32(sketch & np.uint32(1 << bit) != 0)
             rarer = match_bit = 0
             for bit in range(_SKETCH_BITS):
-                count = min(np.int64(ones[bit]), sample - np.int64(ones[bit]))
+                count = min(ones[bit], sample - ones[bit])
                 if count > rarer:
                     rarer, match_bit = count, bit
             if rarer * _LOPSIDED >= sample or sketches == len(masks):
