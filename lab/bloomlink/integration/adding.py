@@ -58,7 +58,7 @@ def earlier_links(earlier: Integration, sources: Sources, places: Indexes) -> Ea
 
 
 def carried_over(labels: Indexes, earlier: Integration, places: Indexes) -> Indexes:
-    """Cluster IDs that stay as they were: the lowest where clusters join, and unused ones if new."""
+    """The earlier cluster IDs: the lowest where clusters join, and unused ones for new ones."""
     old_ids, first = np.unique(earlier.labels, return_index=True)
     unused = earlier.run.next_cluster
     ids = np.full(labels.max() + 1, unused, np.int32)

@@ -34,7 +34,7 @@ class Pairs:
         return by_record[self.left], by_record[self.right]
 
     def both(self, flags: Flags) -> Flags:
-        return np.logical_and(*self.sides(flags))
+        return flags[self.left] & flags[self.right]
 
     def at(self, places: NDArray[np.intp]) -> "Pairs":
         """A list of the pairs at these flat positions."""

@@ -9,7 +9,7 @@ from bloomlink.integration.attributes import Attribute
 from bloomlink.integration.distances import Pairs, attribute_distance, crossed_distance
 from bloomlink.integration.settings import Distance
 from bloomlink_common import limits
-from bloomlink_common.arrays import Flags, Floats
+from bloomlink_common.arrays import Flags, Floats, Integers
 
 _REVERSING = {Distance.REVERSAL, Distance.NAME}
 _ROUNDING = 1e-6
@@ -53,7 +53,8 @@ class ReversibleNames:
         crossed = crossed_distance(given, family, pairs, bound)
         crossed += crossed_distance(family, given, pairs, bound)
         whole = pairs.both(self._whole)
-        return np.minimum(straight, crossed * mean.weight, out=straight, where=whole)
+        np.minimum(straight, crossed * mean.weight, out=straight, where=whole)
+        return straight
 
     @cached_property
     def _whole(self) -> Flags:
@@ -85,8 +86,8 @@ class RecordDistance:
 
     def comparable(self) -> Flags:
         """Which records have enough attributes to be linked at all."""
-        filled = np.sum([term.attribute.present for term in self.terms], axis=0)
-        return np.greater_equal(filled, self.min_shared)
+        filled: Integers = np.sum([term.attribute.present for term in self.terms], axis=0)
+        return filled >= self.min_shared
 
     def _bounded(self, pairs: Pairs, threshold: float) -> tuple[Pairs, Floats]:
         """FCED: each attribute gets what is left of the budget, and spent pairs drop out."""

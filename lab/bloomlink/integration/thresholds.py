@@ -53,8 +53,9 @@ def _nearest(
 ) -> Floats:
     def among(span: slice) -> Floats:
         pairs = Pairs.grid(queries, records[span])
-        found: Floats = np.where(pairs.left == pairs.right, np.inf, distance.between(pairs))
-        return np.min(found, axis=1)
+        found = np.where(pairs.left == pairs.right, np.inf, distance.between(pairs))
+        least: Floats = found.min(axis=1)
+        return least
 
     nearest: Floats = np.min(in_threads(among, spans(len(records), 512), threads), axis=0)
     return nearest

@@ -1,6 +1,7 @@
 """Invented stand-ins for the Mi paper's simulated data and for its four health databases."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ class Labelled:
     entities: Integers
     """For the rows of one party after another."""
 
+    @cached_property
     def sources(self) -> Sources:
         return gathered({party: open_table(frame) for party, frame in self.parties.items()})
 

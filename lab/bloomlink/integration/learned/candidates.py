@@ -41,7 +41,7 @@ def equal_in(columns: list[Indexes]) -> Integers:
 def distinct(numbers: Integers) -> Integers:
     """np.unique, which hashes, is several times slower than this on millions."""
     numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    return numbers[np.diff(numbers, prepend=-1) > 0]
 
 
 def unpacked(packed: Integers) -> Pairs:

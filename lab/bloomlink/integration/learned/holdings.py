@@ -31,7 +31,9 @@ class Holdings:
     def row_pairs(self, pairs: Pairs) -> Floats:
         """How many pairs of rows each pair of records stands for."""
         left, right = pairs.sides(self.rows)
-        return np.where(pairs.left == pairs.right, left * (left - 1) / 2, left * right)
+        return np.where(pairs.left == pairs.right, left * (left - 1) / 2, left * right).astype(
+            float
+        )
 
     def drawn_strata(self, pairs: Pairs, random: np.random.Generator) -> Integers:
         """The two parties of one of those pairs of rows, drawn at random."""

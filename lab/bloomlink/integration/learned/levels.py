@@ -62,7 +62,7 @@ def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
 def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     def same(form: Form) -> Flags:
         codes = attribute.form_codes(form)
-        return np.logical_and(codes[left] == codes[right], codes[left] != MISSING)
+        return np.equal(codes[left], codes[right]) & (codes[left] > MISSING)
 
     apart = edits(attribute.spellings[left], attribute.spellings[right], None, OSA)
     sizes = attribute.value_lengths[left], attribute.value_lengths[right]
