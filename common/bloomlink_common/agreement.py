@@ -12,5 +12,10 @@ _LEAST_CORRELATION = (1.0, 0.70, 0.54, 0.38)
 
 
 def agreement_level(correlation: Floats) -> Levels:
-    """The level of two filters of one field. A nickname counts as close, whatever its filter."""
+    """The level of two filters of one field."""
     return np.digitize(correlation, _LEAST_CORRELATION).astype(np.int8)
+
+
+def levels_by_distance(bits: int) -> Levels:
+    """The level of two half-full filters of this length, for each Hamming distance."""
+    return agreement_level(1 - 2 * np.arange(bits + 1) / bits)

@@ -66,11 +66,17 @@ FORMS: dict[Kind, tuple[Form, ...]] = {
     Kind.PARENT: (Form.FIRST, Form.LAST),
     Kind.BIRTH_DATE: (Form.YEAR, Form.YEAR_MONTH, Form.YEAR_DAY, Form.MONTH_DAY),
     Kind.STREET: (Form.FIRST, Form.LAST),
+    Kind.POSTCODE: (Form.HEAD,),
+    Kind.PLACE: (Form.HEAD,),
     Kind.PHONE: _HALVES,
     Kind.EMAIL: _HALVES,
     Kind.IDENTIFIER: _HALVES,
 }
 """The forms that each kind has, besides the whole value."""
+
+
+MOST_OF_A_DATE = (Form.YEAR_MONTH, Form.YEAR_DAY, Form.MONTH_DAY)
+"""Two dates that share one of these forms count as close."""
 
 
 def split_feature(feature: str) -> tuple[str, Form]:

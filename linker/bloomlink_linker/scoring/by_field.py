@@ -13,7 +13,7 @@ from bloomlink_linker.scoring.learning import Setting, learn
 from bloomlink_linker.scoring.mixture import Mixture, stated_chance, strata
 
 _KIN_SHARING_A_KEY = 0.02
-KEYLESS_WEIGHT = 0.1
+KEYLESS_WEIGHT = 0.01
 """Two records that hold every anchor and share none count this much against one cluster."""
 
 
@@ -26,10 +26,8 @@ class FieldScorer:
         levels, held = compare(nodes.study, nodes.words, pairs.left, pairs.right)
         seen = (levels != UNKNOWN).any(axis=1)
         parties = nodes.party[pairs.left], nodes.party[pairs.right]
-        return Scores(
-            self.mixture.probability(levels, *parties) * seen,
-            np.where(seen, 1, KEYLESS_WEIGHT * held),
-        )
+        probability, weight = self.mixture.judge(levels, *parties)
+        return Scores(probability * seen, np.where(seen, weight, KEYLESS_WEIGHT * held))
 
 
 def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bloomlink_common.agreement import DIFFERENT, UNKNOWN, agreement_level
+from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, UNKNOWN, agreement_level, levels_by_distance
 from bloomlink_common.arrays import Floats, Indexes, Integers, Levels, Words
 from bloomlink_common.kernels import kernel, popcount
 from bloomlink_common.segments import Segment, SegmentKind
 from bloomlink_common.study import Study
-from bloomlink_common.vocabulary import Scheme, settles, split_feature
+from bloomlink_common.vocabulary import MOST_OF_A_DATE, Scheme, settles, split_feature
 
 _NOISE_DEVIATIONS = 4.5
 """Below this many deviations of its noise, a diffused segment's correlation shows nothing."""
@@ -46,8 +46,8 @@ def compare(study: Study, words: Words, left: Indexes, right: Indexes) -> tuple[
             levels[:, _column(study, segment.features[0])] = _known_level(found)
         return levels, np.zeros(len(left))
     held = np.zeros(len(left))
-    by_distance = agreement_level(1 - 2 * np.arange(study.locked_bits + 1) / study.locked_bits)
-    _unlock(words, left, right, _locks(study), by_distance, levels, held)
+    by_distance = levels_by_distance(study.locked_bits)
+    _unlock(words, left, right, *_locks(study), by_distance, levels, held)
     keyless = np.flatnonzero((levels == UNKNOWN).all(axis=1))
     levels[keyless] = _blurred(study, words, left[keyless], right[keyless])
     return levels, held / max(len(study.anchors), 1)
@@ -61,18 +61,22 @@ def _known_level(found: Floats) -> Levels:
     return np.where(np.isnan(found), np.int8(UNKNOWN), agreement_level(np.nan_to_num(found)))
 
 
-def _locks(study: Study) -> Integers:
-    """Shape (anchors, 1 + fields): the key's word, then each field's; -1 if the key settles it."""
-    locks = np.zeros((len(study.anchors), 1 + len(study.fields)), np.int64)
+def _locks(study: Study) -> tuple[Integers, Integers, Levels]:
+    """Each anchor's key word and, for each field, its locked word and what equal keys ensure."""
+    keys = np.zeros(len(study.anchors), np.int64)
+    starts = np.zeros((len(keys), len(study.fields)), np.int64)
+    worst = np.full(starts.shape, DIFFERENT, np.int8)
     for segment in study.segments:
         if segment.kind is SegmentKind.LOCKED:
-            locks[segment.source, 1 + _column(study, segment.features[0])] = segment.start
+            starts[segment.source, _column(study, segment.features[0])] = segment.start
         elif segment.kind is SegmentKind.KEY:
-            locks[segment.source, 0] = segment.start
+            keys[segment.source] = segment.start
             for name, form in map(split_feature, segment.features):
                 if settles(study.kinds[name], form):
-                    locks[segment.source, 1 + _column(study, name)] = -1
-    return locks
+                    worst[segment.source, _column(study, name)] = EQUAL
+                elif form in MOST_OF_A_DATE:
+                    worst[segment.source, _column(study, name)] = CLOSE
+    return keys, starts, worst
 
 
 def _blurred(study: Study, words: Words, left: Indexes, right: Indexes) -> Levels:
@@ -107,26 +111,30 @@ def _unlock(
     words: Words,
     left: Indexes,
     right: Indexes,
-    locks: Integers,
+    keys: Integers,
+    starts: Integers,
+    worst: Levels,
     by_distance: Levels,
     levels: Levels,
     held: Floats,
 ) -> None:
     """Under equal keys the masks cancel, so XOR gives the distance of the fields' own filters."""
-    length = (len(by_distance) + 62) // 64
+    length = len(by_distance) // 64
     for pair in range(len(left)):
         a, b = words[left[pair]], words[right[pair]]
-        for anchor in range(len(locks)):
-            key = locks[anchor, 0]
+        for anchor in range(len(keys)):
+            key = keys[anchor]
             held[pair] += a[key] != 0 and b[key] != 0
             if a[key] == 0 or a[key] != b[key]:
                 continue
             for field in range(levels.shape[1]):
-                start = locks[anchor, 1 + field]
-                if start < 0:
-                    levels[pair, field] = 0
-                elif start > 0 and levels[pair, field] < 0 and a[start] != 0 and b[start] != 0:
+                start, level = starts[anchor, field], worst[anchor, field]
+                if start > 0 and a[start] != 0 and b[start] != 0:
                     distance = 0
                     for word in range(start, start + length):
                         distance += popcount(a[word] ^ b[word])
-                    levels[pair, field] = by_distance[min(distance, len(by_distance) - 1)]
+                    level = min(level, by_distance[distance])
+                elif level == DIFFERENT:
+                    continue
+                if levels[pair, field] == UNKNOWN or level < levels[pair, field]:
+                    levels[pair, field] = level

@@ -13,7 +13,9 @@ from bloomlink_common.agreement import CLOSE, EQUAL, LEVELS
 from bloomlink_common.arrays import Bytes, Floats, Integers, Levels
 from bloomlink_common.study import Field
 from bloomlink_common.vocabulary import HOME, TYPICAL_SURPRISE, Kind
-from bloomlink_linker.scoring.relations import SAME, shared
+from bloomlink_linker.scoring.relations import SAME, STRANGER, shared
+
+STRANGER_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,18 @@ class Mixture:
 
     def probability(self, levels: Levels, left_party: Bytes, right_party: Bytes) -> Floats:
         """The chance that each pair is one person."""
+        return self.judge(levels, left_party, right_party)[0]
+
+    def judge(self, levels: Levels, left_party: Bytes, right_party: Bytes) -> tuple[Floats, Floats]:
+        """The chance that each pair is one person, and its weight in an average over a cluster.
+
+        Relatives count in full against a cluster. A pair that has too little in common to be told
+        from strangers hardly does: other pairs may well show that it is one person.
+        """
         cells = Cells.of(levels, strata(left_party, right_party, len(self.expected)))
-        posterior = self.posterior(self.likelihood(cells.patterns), cells.stratum)
-        same: Floats = posterior[:, SAME].sum(axis=1)
-        return np.minimum(same, 1)[cells.member]
+        relation = self.posterior(self.likelihood(cells.patterns), cells.stratum).sum(axis=2)
+        weight = 1 - (1 - STRANGER_WEIGHT) * relation[:, STRANGER]
+        return np.minimum(relation[:, SAME], 1)[cells.member], weight[cells.member]
 
 
 @dataclass(frozen=True)

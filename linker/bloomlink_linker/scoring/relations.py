@@ -16,9 +16,9 @@ RELATIONS = 5
 _SHARED: dict[Kind, tuple[float, float, float]] = {
     # twin, junior, other kin
     Kind.GIVEN: (0, 1, 0),
-    Kind.MIDDLE: (0, 0.7, 0),
+    Kind.MIDDLE: (0.3, 0.7, 0.3),
     Kind.FAMILY: (1, 1, 0.9),
-    Kind.PARENT: (1, 0, 0.5),
+    Kind.PARENT: (1, 0.5, 0.6),
     Kind.BIRTH_DATE: (1, 0, 0),
     Kind.SEX: (0.2, 1, 0),
     Kind.BIRTH_PLACE: (1, 0.5, 0.5),

@@ -1,162 +1,160 @@
-"""Choosing the anchors that find most true pairs, while strangers almost never share one."""
+"""Choosing the anchors that find most true pairs, while different people seldom share one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Words
+from bloomlink_common.arrays import Floats, Words
 from bloomlink_common.study import Anchor
-from bloomlink_common.vocabulary import HOME, PERSONAL, Form, Kind, settles
+from bloomlink_common.vocabulary import Form, Kind
+from bloomlink_owner.drafting.features import Crowd, Feature, Features, swappable
 from bloomlink_owner.drafting.imagined import PAIRS, ImaginedPairs
 from bloomlink_owner.drafting.profile import FieldProfile
 
-COLLISIONS = 0.03
-"""How many strangers an average row may share a key with, over all anchors together.
-
-Such pairs are what a curious linker can walk from a known record, or match to a register's.
-"""
-_LEAST_ROWS = 1_000
-_PERSONAL_SURPRISE = 7
-"""What an anchor needs in personal features, so that it does not show who lives with whom."""
 _MOST_FEATURES = 5
-_MOST_FIELDS = 8
-_MOST_COMPARED = 7
-_LEAST_GAIN = 0.0003
+_MOST_FIELDS = 7
+_NEGLIGIBLE = 0.005
+"""An anchor that takes less of the allowance than this gains nothing from a further feature."""
+_LEAST_GAIN = 0.0002
+_THOROUGH_ANCHORS, _MOST_COMPARED, _FEW_COMPARED = 6, 8, 4
+"""Most pairs share one of the first anchors, so only those pay to compare every field."""
 _COMPARED_FIRST = (
     *(Kind.GIVEN, Kind.BIRTH_DATE, Kind.FAMILY, Kind.IDENTIFIER, Kind.EMAIL, Kind.STREET),
-    *(Kind.PARENT, Kind.PHONE, Kind.SEX, Kind.POSTCODE, Kind.MIDDLE, Kind.BIRTH_PLACE),
+    *(Kind.PARENT, Kind.PHONE, Kind.POSTCODE, Kind.MIDDLE, Kind.BIRTH_PLACE, Kind.SEX),
     *(Kind.PLACE, Kind.TEXT, Kind.UNIT, Kind.REGION),
 )
 
 
-@dataclass(frozen=True)
-class _Feature:
-    field: FieldProfile
-    form: Form
+def allowance(people: int, relatives: float) -> float:
+    """How many other people an average row may share a key with, over all anchors together.
 
-    @property
-    def surprise(self) -> float:
-        return self.field.forms[self.form]
-
-    @property
-    def settles(self) -> bool:
-        """Whether equal keys leave nothing to compare in this field."""
-        return settles(self.field.kind, self.form)
-
-    def __str__(self) -> str:
-        return self.field.name if self.form is Form.WHOLE else f"{self.field.name}:{self.form}"
-
-
-_Features = tuple[_Feature, ...]
+    A linker that knows who a record is learns who shares a key with it. This keeps such people
+    under 1% when 1,000 records are known, and keeps chains of them short in any larger study.
+    Twins and juniors share keys whatever is chosen, and take their part first.
+    """
+    return min(0.03 * max(1, people / 5_000), 0.15) - 0.009 * min(relatives, 2)
 
 
 def choose_anchors(
-    fields: Sequence[FieldProfile], pairs: ImaginedPairs, rows: int, words: int, locked_words: int
+    fields: Sequence[FieldProfile], pairs: ImaginedPairs, crowd: Crowd, words: int, whole: bool
 ) -> tuple[Anchor, ...]:
-    """A greedy cover of the imagined pairs, within `words` and the allowance of collisions."""
+    """A greedy cover of the imagined pairs, within `words` and the allowance of collisions.
+
+    `whole` says that names are split from one column.
+    """
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
-    rows = max(rows, _LEAST_ROWS)
-    options = list(_rare_sets((), _anchorable(fields), np.log2(rows / COLLISIONS)))
+    allowed = allowance(crowd.strangers, crowd.relatives)
+    options = list(_rare_sets((), _anchorable(fields, whole), crowd, allowed))
     if not options:
         return ()
-    anchors = [_anchor(option, fields) for option in options]
     covers = np.stack([_cover(option, pairs) for option in options])
     costs = np.array(
         [
-            ((1 + locked_words * len(anchor.compare)) / words, rows / 2 ** _surprise(option))
-            for anchor, option in zip(anchors, options, strict=True)
+            (1 + len(_compared(option, fields, _FEW_COMPARED)), crowd.collisions(option))
+            for option in options
         ]
-    ) / (1, COLLISIONS)
-    chosen: list[Anchor] = []
-    left = np.ones(2)
+    )
+    extra = max(min(len(fields), _MOST_COMPARED) - _FEW_COMPARED, 0)
+    budget = np.array([max(words - _THOROUGH_ANCHORS * (extra - 1), words / 2), allowed])
+    return _with_comparisons([options[i] for i in _greedy(covers, costs, budget)], fields, words)
+
+
+def _greedy(covers: Words, costs: Floats, budget: Floats) -> list[int]:
+    """Take the best buy again and again, and drop whatever later ones make needless."""
+    chosen: list[int] = []
+    untried = np.ones(len(covers), np.bool_)
     while True:
-        gain = np.bitwise_count(covers).sum(axis=1) / PAIRS * (costs <= left).all(axis=1)
-        best = int(np.argmax(gain * (gain >= _LEAST_GAIN) / costs.sum(axis=1)))
-        if gain[best] < _LEAST_GAIN:
-            return tuple(chosen)
-        chosen.append(anchors[best])
-        left -= costs[best]
-        covers &= ~covers[best]
+        left = budget - costs[chosen].sum(axis=0)
+        open_ = np.flatnonzero(untried & (costs <= left).all(axis=1))
+        gain = _share(covers[open_] & ~np.bitwise_or.reduce(covers[chosen]))
+        untried[open_[gain < _LEAST_GAIN]] = False
+        if not (gain >= _LEAST_GAIN).any():
+            return _by_merit(covers, chosen)
+        worth = gain * (gain >= _LEAST_GAIN) / (costs[open_] / left).sum(axis=1)
+        chosen.append(int(open_[worth.argmax()]))
+        untried[chosen[-1]] = False
+        for index in chosen[:-1]:
+            others = [other for other in chosen if other != index]
+            if _share(covers[index] & ~np.bitwise_or.reduce(covers[others])) < _LEAST_GAIN:
+                chosen = others
 
 
-def _anchorable(fields: Sequence[FieldProfile]) -> list[list[_Feature]]:
+def _by_merit(covers: Words, chosen: list[int]) -> list[int]:
+    """First the anchor that covers most, then the one that adds most to it, and so on."""
+    ordered: list[int] = []
+    while rest := [index for index in chosen if index not in ordered]:
+        gain = _share(covers[rest] & ~np.bitwise_or.reduce(covers[ordered]))
+        ordered.append(rest[gain.argmax()])
+    return ordered
+
+
+def _share(pairs: Words) -> Floats:
+    share: Floats = np.bitwise_count(pairs).sum(axis=-1, dtype=np.uint16) / PAIRS
+    return share
+
+
+def _anchorable(fields: Sequence[FieldProfile], whole: bool) -> list[list[Feature]]:
     """The features of the most useful fields, field by field."""
     unfit = (Kind.SEX, Kind.UNIT, Kind.REGION)
-    useful = [field for field in fields if field.kind not in unfit][:_MOST_FIELDS]
     features = [
         [
-            _Feature(field, form)
+            Feature(field, form, whole)
             for form, surprise in field.forms.items()
             if surprise >= 2 and (field.kind, form) != (Kind.MIDDLE, Form.WHOLE)
         ]
-        for field in useful
+        for field in fields
+        if field.kind not in unfit
     ]
-    return [forms for forms in features if forms]
+    return [forms for forms in features if forms][:_MOST_FIELDS]
 
 
-def _rare_sets(chosen: _Features, rest: list[list[_Feature]], needed: float) -> Iterator[_Features]:
+def _rare_sets(
+    chosen: Features, rest: list[list[Feature]], crowd: Crowd, allowed: float
+) -> Iterator[Features]:
     """Sets of one feature a field that are rare enough, and not needlessly so."""
-    if chosen and _personal(chosen):
-        surprise = _surprise(chosen)
-        if surprise >= needed and _distinct_from_roots(chosen):
-            yield chosen
-        if surprise >= needed + 3:
-            return
-    if len(chosen) < _MOST_FEATURES:
+    share = crowd.collisions(chosen) / allowed
+    # A whole given name does no better than its root, except to be swapped with the family's.
+    unswappable = not swappable(chosen) and any(
+        (feature.field.kind, feature.form) == (Kind.GIVEN, Form.WHOLE) for feature in chosen
+    )
+    if share <= 1 and not unswappable:
+        yield chosen
+    if share > _NEGLIGIBLE * 4 ** (len(chosen) - 2) and len(chosen) < _MOST_FEATURES:
         for position, forms in enumerate(rest):
             for feature in forms:
-                yield from _rare_sets((*chosen, feature), rest[position + 1 :], needed)
+                yield from _rare_sets((*chosen, feature), rest[position + 1 :], crowd, allowed)
 
 
-def _distinct_from_roots(features: _Features) -> bool:
-    """A whole given name does no better than its root, except to be swapped with the family's."""
-    return _swappable(features) or not any(
-        (feature.field.kind, feature.form) == (Kind.GIVEN, Form.WHOLE) for feature in features
-    )
-
-
-def _swappable(features: _Features) -> bool:
-    whole = {feature.field.kind for feature in features if feature.form is Form.WHOLE}
-    return {Kind.GIVEN, Kind.FAMILY} <= whole
-
-
-def _personal(features: _Features) -> bool:
-    personal = [feature for feature in features if feature.field.kind in PERSONAL]
-    return sum(feature.surprise for feature in personal) >= _PERSONAL_SURPRISE or any(
-        feature.field.kind is Kind.GIVEN and feature.settles for feature in personal
-    )
-
-
-def _surprise(features: _Features) -> float:
-    """Features that go together, such as the parts of an address, count as their rarest."""
-    rarest: dict[str, float] = {}
+def _cover(features: Features, pairs: ImaginedPairs) -> Words:
+    cover = ~pairs.swapped
+    if swappable(features) or not any(f.field.kind in (Kind.GIVEN, Kind.FAMILY) for f in features):
+        cover |= pairs.swapped
     for feature in features:
-        group = _group(feature)
-        rarest[group] = max(rarest.get(group, 0), feature.surprise)
-    return sum(rarest.values())
+        cover &= pairs.agreeing(feature.field.name, feature.form)
+    return cover
 
 
-def _group(feature: _Feature) -> str:
-    kind, form = feature.field.kind, feature.form
-    if kind in (*HOME, Kind.BIRTH_PLACE, Kind.PHONE) and (kind, form) != (Kind.STREET, Form.FIRST):
-        return "home"
-    if kind is Kind.FAMILY or (kind is Kind.PARENT and form is not Form.FIRST):
-        return "lineage"
-    if kind is Kind.EMAIL:  # an address is often spelt from its owner's name
-        return "lineage" if form is Form.BACK else Kind.GIVEN
-    return Kind.GIVEN if kind is Kind.GIVEN else feature.field.name
-
-
-def _cover(features: _Features, pairs: ImaginedPairs) -> Words:
-    cover: Words = np.bitwise_and.reduce(
-        [pairs.agreeing(feature.field.name, feature.form) for feature in features]
-    )
-    named = any(feature.field.kind in (Kind.GIVEN, Kind.FAMILY) for feature in features)
-    return cover & ~pairs.swapped if named and not _swappable(features) else cover
-
-
-def _anchor(features: _Features, fields: Sequence[FieldProfile]) -> Anchor:
+def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> tuple[str, ...]:
+    """The first fields that the key leaves open, and sex wherever twins can share the key."""
     settled = {feature.field.name for feature in features if feature.settles}
-    compared = [field.name for field in fields[:_MOST_COMPARED] if field.name not in settled]
-    return Anchor(on=tuple(map(str, features)), compare=tuple(compared))
+    nameless = all(feature.field.kind is not Kind.GIVEN for feature in features)
+    return tuple(
+        field.name
+        for rank, field in enumerate(fields)
+        if field.name not in settled and (nameless if field.kind is Kind.SEX else rank < most)
+    )
+
+
+def _with_comparisons(
+    chosen: list[Features], fields: Sequence[FieldProfile], words: int
+) -> tuple[Anchor, ...]:
+    """Each anchor compares a few fields, and the first ones all, for as long as words last."""
+    few = [_compared(features, fields, _FEW_COMPARED) for features in chosen]
+    spare = words - sum(1 + len(compare) for compare in few)
+    anchors = []
+    for features, compare in zip(chosen, few, strict=True):
+        full = _compared(features, fields, _MOST_COMPARED)
+        if len(full) - len(compare) <= spare:
+            spare, compare = spare - len(full) + len(compare), full
+        anchors.append(Anchor(on=tuple(map(str, features)), compare=compare))
+    return tuple(anchors)

@@ -1,10 +1,12 @@
 """How often two strangers agree on a value, judged from a file that may repeat people."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
-from bloomlink_common.agreement import LEVELS, agreement_level
-from bloomlink_common.arrays import Flags, Floats, Integers, Words
+from bloomlink_common.agreement import DIFFERENT, LEVELS, NEAR, levels_by_distance
+from bloomlink_common.arrays import Flags, Floats, Integers, Levels, Words
 
 _RANDOM_PAIRS = 100_000
 
@@ -22,28 +24,48 @@ def neighbours(code: Integers) -> tuple[Integers, Integers, Floats]:
     return left[equal], right[equal], np.bincount(code)[code[left[equal]]] / 2
 
 
-def chance_equal(code: Integers, witnesses: list[Integers], typical: float) -> float:
-    """The chance of equal values. Pairs that also agree on a witness are not strangers."""
+def chance_equal(code: Integers, witnesses: Sequence[Words], typical: float) -> float:
+    """The chance of equal values, among the pairs that the witnesses show to be strangers."""
     left, right, weight = neighbours(code)
-    present = int(np.count_nonzero(code))
-    equal = weight[_strangers(left, right, witnesses)].sum()
-    return float((equal + 1) / (present * (present - 1) / 2 + 1 / typical))
+    present = np.flatnonzero(code)
+    if len(present) < 2:
+        return typical
+    anyone = np.random.default_rng(0).choice(present, (2, 1_000))
+    pairs = len(present) * (len(present) - 1) / 2 * _strangers(*anyone, witnesses).mean()
+    return float((weight[_strangers(left, right, witnesses)].sum() + 1) / (pairs + 1 / typical))
 
 
-def chance_unequal(filters: Words, bits: int, witnesses: list[Integers]) -> Floats:
-    """The chance of each level, among random strangers whose filters differ somewhat or not."""
+def repeats(code: Integers, witness: Words) -> Flags:
+    """The rows that equal another on a value, are near it on the witness, and come after it."""
+    left, right, _ = neighbours(code)
+    repeated = np.zeros(len(code), np.bool_)
+    repeated[right[_levels(witness, left, right) <= NEAR]] = True
+    return repeated
+
+
+def chance_levels(filters: Words, witnesses: Sequence[Words]) -> Floats:
+    """The chance of each level of agreement, from a sample of pairs of strangers."""
     present = np.flatnonzero(filters.any(axis=1))
-    left, right = np.random.default_rng(0).choice(present, (2, _RANDOM_PAIRS))
-    kept = (left != right) & _strangers(left, right, witnesses)
-    distance = np.bitwise_count(filters[left[kept]] ^ filters[right[kept]]).sum(axis=1)
-    counts = np.bincount(agreement_level(1 - 2 * distance / bits), minlength=LEVELS)
-    draws = min(len(distance), len(present) ** 2 // 2)
-    chance: Floats = (counts * draws / max(len(distance), 1) + 0.5) / (draws + 10)
+    draws = min(_RANDOM_PAIRS, len(present) ** 2 // 2)
+    left, right = np.random.default_rng(0).choice(present, (2, draws))
+    level = _levels(filters, left, right)
+    alike = np.flatnonzero((level < DIFFERENT) & (left != right))
+    alike = alike[_strangers(left[alike], right[alike], witnesses)]
+    draws *= _strangers(left[:1_000], right[:1_000], witnesses).mean() if draws else 0
+    chance: Floats = (np.bincount(level[alike], minlength=LEVELS) + 0.5) / (draws + 10)
     return chance
 
 
-def _strangers(left: Integers, right: Integers, witnesses: list[Integers]) -> Flags:
-    strangers = np.ones(len(left), np.bool_)
-    for code in witnesses:
-        strangers &= (code[left] != code[right]) | (code[left] == 0)
+def _levels(filters: Words, left: Integers, right: Integers) -> Levels:
+    distance = np.bitwise_count(filters.take(left, 0) ^ filters.take(right, 0)).sum(axis=1)
+    present = (filters[left, 0] != 0) & (filters[right, 0] != 0)
+    return np.where(present, levels_by_distance(64 * filters.shape[1])[distance], DIFFERENT + 1)
+
+
+def _strangers(left: Integers, right: Integers, witnesses: Sequence[Words]) -> Flags:
+    """The pairs that are near on no witness, and differ on two if there are three."""
+    levels = np.array([_levels(filters, left, right) for filters in witnesses], np.int8)
+    levels = levels.reshape(len(witnesses), len(left))
+    differing = (levels == DIFFERENT).sum(axis=0)
+    strangers: Flags = (levels > NEAR).all(axis=0) & (differing >= min((len(levels) + 1) // 2, 2))
     return strangers

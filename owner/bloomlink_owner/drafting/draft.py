@@ -8,19 +8,22 @@ import pydantic
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import LOCKED_BITS, Anchor, Field, Filter, Names, Study
+from bloomlink_common.study import Anchor, Field, Filter, Names, Study
 from bloomlink_common.study_file import first_fault
 from bloomlink_common.vocabulary import Kind, Scheme, split_feature
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
+from bloomlink_owner.drafting.features import Crowd
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
 from bloomlink_owner.drafting.imagined import ImaginedPairs
 from bloomlink_owner.drafting.measuring import describe
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.reading import Table
 
-_SIZES = ((400_000, 128, 1024), (5_000_000, 64, 512), (float("inf"), 48, 512))
-"""Up to so many rows: the words in a record, and the bits in its diffused filter."""
+_SIZES = ((400_000, 128), (5_000_000, 64), (float("inf"), 48))
+"""Up to so many rows, a record has at most so many words."""
+_FEWEST_PEOPLE = 300
+_UNSHOWN_HOUSEHOLDS = 0.2
 _UNSEEN_PARTIES = 2
 """A drafter with no other profile is taken to be one of so many parties of its own size."""
 
@@ -58,21 +61,29 @@ def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:
     used = {name for spec in filters for name in spec.weights} | {
         split_feature(feature)[0] for anchor in anchors for feature in anchor.on + anchor.compare
     }
-    households = [profile.households for profile in profiles if profile.households is not None]
     return Study(
         id=choices.study_id or secrets.token_hex(16),
         scheme=choices.scheme,
         expected_rows=rows,
         standing=choices.standing,
         hashing=choices.hashing,
-        names=Names.WHOLE if any(profile.whole_name for profile in profiles) else Names.SPLIT,
-        households=max(households, default=0.5),
+        names=_names(profiles),
+        households=_households(profiles),
         fields=tuple(
             Field(**field.model_dump(exclude={"forms"})) for field in fields if field.name in used
         ),
         filters=filters,
         anchors=anchors,
     )
+
+
+def _names(profiles: Sequence[Profile]) -> Names:
+    return Names.WHOLE if any(profile.whole_name for profile in profiles) else Names.SPLIT
+
+
+def _households(profiles: Sequence[Profile]) -> float:
+    shown = [profile.households for profile in profiles if profile.households is not None]
+    return max(shown, default=_UNSHOWN_HOUSEHOLDS)
 
 
 def _segments(
@@ -84,11 +95,15 @@ def _segments(
             common = [f for f in fields if all(profile.field(f.name) for profile in profiles)]
             fields = common if len(common) > len(fields) / 2 else fields
         return plain_filters(fields, choices), ()
-    words, bits = next((words, bits) for most, words, bits in _SIZES if rows <= most)
-    filters = diffused_filters(fields, choices, bits)
+    words = next(words for most, words in _SIZES if rows <= most)
+    filters = diffused_filters(fields, choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
     pairs = ImaginedPairs(fields, profiles)
-    anchors = choose_anchors(fields, pairs, rows, max(words, 16), LOCKED_BITS // 64)
+    # Each party holds only some of a person's relatives, and the linker sees all parties.
+    relatives = min(max(4 * _households(profiles), 0.1), 2.5)
+    people = rows * statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
+    crowd = Crowd(max(round(people), _FEWEST_PEOPLE), relatives)
+    anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _names(profiles) is Names.WHOLE)
     if not anchors:
         raise BloomlinkError(
             f"The fields ({', '.join(field.name for field in fields)}) cannot identify people "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Filter
 from bloomlink_common.vocabulary import HOME, PERSONAL, Form, Kind, Scheme
 from bloomlink_owner.drafting.choices import Choices
@@ -35,28 +36,26 @@ def plain_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[Fil
     )
 
 
-def diffused_filters(
-    fields: Sequence[FieldProfile], choices: Choices, bits: int
-) -> tuple[Filter, ...]:
-    """One filter for the pairs that have a typo in so many fields that they share no key.
+def diffused_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[Filter, ...]:
+    """If asked for, one filter for pairs that have a typo in so many fields that they share no key.
 
-    Strangers and relatives must share at most about half of it, which diffusion turns to noise.
+    Namesakes and relatives share about half of it, which diffusion must turn to noise. An XOR of
+    enough bits to do that leaves it next to no pair that an anchor misses, so it is no default.
     """
+    if not choices.xor:
+        return ()
     spelt = sorted(
-        (field for field in fields if field.kind in _SPELT and field.gaps <= 0.25),
+        (field for field in fields if field.kind in _SPELT),
         key=lambda field: _SPELT.index(field.kind),
     )[:4]
-    if len(spelt) < 3 or sum(field.kind in PERSONAL for field in spelt) < 2:
-        return ()
-    # A date is the rarest part of three, and a name with it the least that strangers may share.
-    return (
-        Filter(
-            weights={field.name: 1 for field in spelt},
-            bits=choices.bits or bits,
-            hashes=choices.hashes,
-            xor=choices.xor or (4 if len(spelt) == 4 else 6),
-        ),
-    )
+    if len(spelt) < 4:
+        raise BloomlinkError(
+            "--xor needs four fields such as names, birth date and street: namesakes would share "
+            "too much of a filter of fewer. Leave it out."
+        )
+    weights = {field.name: 3 if field.kind in PERSONAL else 2 for field in spelt}
+    bits = choices.bits or _RECORD_BITS
+    return (Filter(weights=weights, bits=bits, hashes=choices.hashes, xor=choices.xor),)
 
 
 def _weights(fields: Sequence[FieldProfile]) -> dict[str, float]:

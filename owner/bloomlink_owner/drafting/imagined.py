@@ -15,7 +15,7 @@ from bloomlink_common.vocabulary import HOME, Form, Kind
 from bloomlink_owner.drafting.profile import Profile
 
 PAIRS = 1 << 14
-_SEVERITIES = (0.5, 0.5, 1.0, 2.0)
+_SEVERITIES = (0.3, 0.5, 1.0, 1.5, 3.0)
 """Errors come in clumps: some records are written down with far less care than others."""
 _MOVED = 0.15
 _SWAPPED_NAMES = 0.02
@@ -32,6 +32,7 @@ _SPELLING: Errors = (
 )
 _HALVES: Errors = ((0.07, (Form.FRONT,)), (0.07, (Form.BACK,)), (0.08, ()))
 _WORDS: Errors = ((0.08, (Form.FIRST,)), (0.06, (Form.LAST,)), (0.03, ()))
+_ENDINGS: Errors = ((0.06, (Form.HEAD,)), (0.05, ()))
 _ERRORS: dict[Kind, Errors] = {
     Kind.GIVEN: (
         *_SPELLING,
@@ -51,6 +52,8 @@ _ERRORS: dict[Kind, Errors] = {
     ),
     Kind.SEX: ((0.03, ()),),
     Kind.STREET: _WORDS,
+    Kind.POSTCODE: _ENDINGS,
+    Kind.PLACE: _ENDINGS,
     Kind.PHONE: _HALVES,
     Kind.EMAIL: _HALVES,
     Kind.IDENTIFIER: _HALVES,

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common.agreement import CLOSE, DIFFERENT
-from bloomlink_common.arrays import Integers
+from bloomlink_common.arrays import Integers, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import LOCKED_BITS, Field, Names
-from bloomlink_common.vocabulary import FORMS, HOME, TYPICAL_SURPRISE, Form, Kind
+from bloomlink_common.vocabulary import FORMS, HOME, MOST_OF_A_DATE, TYPICAL_SURPRISE, Form, Kind, settles
 from bloomlink_owner.cleaning.forms import in_form
-from bloomlink_owner.drafting.chance import chance_equal, chance_unequal, codes, neighbours
+from bloomlink_owner.drafting.chance import chance_equal, chance_levels, codes, neighbours, repeats
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes import field_filters
@@ -19,12 +19,15 @@ from bloomlink_owner.schemes import field_filters
 _SAMPLE_ROWS = 30_000
 _WITNESS_CHANCE = 1 / 40
 """A field on which strangers agree less often than this shows that two rows are related."""
+_MOST_SIMILAR = np.array([100, 3_000, 100_000])
+"""Close, near and far values are at most so many times as common as equal ones."""
 _MEASURING_KEY = bytes(32)
 """The filters made under it are compared here and dropped, so it need not be secret."""
 
 
 def describe(table: Table) -> Profile:
-    sample = _sample(table)
+    names = Names.WHOLE if table.whole_name else Names.SPLIT
+    sample = table.sample(table.fields, names, _SAMPLE_ROWS).unique(maintain_order=True)
     fields = [field for field in table.fields if sample[field.name].count()]
     if not fields:
         raise BloomlinkError(
@@ -37,60 +40,66 @@ def describe(table: Table) -> Profile:
         for field, code in whole.items()
         if chance_equal(code, [], 2 ** -TYPICAL_SURPRISE[field.kind]) < _WITNESS_CHANCE
     ]
+    filters = {
+        field: field_filters(LOCKED_BITS, _MEASURING_KEY, field, sample[field.name])
+        for field in fields
+    }
     return Profile(
         rows=int(float(f"{table.rows:.1e}")),
+        people=_people(whole, filters),
         whole_name=table.whole_name,
         households=_households(sample, whole, table.rows),
         fields=tuple(
-            _measure(field, sample, [whole[other] for other in telling if _apart(field, other)])
+            _measure(
+                field,
+                sample[field.name],
+                filters[field],
+                [filters[other] for other in telling if _apart(field, other)],
+            )
             for field in fields
         ),
     )
-
-
-def _sample(table: Table) -> pl.DataFrame:
-    """Distinct rows, chosen and ordered by their content so that the file's order is nothing."""
-    names = Names.WHOLE if table.whole_name else Names.SPLIT
-    limit = int((2**64 - 1) * min(1, _SAMPLE_ROWS / table.rows)) & (2**64 - 1) or 2**64 - 1
-    sample = pl.concat(
-        batch.filter(batch.hash_rows() <= limit) for batch in table.batches(table.fields, names)
-    ).unique()
-    if sample.is_empty():
-        sample = next(iter(table.batches(table.fields, names))).unique()
-    return sample[sample.hash_rows(1).arg_sort()]
 
 
 def _apart(field: Field, other: Field) -> bool:
     return field != other and not (field.kind in HOME and other.kind in HOME)
 
 
-def _measure(field: Field, sample: pl.DataFrame, witnesses: list[Integers]) -> FieldProfile:
+def _measure(field: Field, values: pl.Series, filters: Words, others: list[Words]) -> FieldProfile:
     typical = TYPICAL_SURPRISE[field.kind]
     forms = (Form.WHOLE, *FORMS.get(field.kind, ()))
-    values = sample.select(in_form(pl.col(field.name), form).alias(form) for form in forms)
+    formed = values.to_frame().select(in_form(pl.first(), form).alias(form) for form in forms)
     chance = {
         form: chance_equal(
-            codes(values[form]), witnesses, 2 ** -(typical if form is forms[0] else typical / 2)
+            codes(formed[form]), others, 2 ** -(typical if form is Form.WHOLE else typical / 2)
         )
         for form in forms
     }
-    filters = field_filters(LOCKED_BITS, _MEASURING_KEY, field, sample[field.name])
-    unequal = chance_unequal(filters, LOCKED_BITS, witnesses)[CLOSE:DIFFERENT]
-    # A key cannot tell a name from its nickname, and a middle name's filter holds its initial.
-    same = {Kind.GIVEN: Form.ROOT, Kind.MIDDLE: Form.INITIAL}.get(field.kind, Form.WHOLE)
-    # Too few pairs were drawn to see how seldom long values are merely similar.
-    unequal = np.minimum(unequal, chance[same] * np.array([100, 3_000, 100_000]))
+    equal = max(rate for form, rate in chance.items() if settles(field.kind, form))
+    # Too few pairs are drawn to see how seldom long values are merely similar.
+    unequal = np.minimum(chance_levels(filters, others)[CLOSE:DIFFERENT], equal * _MOST_SIMILAR)
+    unequal[0] += sum(chance.get(form, 0) for form in MOST_OF_A_DATE) / 2
     return FieldProfile(
         name=field.name,
         kind=field.kind,
-        gaps=round(20 * sample[field.name].null_count() / len(sample)) / 20,
-        surprise=tuple(map(_surprise, (chance[same], *unequal))),
+        gaps=round(20 * values.null_count() / len(values)) / 20,
+        surprise=tuple(map(_surprise, (equal, *unequal))),
         forms={form: _surprise(rate) for form, rate in chance.items()},
     )
 
 
 def _surprise(chance: float) -> float:
     return round(-2 * math.log2(chance)) / 2 + 0.0
+
+
+def _people(whole: dict[Field, Integers], filters: dict[Field, Words]) -> float:
+    """Rows that share a birth date and nearly a given name with an earlier one are no new person."""
+    by_kind = {field.kind: field for field in whole}
+    if not {Kind.GIVEN, Kind.BIRTH_DATE} <= by_kind.keys():
+        return 1
+    date, given = whole[by_kind[Kind.BIRTH_DATE]], filters[by_kind[Kind.GIVEN]]
+    both = (date > 0) & given.any(axis=1)
+    return math.ceil(10 - 10 * repeats(date[both], given[both]).sum() / max(both.sum(), 1)) / 10
 
 
 def _households(sample: pl.DataFrame, whole: dict[Field, Integers], rows: int) -> float | None:

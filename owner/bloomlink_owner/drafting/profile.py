@@ -20,6 +20,8 @@ class FieldProfile(Field):
 class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
     format: Literal[1] = 1
     rows: Annotated[int, pydantic.Field(ge=1, le=limits.MAX_ROWS)]
+    people: Share
+    """People for each row, roughly and at most: 1 for a file with no duplicates."""
     whole_name: bool
     households: Share | None
     """None where the fields cannot show who is related."""
