@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bloomlink_common.agreement import DIFFERENT, EQUAL, LEVELS
+from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, LEVELS
 from bloomlink_common.arrays import Floats, Integers, Levels
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.vocabulary import PERSONAL, Kind
 from bloomlink_linker.scoring.mixture import Cells, Mixture
 from bloomlink_linker.scoring.relations import JUNIOR, KIN, RELATIONS, SAME, STRANGER, TWIN, depths
 
@@ -37,7 +37,7 @@ class Setting:
     """The rows of each party."""
     households: float
     kin_found: float
-    """Roughly the share of pairs of ordinary relatives that become candidates."""
+    """Roughly the share of ordinary relatives that become candidates with no lucky agreement."""
 
 
 def learn(setting: Setting, levels: Levels, stratum: Integers, weight: Floats) -> Mixture:
@@ -100,14 +100,20 @@ def _expected(setting: Setting, pairs: Floats, found: Floats, step: int) -> Floa
     together[KIN] = usual
     number = found.sum(axis=3)
     number[..., SAME] += 0.1
-    number[..., KIN] /= setting.kin_found
+    number[..., KIN] /= min(setting.kin_found + _mistaken(setting), 1)
     for relation in (TWIN, JUNIOR, KIN):
         number[..., relation] = _relatives(number[..., relation], pairs, step < _TIED_ROUNDS)
     if setting.households < _HOUSEHOLDS:
-        number[..., [TWIN, JUNIOR]] *= 0.8
+        number[..., [TWIN, JUNIOR, KIN]] *= 0.8
     expected: Floats = number[..., None] * together / together.sum(axis=1, keepdims=True)
     expected[:, :, STRANGER] = np.maximum(pairs, 1)[..., None] * _neighbours(setting)
     return expected
+
+
+def _mistaken(setting: Setting) -> float:
+    """How often relatives happen to be close on a given name or a birth date."""
+    personal = [kind in PERSONAL and kind is not Kind.MIDDLE for kind in setting.kinds]
+    return float(setting.chance[personal, : CLOSE + 1].sum())
 
 
 def _relatives(found: Floats, pairs: Floats, tied: bool) -> Floats:
