@@ -4,12 +4,12 @@ python benchmarks/service.py --rows 1000000
 """
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
@@ -30,29 +30,44 @@ def run(line: str) -> None:
         sys.exit(f"Failed: {line}")
 
 
-def offline() -> float:
-    start = time.perf_counter()
-    run("linker link a.enc b.enc --study study.toml --out offline")
-    run("owner fetch --result offline/?.result --ids ?.ids --out ?.clusters.csv")
-    return time.perf_counter() - start
+def measured(*lines: str, server: int | None = None) -> tuple[float, float]:
+    """Wall seconds, and CPU seconds of the commands and of the server with its jobs (Linux)."""
+
+    def clocks() -> tuple[float, float]:
+        cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        if server:
+            ticks = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()[11:15]
+            cpu += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return time.perf_counter(), cpu
+
+    wall, cpu = clocks()
+    for line in lines:
+        run(line)
+    return clocks()[0] - wall, clocks()[1] - cpu
 
 
-def served() -> float:
-    with running_linker(Path("state")):
+def encode() -> tuple[float, float]:
+    return measured("owner encode ?.csv --study study.toml --secret secret.key --out ?.enc --force")
+
+
+def offline() -> tuple[float, float]:
+    return measured(
+        "linker link a.enc b.enc --study study.toml --out offline",
+        "owner fetch --result offline/?.result --ids ?.ids --out ?.clusters.csv",
+    )
+
+
+def served() -> tuple[float, float]:
+    with running_linker(Path("state")) as linker:
         roster = "--party a --party b --invites . --force"
         run(f"linker project create p --state state --study study.toml {roster}")
-        start = time.perf_counter()
-        run("owner submit ?.enc --invite ?.invite")
-        run("owner fetch --invite ?.invite --ids ?.ids --out ?.clusters.csv")
-        wall = time.perf_counter() - start
+        seconds = measured(
+            "owner submit ?.enc --invite ?.invite",
+            "owner fetch --invite ?.invite --ids ?.ids --out ?.clusters.csv",
+            server=linker.process.pid,
+        )
         run("linker project delete p --state state")
-    return wall
-
-
-def measured(way: Callable[[], float]) -> tuple[float, float]:
-    """Wall seconds, and the CPU seconds of every process, the server's start included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    return way(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return seconds
 
 
 def main() -> None:
@@ -66,13 +81,15 @@ def main() -> None:
         run(f"bloomlink synth --out . --parties 2 --rows {options.rows}")
         run(f"owner init a.csv --scheme {options.scheme} --out study.toml")
         run("owner secret new --out secret.key")
-        run("owner encode ?.csv --study study.toml --secret secret.key --out ?.enc")
-        offline()  # warms the compile cache
-        rounds = [(measured(offline), measured(served)) for _ in range(options.repeats)]
-    print("| Median seconds | Offline | Service | Extra |\n|---|---|---|---|")
+        encode()
+        offline()  # these two warm the compile cache
+        rounds = [(encode(), offline(), served()) for _ in range(options.repeats)]
+    print("| Median seconds | Encoding | Offline | Service | Extra | Extra, from the CSV files |")
+    print("|---|---|---|---|---|---|")
     for index, name in enumerate(("Wall", "CPU")):
-        base, service = (median(each[way][index] for each in rounds) for way in (0, 1))
-        print(f"| {name} | {base:.1f} | {service:.1f} | {service / base - 1:+.0%} |")
+        encoding, base, service = (median(each[way][index] for each in rounds) for way in range(3))
+        extras = f"{service / base - 1:+.0%} | {(service - base) / (encoding + base):+.0%}"
+        print(f"| {name} | {encoding:.1f} | {base:.1f} | {service:.1f} | {extras} |")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from bloomlink_common.frames import BATCH_BYTES, HANDLE_BYTES
-from bloomlink_common.upload_rules import FORMAT, UPLOAD, Batch, Upload, Validator
+from bloomlink_common.frames import BATCH_BYTES, HANDLE_BYTES, UPLOAD
+from bloomlink_common.upload_rules import FORMAT, Batch, Upload, Validator
 from bloomlink_common.v1.streams_pb2 import UploadBatch, UploadFrame, UploadHeader
 
 if TYPE_CHECKING:

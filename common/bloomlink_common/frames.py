@@ -8,12 +8,13 @@ from google.protobuf.message import DecodeError, Message
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
 
 Frame = TypeVar("Frame", bound=Message)
 
 HANDLE_BYTES = 16
-BATCH_BYTES = limits.MAX_MESSAGE_BYTES - 1024
-"""The most payload in one message, with room for protobuf's tags and lengths."""
+BATCH_BYTES = 400 << 10
+"""The payload that we put in one message. Near the limit, each copy of it costs page faults."""
 
 _LENGTH_BYTES = 4
 
@@ -53,3 +54,17 @@ class Framing(Generic[Frame]):
             except DecodeError:
                 raise self.refusal(source, "is damaged: a batch cannot be read") from None
             yield frame
+
+
+UPLOAD = Framing(
+    b"\x89BLENC\r\n",
+    UploadFrame,
+    "an encoded file",
+    "Use a complete copy of the file that `owner encode` wrote, or encode again.",
+)
+RESULT = Framing(
+    b"\x89BLRES\r\n",
+    ResultFrame,
+    "a result file",
+    "Get a complete copy of your result from the linker.",
+)

@@ -10,18 +10,12 @@ import numpy as np
 
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import BATCH_BYTES, HANDLE_BYTES, Framing
+from bloomlink_common.frames import BATCH_BYTES, HANDLE_BYTES, RESULT
 from bloomlink_common.outputs import written
 from bloomlink_common.v1.streams_pb2 import Closing, ResultBatch, ResultFrame, ResultHeader
 
 FORMAT = 1
 CLUSTER_ID_BYTES = 16
-RESULT = Framing(
-    b"\x89BLRES\r\n",
-    ResultFrame,
-    "a result file",
-    "Get a complete copy of your result from the linker.",
-)
 
 
 @dataclass(frozen=True)

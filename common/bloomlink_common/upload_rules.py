@@ -10,16 +10,10 @@ import numpy as np
 from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES, Framing
+from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import Closing, UploadBatch, UploadFrame, UploadHeader
 
 FORMAT = 1
-UPLOAD = Framing(
-    b"\x89BLENC\r\n",
-    UploadFrame,
-    "an encoded file",
-    "Use a complete copy of the file that `owner encode` wrote, or encode again.",
-)
 
 _ONES = np.uint64(2**64 - 1)
 _MAX_DIGEST_BYTES = 64

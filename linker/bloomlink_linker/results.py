@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Indexes
+from bloomlink_common.frames import RESULT
 from bloomlink_common.outputs import written
-from bloomlink_common.result_file import CLUSTER_ID_BYTES, RESULT, Result, result_frames
+from bloomlink_common.result_file import CLUSTER_ID_BYTES, Result, result_frames
 
 
 def random_cluster_ids(labels: Indexes) -> Bytes:

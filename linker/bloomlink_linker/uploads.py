@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,15 @@ from bloomlink_common import limits, progress
 from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.encoded_file import Upload, UploadHeader, open_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
+from bloomlink_common.kernels import in_threads
 from bloomlink_common.study import Study
-from bloomlink_common.upload_rules import UPLOAD
 from bloomlink_linker.agreement import check_agreement, check_distinct
 from bloomlink_linker.records import Party, Records
 
 
 def load_uploads(
-    paths: Mapping[str, Path], study: Study, spill: Path | None = None
+    paths: Mapping[str, Path], study: Study, spill: Path | None = None, threads: int | None = 1
 ) -> tuple[Records, Bytes]:
     """The records of each party's file, party after party, and their handles (rows, 16).
 
@@ -34,7 +35,7 @@ def load_uploads(
         counts = [upload.header.rows for _, upload in uploads]
         words = _matrix(sum(counts), study.width, spill)
         handles = np.empty((len(words), HANDLE_BYTES), np.uint8)
-        _fill(uploads, words, handles)
+        _fill(uploads, words, handles, threads)
     parties = tuple(
         Party(name, upload.header.no_duplicates)
         for name, (_, upload) in zip(paths, uploads, strict=True)
@@ -67,15 +68,22 @@ def _matrix(rows: int, width: int, spill: Path | None) -> Words:
         return np.asarray(np.memmap(file, np.uint64, "r+", shape=(rows, width)))
 
 
-def _fill(uploads: list[tuple[Path, Upload]], words: Words, handles: Bytes) -> None:
-    digests: dict[str, bytes] = {}
-    start = 0
+def _fill(
+    uploads: list[tuple[Path, Upload]], words: Words, handles: Bytes, threads: int | None
+) -> None:
+    starts = [0, *accumulate(upload.header.rows for _, upload in uploads)]
+
+    def read(index: int) -> None:
+        start = starts[index]
+        for batch in uploads[index][1].batches():
+            stop = start + len(batch.words)
+            words[start:stop], handles[start:stop] = batch.words, batch.handles
+            advance(stop - start)
+            start = stop
+
     with progress.bar("Reading the encoded files", len(words)) as advance:
-        for path, upload in uploads:
-            for batch in upload.batches():
-                stop = start + len(batch.words)
-                words[start:stop], handles[start:stop] = batch.words, batch.handles
-                advance(stop - start)
-                start = stop
-            check_distinct(str(path), upload.sha256, digests)
-            digests[str(path)] = upload.sha256
+        in_threads(read, range(len(uploads)), threads)
+    digests: dict[str, bytes] = {}
+    for path, upload in uploads:
+        check_distinct(str(path), upload.sha256, digests)
+        digests[str(path)] = upload.sha256

@@ -3,18 +3,19 @@
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bloomlink_common import progress
 from bloomlink_common.channel import Route, grpc, open_channel
-from bloomlink_common.encoded_file import open_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
 from bloomlink_common.invite import RETRY_KEY, Invite
-from bloomlink_common.result_file import Result, parse_result
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
 from bloomlink_common.v1.streams_pb2 import UploadFrame
+
+if TYPE_CHECKING:
+    from bloomlink_common.result_file import Result
 
 Answer = TypeVar("Answer")
 
@@ -60,8 +61,9 @@ class Client:
         return self._call(ask)
 
     def submit(self, path: Path) -> wire.Receipt:
-        with open_encoded(path) as upload:
-            rows = upload.header.rows
+        """The linker validates the file, so we do that only to explain a refusal."""
+        with path.open("rb") as file:
+            rows = next(UPLOAD.read(file, str(path)), UploadFrame()).header.rows
         self.status()  # fails in seconds, where an upload's deadline would take hours
 
         def send(stub: LinkerStub) -> wire.Receipt:
@@ -69,14 +71,18 @@ class Client:
                 frames = _FileFrames(path, advance)
                 try:
                     return stub.Submit(iter(frames), _TRANSFER_SECONDS, self.invite.metadata)
-                except grpc.RpcError:
+                except grpc.RpcError as error:
                     frames.raise_fault()
+                    if error.code() is _Code.INVALID_ARGUMENT:
+                        _validate(path)
                     raise
 
         return self._call(send)
 
-    def result(self) -> Result:
-        def download(stub: LinkerStub) -> Result:
+    def result(self) -> "Result":
+        from bloomlink_common.result_file import parse_result
+
+        def download(stub: LinkerStub) -> "Result":
             frames = stub.Fetch(wire.FetchRequest(), _TRANSFER_SECONDS, self.invite.metadata)
             return parse_result(frames, "The linker's answer")
 
@@ -131,8 +137,8 @@ class _FileFrames:
 
     def __iter__(self) -> Iterator[UploadFrame]:
         try:
-            with open_encoded(self._path) as upload:
-                for frame in upload.frames():
+            with self._path.open("rb") as file:
+                for frame in UPLOAD.read(file, str(self._path)):
                     yield frame
                     self._advance(len(frame.batch.handles) // HANDLE_BYTES)
         except (BloomlinkError, OSError) as error:
@@ -142,6 +148,14 @@ class _FileFrames:
     def raise_fault(self) -> None:
         if self._fault:
             raise self._fault from None
+
+
+def _validate(path: Path) -> None:
+    from bloomlink_common.encoded_file import open_encoded
+
+    with open_encoded(path) as upload:
+        for _ in upload.batches():
+            pass
 
 
 def printable(text: str) -> str:

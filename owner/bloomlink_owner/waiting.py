@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from bloomlink_common import progress
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.result_file import Result
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_owner.client import Client, printable
+
+if TYPE_CHECKING:
+    from bloomlink_common.result_file import Result
 
 _POLL_SECONDS = 5
 
@@ -28,7 +31,7 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
     return printable(f"Project {project} {sentences.get(status.phase, unknown)}")
 
 
-def await_result(client: Client, tell: Callable[[str], None]) -> Result:
+def await_result(client: Client, tell: Callable[[str], None]) -> "Result":
     """The party's result, once there is one. `tell` hears each change while waiting."""
     told = None
     status = client.status()

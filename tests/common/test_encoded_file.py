@@ -10,8 +10,9 @@ import pytest
 from bloomlink_common import limits
 from bloomlink_common.encoded_file import Batch, Upload, new_header, open_encoded, write_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.result_file import RESULT, Result, parse_result, result_frames
-from bloomlink_common.upload_rules import UPLOAD, Validator
+from bloomlink_common.frames import RESULT, UPLOAD
+from bloomlink_common.result_file import Result, parse_result, result_frames
+from bloomlink_common.upload_rules import Validator
 from bloomlink_common.v1.streams_pb2 import UploadBatch, UploadFrame
 from tests.linkers import clk_study, encoding, random_handles
 
@@ -46,7 +47,7 @@ SMALL = encoded(
 def test_a_large_batch_is_split_into_messages_within_the_limit_and_read_back(tmp_path):
     made = encoding(tmp_path / "a.enc", 0, rows=20_000)
     sizes = [frame.ByteSize() for frame in made.frames()]
-    assert len(sizes) == 5 and max(sizes) < limits.MAX_MESSAGE_BYTES
+    assert sum(sizes) > 2 * limits.MAX_MESSAGE_BYTES and max(sizes) < limits.MAX_MESSAGE_BYTES
     with open_encoded(made.path) as upload:
         batches = list(upload.batches())
     assert np.array_equal(np.vstack([batch.words for batch in batches]), made.words)

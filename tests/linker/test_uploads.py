@@ -5,7 +5,7 @@ import pytest
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.upload_rules import UPLOAD
+from bloomlink_common.frames import UPLOAD
 from bloomlink_linker.uploads import load_uploads
 from tests.linkers import clk_study, encoding
 
@@ -15,7 +15,7 @@ def test_parties_fill_one_matrix_in_order(tmp_path, monkeypatch, mapped):
     if mapped:
         monkeypatch.setattr(limits, "MAX_RESIDENT_BYTES", 100)
     b, a = encoding(tmp_path / "b.enc", 1, rows=9_000), encoding(tmp_path / "a.enc", 0, rows=3)
-    records, handles = load_uploads({"b": b.path, "a": a.path}, clk_study(), tmp_path / "spill")
+    records, handles = load_uploads({"b": b.path, "a": a.path}, clk_study(), tmp_path / "spill", 2)
     assert np.array_equal(records.words, np.vstack([b.words, a.words]))
     assert np.array_equal(handles, np.vstack([b.handles, a.handles]))
     assert [records.parties[index].name for index in records.party] == ["b"] * 9_000 + ["a"] * 3

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from bloomlink_common.channel import grpc
-from bloomlink_common.result_file import RESULT
+from bloomlink_common.frames import RESULT
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
 from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame

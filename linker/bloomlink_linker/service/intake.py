@@ -8,8 +8,7 @@ from pathlib import Path
 
 from bloomlink_common.encoded_file import Upload, UploadHeader
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES
-from bloomlink_common.upload_rules import UPLOAD
+from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import UploadFrame
 from bloomlink_linker.agreement import check_agreement, check_distinct
 from bloomlink_linker.service import audit, store, tokens

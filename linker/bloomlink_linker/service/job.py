@@ -53,8 +53,9 @@ def _link(order: Order) -> None:
     named = {"search": Search(order.options["search"]), "method": Method(order.options["method"])}
     study = parse_study(order.study.encode(), "The project's study")
     paths = {party: Path(path) for party, path in order.uploads.items()}
-    records, handles = load_uploads(paths, study, spill=folder)
-    linkage = link(records, Options(**{**order.options, **named})).after("read", start)
+    options = Options(**{**order.options, **named})
+    records, handles = load_uploads(paths, study, folder, options.threads)
+    linkage = link(records, options).after("read", start)
     cluster_ids = random_cluster_ids(linkage.labels)
     write_results(folder, list(paths), records.party, handles, cluster_ids, order.run)
     save_for_operator(linkage, folder)

@@ -63,10 +63,14 @@ def test_fetch_does_not_overwrite_its_own_map(finished, tmp_path):
     assert "would replace an input" in said
 
 
-def test_a_truncated_file_is_named_and_does_not_count(linker):
+def test_a_damaged_or_truncated_file_is_named_and_does_not_count(linker):
     project = linker.project(rows=20_000)
     path = project.files["a"].path
-    path.write_bytes(path.read_bytes()[:-100_000])
+    content = path.read_bytes()
+    path.write_bytes(content[:-1_000] + bytes(8) + content[-992:])
+    with pytest.raises(BloomlinkError, match=r"a\.enc is damaged"):
+        project.submit("a")
+    path.write_bytes(content[:-100_000])
     assert f"{path} is truncated" in fail(*project.submit_arguments("a"))
     assert project.client("a").status().waiting_for == ["a", "b"]
 
