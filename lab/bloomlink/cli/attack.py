@@ -1,3 +1,71 @@
+"""`bloomlink attack`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from bloomlink_owner.cli import reading_options as reading
+
 app = typer.Typer()
+
+
+@app.command()
+def attack(
+    files: Annotated[list[Path], typer.Argument(help="Plaintext: one file for each party.")],
+    study: Annotated[Path, typer.Option(help="The study to judge.")],
+    truth: Annotated[
+        Path | None, typer.Option(help="party,id,entity. Default: a linkage says who is who.")
+    ] = None,
+    register: Annotated[
+        Path | None,
+        typer.Option(
+            help="Everyone whom the linker can name, one row each. With --truth, its IDs are the "
+            "entities. Default: the files' own people."
+        ),
+    ] = None,
+    households: Annotated[
+        Path | None, typer.Option(help="entity,household. Default: inferred from the fields.")
+    ] = None,
+    known: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="Records that the linker knows. Default: 1000, or a third of the people."
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="frequency|profiles|graph|tokens", help="Repeatable. Default: all."),
+    ] = None,
+    targets: Annotated[
+        int, typer.Option(min=100, help="Rows to sample for the slowest steps.")
+    ] = 5_000,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Repeat a run: fixes its secrets and known records.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    id_column: reading.IdColumn = None,
+    mapping: reading.Map = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Play a curious linker on your own or invented data, and count whom a study exposes."""
+    from bloomlink import attacks
+    from bloomlink.evaluation.truth import read_columns, read_truth
+    from bloomlink_common.parties import by_party
+    from bloomlink_common.study_file import load_study
+    from bloomlink_owner.reading import open_table
+
+    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+    scenario = attacks.Scenario(
+        read_truth(truth) if truth else None,
+        open_table(register, read) if register else None,
+        read_columns(households, ("entity", "household")) if households else None,
+        known,
+        targets,
+        seed,
+    )
+    tables = {party: open_table(path, read) for party, path in by_party(files).items()}
+    audit = attacks.attack(load_study(study), tables, scenario, only or attacks.ATTACKS)
+    typer.echo(audit.as_json() if as_json else audit.in_words())

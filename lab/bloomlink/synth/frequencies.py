@@ -26,7 +26,8 @@ class Frequencies:
     @cached_property
     def _shares(self) -> Floats:
         counts = self.table["count"].to_numpy().astype(np.float64)
-        return np.divide(counts, counts.sum())
+        counts /= counts.sum()
+        return counts
 
     def rows(self, count: int, random: Generator) -> pl.DataFrame:
         drawn = np.repeat(np.arange(len(self.table)), random.multinomial(count, self._shares))

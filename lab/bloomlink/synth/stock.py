@@ -1,5 +1,6 @@
 """The names and places of a country: from a folder of frequency tables, or else from Faker."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -135,7 +136,7 @@ def _invented_places(country: Country) -> pl.DataFrame:
     random = np.random.default_rng(0)
     family = _faker_family(country).table["name"]
 
-    def any_of(values: object, count: int) -> pl.Series:
+    def any_of(values: Iterable[str], count: int) -> pl.Series:
         column = pl.Series(values)
         return column.gather(random.integers(len(column), size=count))
 

@@ -1,0 +1,77 @@
+"""Matching nodes of the sparse graph of equal segments by what surrounds them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from bloomlink.attacks.bits import Matrix
+from bloomlink.attacks.classes import Classes
+from bloomlink.attacks.comparing import Comparisons, expected, observed
+from bloomlink.attacks.matching import nearest
+from bloomlink.attacks.view import Matches, View
+from bloomlink_common.arrays import Integers
+
+_MOST_PAIRS = 3_000_000
+_MOST_NODES = 20_000
+_HOPS = 2
+_EDGE_NOISE = 0.12
+"""How far the correlation on an edge strays from the expected one, as a rule."""
+
+
+def match_by_neighbourhood(view: View) -> Matches:
+    """Rows that share no segment with another person have nothing to be known by."""
+    largest = min(_largest_class(side) for side in (view.classes, view.shadow_classes))
+    rows, real = _described(view, view.classes, view.crowds.seen, observed, largest)
+    people, due = _described(view, view.shadow_classes, view.crowds.expected, expected, largest)
+    if not len(rows) or not len(people):
+        return Matches.none()
+    # The least ordinary nodes are the likeliest to be told apart.
+    chosen = np.argsort(-((real - real.mean(axis=0)) ** 2).sum(axis=1))[:_MOST_NODES]
+    found = nearest(rows[chosen], real[chosen], due)
+    return Matches(found.rows, people[found.people], found.margin)
+
+
+def _largest_class(classes: Classes) -> int:
+    """The size up to which all classes together have few enough pairs."""
+    counts = np.bincount(classes.sizes)
+    sizes = np.arange(len(counts))
+    over = np.flatnonzero(np.cumsum(counts * sizes * (sizes - 1)) > _MOST_PAIRS)
+    return int(over[0] - 1) if len(over) else _MOST_PAIRS
+
+
+def _edges(classes: Classes, largest: int) -> pl.DataFrame:
+    """Both directions of each pair of different people, which weighs less in a larger class."""
+    shared = np.flatnonzero((classes.people > 1) & (classes.sizes <= largest))
+    place, left = classes.expand(shared)
+    again, right = classes.expand(shared[place])
+    own = shared[place[again]]
+    pairs = pl.DataFrame(
+        {"left": left[again], "right": right, "weight": 1 / (classes.sizes[own] - 1)}
+    )
+    strangers = classes.person[left[again]] != classes.person[right]
+    return pairs.filter(strangers).group_by("left", "right").max().sort("left", "right")
+
+
+def _described(
+    view: View,
+    classes: Classes,
+    crowds: Matrix,
+    compare: Callable[[View, Integers, Integers], Comparisons],
+    largest: int,
+) -> tuple[Integers, Matrix]:
+    """The nodes with an edge, each by its crowds and edges, and by its neighbours' in turn."""
+    from scipy.sparse import csr_array
+
+    left, right, weight = (column.to_numpy() for column in _edges(classes, largest))
+    nodes, node = np.unique(left, return_inverse=True)
+    share = (weight / np.bincount(node, weight)[node]).astype(np.float32)
+    averaging = csr_array((share, (node, np.arange(len(node)))), (len(nodes), len(node)))
+    stepping = csr_array((share, (node, np.searchsorted(nodes, right))), (len(nodes),) * 2)
+    edges = compare(view, left, right)
+    # No key opens a field that is part of every equal key, and so is equal itself.
+    measured = np.hstack([np.nan_to_num(edges.fields, nan=1), np.nan_to_num(edges.filters)])
+    layers = [np.hstack([crowds[nodes], averaging @ measured / _EDGE_NOISE])]
+    for _ in range(_HOPS):
+        layers.append(stepping @ layers[-1])
+    return nodes, np.hstack(layers).astype(np.float32)

@@ -1,0 +1,171 @@
+"""Setting up an attack: encode under a fresh secret, and part what is seen from the answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from bloomlink.attacks import plaintext
+from bloomlink.attacks.plaintext import Census
+from bloomlink.attacks.shadow import Shadow
+from bloomlink.attacks.tally import Answers
+from bloomlink.attacks.view import Landmarks, View
+from bloomlink.evaluation import Truth
+from bloomlink_common import limits
+from bloomlink_common.arrays import Flags, Floats, Integers, Words
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study import Study
+from bloomlink_common.vocabulary import Kind
+from bloomlink_linker.options import Options
+from bloomlink_linker.pipeline import link
+from bloomlink_linker.records import Party, Records
+from bloomlink_owner.reading import Table
+from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.secret import SECRET_BYTES
+
+_KNOWN = 1_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is true, and what the attacker has."""
+
+    truth: Truth | None = None
+    register: Table | None = None
+    """Everyone whom the attacker can name. With a truth, its IDs are the entities."""
+    households: pl.DataFrame | None = None
+    """The columns entity and household."""
+    known: int | None = None
+    """People of whom it knows one record. Unset, 1,000 or a third of them, whichever is fewer."""
+    targets: int = 5_000
+    """About how many rows get the steps that compare a row with the whole register."""
+    seed: int | None = None
+    """Fixes the secrets and the known people. Unset, all are fresh."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    view: View
+    answers: Answers
+    assumptions: tuple[str, ...]
+
+
+def stage(study: Study, tables: Mapping[str, Table], scenario: Scenario) -> Stage:
+    random = np.random.default_rng(scenario.seed)
+    everything = [*tables.values(), *([scenario.register] if scenario.register else [])]
+    _check(study, everything, len(tables))
+    cleaned = [table.cleaned(study.fields, study.names) for table in everything]
+    encoder = Encoder(study, random.bytes(SECRET_BYTES), threads=None)
+    values = pl.concat(cleaned[: len(tables)], rechunk=True)
+    words = encoder.encode(values)
+    clusters = _linked(study, words, cleaned[: len(tables)])
+
+    assumptions = []
+    if scenario.truth:
+        entities = plaintext.entities_of(scenario.truth, dict(tables))
+    else:
+        entities = pl.Series(clusters)
+        assumptions.append("With no truth, the rows that a linkage puts together are one person.")
+    if scenario.register is None:
+        census = plaintext.census_of_rows(values, entities)
+        assumptions.append("The register is these files' own people, each with their usual values.")
+    else:
+        listed = scenario.register.ids()
+        if not scenario.truth:
+            joint = _linked(study, np.vstack([words, encoder.encode(cleaned[-1])]), cleaned)
+            entities = plaintext.linked_entities(listed, joint)
+        census = plaintext.census_of_register(cleaned[-1], listed, entities)
+    if scenario.households is None:
+        household, assumption = plaintext.inferred_households(study, census)
+        assumptions.append(assumption)
+    else:
+        household = plaintext.given_households(census, scenario.households)
+
+    known = _known_rows(census, scenario.known, random)
+    answers = _answers(study, census, household, known, scenario.targets, random)
+    people = len(census.register)
+    view = View(
+        study,
+        words,
+        clusters,
+        Shadow(
+            study,
+            pl.concat([census.register, values[known]], rechunk=True),
+            random.bytes(SECRET_BYTES),
+        ),
+        people,
+        Landmarks(known, people + np.arange(len(known))),
+        np.flatnonzero(answers.weight[census.person]),
+    )
+    return Stage(view, answers, tuple(assumptions))
+
+
+def _check(study: Study, tables: list[Table], parties: int) -> None:
+    if not parties or len(tables) > limits.MAX_PARTIES:
+        raise BloomlinkError(f"Give 1 to {limits.MAX_PARTIES} files, counting any register.")
+    if sum(table.rows for table in tables) > limits.MAX_ATTACKED_ROWS:
+        raise BloomlinkError(
+            f"An attack takes at most {limits.MAX_ATTACKED_ROWS:,} rows, the register's included. "
+            "Give it a part of the files, such as one region's."
+        )
+    for table in tables:
+        if not any(field.name in study.kinds for field in table.fields):
+            raise BloomlinkError(
+                f"{table.source.name} has none of the study's fields ({', '.join(study.kinds)}). "
+                "Name its columns with --map."
+            )
+
+
+def _linked(study: Study, words: Words, frames: list[pl.DataFrame]) -> Integers:
+    party = np.repeat(np.arange(len(frames), dtype=np.uint8), [len(frame) for frame in frames])
+    parties = tuple(Party(str(number)) for number in range(len(frames)))
+    return link(Records(study, parties, words, party), Options()).labels.astype(np.int64)
+
+
+def _known_rows(census: Census, count: int | None, random: Generator) -> Integers:
+    """One row each of random people."""
+    rows = random.permutation(len(census.person))
+    _, first = np.unique(census.person[rows], return_index=True)
+    count = min(_KNOWN, len(first) // 3) if count is None else count
+    if not 0 <= count < len(first):
+        raise BloomlinkError(
+            f"The files hold {len(first):,} people, so {count:,} known leave nobody to "
+            "re-identify. Pass a smaller --known."
+        )
+    return random.choice(rows[first], count, replace=False)
+
+
+def _answers(
+    study: Study,
+    census: Census,
+    household: Integers,
+    known: Integers,
+    targets: int,
+    random: Generator,
+) -> Answers:
+    rows = np.bincount(census.person, minlength=len(household))
+    household = np.pad(household, (0, len(rows) - len(household)), constant_values=-1)
+    other = rows > 0
+    other[census.person[known]] = False
+    relative = other & (household >= 0) & np.isin(household, household[census.person[known]])
+    # Relatives are few and the most exposed, so up to half the targets are theirs.
+    weight = _sample(
+        relative, rows, targets if rows[other].sum() <= targets else targets // 2, random
+    )
+    weight += _sample(other & ~relative, rows, targets - rows[weight > 0].sum(), random)
+    traits = [
+        plaintext.same_values(census.register, plaintext.fields_of(study, kinds))
+        for kinds in ((Kind.GIVEN, Kind.FAMILY), (Kind.BIRTH_DATE,))
+    ]
+    return Answers(census.person, other, relative, weight, traits)
+
+
+def _sample(among: Flags, rows: Integers, budget: int, random: Generator) -> Floats:
+    """The weights of a uniform sample of people who have about `budget` rows between them."""
+    people, weight = np.flatnonzero(among), np.zeros(len(among))
+    if len(people):
+        count = int(np.clip(len(people) * budget // rows[people].sum(), 1, len(people)))
+        weight[random.choice(people, count, replace=False)] = len(people) / count
+    return weight
