@@ -6,7 +6,7 @@ from bloomlink_owner.cleaning.distinct import CELL, in_steps
 from bloomlink_owner.cleaning.text import alphanumeric, unless, whole_number
 
 # A spreadsheet that shows 1.23457E+10 has lost the digits that tell people apart.
-_ROUNDED = r"^\d[.,]\d+e\+?\d+$"
+_ROUNDED = r"^\d([.,]\d{1,5})?e\+\d+$"
 _FILLER = "|".join(f"{digit}+" for digit in range(10)) + "|1?234567890?|12345678|987654321"
 _COUNTRY_CODE = r"^\W*(\+|00)\W*([17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})"
 _PHONE_DIGITS = 9

@@ -71,8 +71,8 @@ def roots() -> dict[str, str]:
         if len(nickname) <= len(formal) or group[0] in found
     ]
     common = set(found.values())
-    # Among common names, a nickname goes first to one with its initial.
-    claims.sort(key=lambda claim: (claim[1] not in common, claim[0][0] != claim[2][0]))
+    # Among common names, a nickname goes first to one that holds its start.
+    claims.sort(key=lambda claim: (claim[1] not in common, claim[0][:2] not in claim[2]))
     for nickname, root, _ in claims:
         if found.setdefault(root, root) == root:
             found.setdefault(nickname, root)

@@ -20,7 +20,7 @@ STREET_TYPES = spellings(
     "wy way, pde parade, gr grove grv, gdns gardens, al alley aly alameda allee, rte route rt,"
     "r rua rue, tv travessa trav, pc praca pca, rod rodovia, estr estrada, c calle, ch chemin"
 )
-_SHORT = STREET_TYPES | spellings(
+STREET_WORDS = STREET_TYPES | spellings(
     "n north, s south, e east, w west, ne northeast, nw northwest, se southeast, sw southwest,"
     "st saint, mt mount, ft fort, hts heights, dr doutor doctor, prof professor, 1 first, 2 second,"
     "3 third, 4 fourth, 5 fifth, 6 sixth, 7 seventh, 8 eighth, 9 ninth, 10 tenth"
@@ -82,7 +82,7 @@ def _divide(lines: pl.Series) -> pl.DataFrame:
         .select(
             "unit",
             number=pl.when(numbered).then(head.str.strip_chars_start("0")).fill_null(""),
-            name=without_umlauts(abbreviated(name, _SHORT)).fill_null(""),
+            name=without_umlauts(abbreviated(name, STREET_WORDS)).fill_null(""),
         )
         .collect(engine="in-memory")
     )

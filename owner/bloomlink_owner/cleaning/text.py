@@ -27,7 +27,11 @@ _UMLAUTS = [
 
 
 def to_ascii(text: str) -> str:
-    return anyascii(unicodedata.normalize("NFKC", text).casefold()).lower()
+    """Letters are transliterated. An emoji is no part of a name, so it is not spelt out."""
+    composed = unicodedata.normalize("NFKC", text).casefold()
+    return anyascii(
+        "".join(each for each in composed if unicodedata.category(each) != "So")
+    ).lower()
 
 
 def fold(cells: pl.Series) -> pl.Series:
@@ -77,8 +81,14 @@ def words(value: pl.Expr) -> pl.Expr:
 
 
 def whole_number(value: pl.Expr) -> pl.Expr:
-    """Without the decimals that a spreadsheet adds: 2134.0 is 2134."""
-    return value.str.replace(r"^(\d+)[.,]00?$", "$1")
+    """Undo what a spreadsheet does to a code: 2134.0 and 2.134e+03 are 2134."""
+
+    def digits(number: pl.Expr) -> pl.Expr:
+        real = number.str.replace(",", ".").cast(pl.Float64, strict=False).round()
+        exact = number.str.extract(r"^(\d+)[.,]0+$")
+        return pl.coalesce(exact, real.cast(pl.Int64, strict=False).cast(pl.String))
+
+    return only_if(r"^\d+[.,]00?$|^\d([.,]\d+e\+?|e\+)\d\d?$", value, digits)
 
 
 def without_umlauts(value: pl.Expr) -> pl.Expr:

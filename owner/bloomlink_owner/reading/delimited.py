@@ -123,7 +123,7 @@ class DelimitedFile:
                 width = len(layout.columns)
                 regular = Counter(map(len, rows))[width]
                 choices.append(((width > 1, layout.known, regular, width), separator, layout))
-        if not choices:
+        if not any(line.strip(f"{_SEPARATORS} \n") for line in head) or not choices:
             raise BloomlinkError(f"{self._path} is empty. Export the records again.")
         return max(choices, key=lambda choice: choice[0])[1:]
 

@@ -9,7 +9,7 @@ import polars as pl
 from bloomlink_common.study import Names
 from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
-from bloomlink_owner.cleaning.addresses import divide_address
+from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.reading.roles import Roles, kind_of
 
@@ -25,6 +25,7 @@ _FROM_ROLES = {
     "birth_date": DATE_PARTS,
     "sex": ("sex", "is_male", "is_female"),
     "street": _STREET_ROLES,
+    "phone": ("area_code", "phone"),
 }
 _CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
     Kind.POSTCODE: places.postcode,
@@ -122,7 +123,8 @@ class Cleaner:
                 units = _joined(self._line["unit"], streets.unit(self._cells("unit")))
                 return units.str.replace(" ", "", literal=True).replace("", None)
             case _:
-                cells = self._cells(name) if name in self.roles else self._address[name]
+                roles = _FROM_ROLES.get(name, (name,))
+                cells = self._cells(*roles) if name in self.roles else self._address[name]
                 return _CLEANERS[kind or Kind.TEXT](cells)
 
     def _cells(self, *roles: str) -> pl.Series:
@@ -163,13 +165,15 @@ class Cleaner:
     @cached_property
     def _address(self) -> pl.DataFrame:
         cells = self._cells(*_STREET_ROLES[1:])
-        if set(self.habits.in_address) - {"unit"}:
-            return divide_address(cells)
+        if parts := [part for part in PARTS if part in self.habits.in_address]:
+            return divide_address(cells, parts)
         return cells.to_frame("line")
 
     @cached_property
     def _line(self) -> pl.DataFrame:
         line = self._address["line"]
         if "house_number" in self.roles:
-            line = _joined(streets.house_number(self._cells("house_number")), in_steps(line))
+            number, line = streets.house_number(self._cells("house_number")), in_steps(line)
+            repeated = line.str.starts_with(number + " ").fill_null(False)
+            line = _joined(number.set(repeated, None), line)
         return streets.divide_line(line)

@@ -7,6 +7,7 @@ import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.vocabulary import Kind
+from bloomlink_owner.reading.context import BARE_DATE_PARTS, Context
 from bloomlink_owner.reading.headers import header_key, meaning
 from bloomlink_owner.reading.sources import Source
 from bloomlink_owner.reading.synonyms import PARENTS, SYNONYMS
@@ -15,9 +16,8 @@ from bloomlink_owner.reading.values import holds_words, is_mute, role_from_value
 Roles = dict[str, list[int]]
 """The positions of the columns in each role. Several are read as one, joined by spaces."""
 
-_UNSETTLED = {"year": "birth_year", "month": "birth_month", "day": "birth_day"}
 _NUMBERED = re.compile(r"(phone|email|identifier|text)([2-9]|[1-9]\d)?")
-_ROLES = (SYNONYMS.keys() - _UNSETTLED.keys() - {"number"}) | {
+_ROLES = (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"}) | {
     parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
 }
 _MOST_OF_A_KIND = 2
@@ -35,7 +35,7 @@ def assign_roles(
     found = _from_headers(source, sample, rest)
     unknown = [position for position in rest if meaning(source.columns[position]) is None]
     _add_from_values(found, set(roles), source, sample, unknown)
-    _settle(found, set(roles), source)
+    Context(found, set(roles), source.columns, sample).settle()
     for role, positions in found.items():
         if role in ("phone", "email"):
             for position in positions[: _MOST_OF_A_KIND if role not in roles else 0]:
@@ -60,8 +60,8 @@ def _role(word: str) -> str:
         return role
     if role == Kind.PARENT:
         return "mother"
-    if (found := meaning(word)) and _UNSETTLED.get(found.role, found.role) in _ROLES:
-        return _UNSETTLED.get(found.role, found.role)
+    if (found := meaning(word)) and BARE_DATE_PARTS.get(found.role, found.role) in _ROLES:
+        return BARE_DATE_PARTS.get(found.role, found.role)
     raise BloomlinkError(
         f"--map does not know the meaning {word}. Write COLUMN=MEANING, with one of: name, given, "
         "middle, family, mother, father, birth_date, birth_year, birth_month, birth_day, sex, "
@@ -111,43 +111,3 @@ def _add_from_values(
         between = {position - 1, position + 1} <= beside
         if between and is_mute(source.columns[position]) and holds_words(sample[:, position]):
             found.setdefault("place", [position])
-
-
-def _settle(found: Roles, stated: set[str], source: Source) -> None:
-    """Settle the headers whose meaning depends on the others."""
-
-    def has(role: str) -> bool:
-        return role in found or role in stated
-
-    def is_bare(role: str) -> bool:
-        key = header_key(source.columns[found[role][0]])
-        return not re.search("full|complet|voll|whole|apellido|prenom", key)
-
-    for whole, prefix in (("name", ""), ("mother", "mother_"), ("father", "father_")):
-        given, family = prefix + "given", prefix + "family"
-        if whole in stated:
-            for part in (given, family):
-                found.pop(part, None)
-        elif whole in found and has(given) != has(family) and is_bare(whole):
-            found[family if has(given) else given] = found.pop(whole)  # Vorname and Name
-        elif has(given) and has(family):
-            found.pop(whole, None)
-    if has("birth_year") and has("birth_month") and not has("birth_day"):
-        days = [n for n in found.get("birth_date", []) if _is_birthday(source.columns[n])]
-        if days:
-            found["birth_day"] = days
-            found["birth_date"] = [n for n in found["birth_date"] if n not in days]
-    if not found.get("birth_date"):
-        found.pop("birth_date", None)
-    if all(has(part) or has(role) for part, role in _UNSETTLED.items()):
-        for part, role in _UNSETTLED.items():
-            if part in found:
-                found.setdefault(role, found[part])
-    if "birth_year" in stated:
-        found.pop("birth_date", None)
-    if "number" in found and "street" in found and abs(found["number"][0] - found["street"][0]) < 3:
-        found.setdefault("house_number", found["number"])
-
-
-def _is_birthday(header: str) -> bool:
-    return header_key(header).endswith(("birthday", "bday", "geburtstag"))

@@ -14,6 +14,7 @@ from bloomlink_owner.reading import frames
 from bloomlink_owner.reading.headers import header_key
 from bloomlink_owner.reading.layout import refuse_long, refuse_wide
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
+from bloomlink_owner.reading.records import Records
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _KEPT_BYTES = 48 << 20
@@ -112,26 +113,12 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
         from bloomlink_owner.reading.workbooks import read_workbook
 
         sheet = read_workbook(path, options.sheet)
-        columns = tuple(sheet.columns)
-        return Source(str(path), columns, lambda: _records(frames.frame_chunks(sheet), columns))
+        records = Records(tuple(sheet.columns), lambda: frames.frame_chunks(sheet))
+        return Source(str(path), records.columns, records.chunks, records.remarks)
     from bloomlink_owner.reading.delimited import DelimitedFile
 
     text = DelimitedFile(path, options.encoding)
+    records = Records(text.columns, text.chunks)
     return Source(
-        str(path), text.columns, lambda: _records(text.chunks(), text.columns), text.remarks
+        str(path), text.columns, records.chunks, lambda: text.remarks() + records.remarks()
     )
-
-
-def _records(chunks: Iterator[pl.DataFrame], headers: tuple[str, ...]) -> Iterator[pl.DataFrame]:
-    """Without blank rows, and without the header where it comes again, as in joined exports."""
-    for chunk in chunks:
-        first = chunk.to_series(0).str.strip_chars().fill_null("")
-        if not first.is_in(["", headers[0]]).any():
-            yield chunk
-            continue
-        cells = [
-            pl.nth(position).str.strip_chars().fill_null("") for position in range(chunk.width)
-        ]
-        blank = pl.all_horizontal(cell == "" for cell in cells)
-        header = pl.all_horizontal(cell == name for cell, name in zip(cells, headers, strict=True))
-        yield chunk.filter(~(blank | header))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from bloomlink_owner.cleaning import streets
-from bloomlink_owner.cleaning.addresses import divide_address
+from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
 from bloomlink_owner.reading import placeholders
@@ -79,12 +79,10 @@ def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:
     if lines.is_empty():
         return ()
     found = []
-    # Parsing is slow to set up, and only an address with commas or many words can hold a town.
-    if 2 * lines.str.contains(r"[,;\n]|(\S+ +){4}").sum() > len(lines):
+    # Parsing is slow to set up, so first see whether the lines are long enough to need it.
+    if 2 * lines.str.contains(r"[,;\n]|(\S+ +){4}|\d{4}$").sum() > len(lines):
         parts = divide_address(lines)
-        found = [
-            part for part in ("postcode", "place", "region") if 2 * parts[part].count() > len(lines)
-        ]
+        found = [part for part in PARTS if 2 * parts[part].count() > len(lines)]
     if streets.divide_line(lines)["unit"].count() > _UNIT_SHARE * len(lines):
         found.append("unit")
     return tuple(found)

@@ -68,6 +68,7 @@ SYNONYMS = {
     "phone": """phone telephone phonenumber mobile cellphone mobilephone telefone telefono celular
         telefon telefonnummer | tel cell phoneno telno fone movil handy handynummer mobil
         mobilnummer rufnummer portable telemovel contactnumber contactno telefoon""",
+    "area_code": "| areacode areacd ddd vorwahl",
     "email": "email emailaddress correoelectronico courriel | mail correo mel adressemail",
     # Each sort of number has its own field, so that two parties never compare different sorts.
     "identifier": """ssn socialsecuritynumber socialsecurity socsecid socsec cpf nationalid

@@ -32,7 +32,7 @@ _LIKELY = {
 _LOCALES = ("en_US", "en_GB", "pt_BR", "es_ES", "de_DE", "fr_FR")
 _KNOWN_NAMES = 0.25
 """The share of a column of names that lists of common names can be expected to hold."""
-_BIRTH_YEARS = 15
+BIRTH_YEARS = 15
 """Births spread over more years than this; admissions and visits seldom do."""
 
 
@@ -88,7 +88,7 @@ def _birth_date(values: pl.Series) -> str | None:
         days = read.filter(dates.is_possible(pl.col("day")))["day"].sort()
         if len(days) > _MOST * len(values):
             early, late = days[len(days) // 20], days[-1 - len(days) // 20]
-            return "birth_date" if int(late[:4]) - int(early[:4]) > _BIRTH_YEARS else None
+            return "birth_date" if int(late[:4]) - int(early[:4]) > BIRTH_YEARS else None
     return None
 
 
