@@ -16,6 +16,7 @@ MAX_SEGMENT_BITS = 16_384
 MAX_RECORD_BITS = 65_536
 MAX_HASHES = 1_000
 MAX_XOR = 16
+MAX_ANCHORS = 128
 MAX_INNER_BITS = 65_536  # a Bloom filter before it is sampled, diffused or folded
 
 # Key pairs, sealed secrets and clkhash secrets

@@ -82,7 +82,7 @@ class Study(_Settings):
     locked_bits: Annotated[Bits, pydantic.Field(multiple_of=64)] = LOCKED_BITS
     fields: Annotated[tuple[Field, ...], pydantic.Field(min_length=1, max_length=limits.MAX_FIELDS)]
     filters: tuple[Filter, ...] = ()
-    anchors: tuple[Anchor, ...] = ()
+    anchors: Annotated[tuple[Anchor, ...], pydantic.Field(max_length=limits.MAX_ANCHORS)] = ()
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:

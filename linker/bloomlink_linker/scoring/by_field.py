@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.agreement import UNKNOWN
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.agreement import EQUAL, UNKNOWN
+from bloomlink_common.arrays import Bytes, Floats, Levels
+from bloomlink_common.vocabulary import Kind, Scheme
 from bloomlink_linker.nodes import Nodes
 from bloomlink_linker.scoring.comparing import compare
 from bloomlink_linker.scoring.contract import Pairs, Scores
@@ -23,18 +24,19 @@ class FieldScorer:
     unseen: float
 
     def score(self, nodes: Nodes, pairs: Pairs) -> Scores:
-        levels, held = compare(nodes.study, nodes.words, pairs.left, pairs.right)
+        levels, keys = compare(nodes.study, nodes.words, pairs.left, pairs.right)
         seen = (levels != UNKNOWN).any(axis=1)
         parties = nodes.party[pairs.left], nodes.party[pairs.right]
         probability, weight = self.mixture.judge(levels, *parties)
+        held = keys[0] / max(len(nodes.study.anchors), 1)
         return Scores(probability * seen, np.where(seen, weight, KEYLESS_WEIGHT * held))
 
 
 def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:
     study = nodes.study
-    levels, _ = compare(study, nodes.words, pairs.left, pairs.right)
+    levels, keys = compare(study, nodes.words, pairs.left, pairs.right)
     seen = (levels != UNKNOWN).any(axis=1)
-    pairs, levels = pairs[seen], levels[seen]
+    pairs, levels, shared_keys = pairs[seen], levels[seen], keys[1, seen]
     setting = Setting(
         kinds=tuple(study.kinds.values()),
         chance=stated_chance(study.fields),
@@ -44,4 +46,13 @@ def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:
     )
     stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], len(nodes.parties))
     mixture = learn(setting, levels, stratum, nodes.row_pairs(pairs.left, pairs.right))
-    return FieldScorer(mixture, 0.0)
+    true = mixture.probability(levels, nodes.party[pairs.left], nodes.party[pairs.right])
+    return FieldScorer(mixture, _unseen(setting.kinds, levels, shared_keys, true))
+
+
+def _unseen(kinds: tuple[Kind, ...], levels: Levels, shared_keys: Bytes, true: Floats) -> float:
+    """After Good and Turing: about as many flawed true pairs share no key as share just one."""
+    lone = np.flatnonzero(shared_keys == 1)
+    core = [kind in (Kind.GIVEN, Kind.FAMILY, Kind.BIRTH_DATE) for kind in kinds]
+    flaws = ((levels[lone] > EQUAL) | (levels[lone] == UNKNOWN) & core).sum(axis=1)
+    return float(true[lone[flaws >= 2]].sum() / max(true.sum(), 1))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, UNKNOWN, agreement_level, levels_by_distance
-from bloomlink_common.arrays import Floats, Indexes, Integers, Levels, Words
+from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers, Levels, Words
 from bloomlink_common.kernels import kernel, popcount
 from bloomlink_common.segments import Segment, SegmentKind
 from bloomlink_common.study import Study
@@ -37,20 +37,20 @@ def noise(segment: Segment) -> float:
     return float(segment.bits**-0.5)
 
 
-def compare(study: Study, words: Words, left: Indexes, right: Indexes) -> tuple[Levels, Floats]:
-    """Each pair's levels (pairs, fields), and the share of the anchors that both records have."""
+def compare(study: Study, words: Words, left: Indexes, right: Indexes) -> tuple[Levels, Bytes]:
+    """Each pair's levels (pairs, fields), and how many keys both hold and both share (2, pairs)."""
+    keys = np.zeros((2, len(left)), np.uint8)
     levels = np.full((len(left), len(study.fields)), UNKNOWN, np.int8)
     if study.scheme is Scheme.ABF:
         for segment in study.segments:
             found = correlation(overlaps(words, segment, left, right), segment.bits)
             levels[:, _column(study, segment.features[0])] = _known_level(found)
-        return levels, np.zeros(len(left))
-    held = np.zeros(len(left))
+        return levels, keys
     by_distance = levels_by_distance(study.locked_bits)
-    _unlock(words, left, right, *_locks(study), by_distance, levels, held)
+    _unlock(words, left, right, *_locks(study), by_distance, levels, keys)
     keyless = np.flatnonzero((levels == UNKNOWN).all(axis=1))
     levels[keyless] = _blurred(study, words, left[keyless], right[keyless])
-    return levels, held / max(len(study.anchors), 1)
+    return levels, keys
 
 
 def _column(study: Study, name: str) -> int:
@@ -116,7 +116,7 @@ def _unlock(
     worst: Levels,
     by_distance: Levels,
     levels: Levels,
-    held: Floats,
+    counts: Bytes,
 ) -> None:
     """Under equal keys the masks cancel, so XOR gives the distance of the fields' own filters."""
     length = len(by_distance) // 64
@@ -124,9 +124,10 @@ def _unlock(
         a, b = words[left[pair]], words[right[pair]]
         for anchor in range(len(keys)):
             key = keys[anchor]
-            held[pair] += a[key] != 0 and b[key] != 0
+            counts[0, pair] += a[key] != 0 and b[key] != 0
             if a[key] == 0 or a[key] != b[key]:
                 continue
+            counts[1, pair] += 1
             for field in range(levels.shape[1]):
                 start, level = starts[anchor, field], worst[anchor, field]
                 if start > 0 and a[start] != 0 and b[start] != 0:

@@ -100,7 +100,7 @@ def _segments(
     words -= sum(-(-spec.bits // 64) for spec in filters)
     pairs = ImaginedPairs(fields, profiles)
     # Each party holds only some of a person's relatives, and the linker sees all parties.
-    relatives = min(max(4 * _households(profiles), 0.1), 2.5)
+    relatives = min(max(4 * _households(profiles), 0.4), 2.5)
     people = rows * statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
     crowd = Crowd(max(round(people), _FEWEST_PEOPLE), relatives)
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _names(profiles) is Names.WHOLE)

@@ -30,7 +30,7 @@ _SPELLING: Errors = (
     (0.015, (Form.INITIAL,)),
     (0.02, (Form.TAIL,)),
 )
-_HALVES: Errors = ((0.07, (Form.FRONT,)), (0.07, (Form.BACK,)), (0.08, ()))
+_HALVES: Errors = ((0.07, (Form.FRONT,)), (0.07, (Form.BACK,)), (0.04, ()))
 _WORDS: Errors = ((0.08, (Form.FIRST,)), (0.06, (Form.LAST,)), (0.03, ()))
 _ENDINGS: Errors = ((0.06, (Form.HEAD,)), (0.05, ()))
 _ERRORS: dict[Kind, Errors] = {
@@ -38,7 +38,7 @@ _ERRORS: dict[Kind, Errors] = {
         *_SPELLING,
         (0.03, (Form.ROOT, Form.INITIAL, Form.HEAD)),
         (0.02, (Form.ROOT,)),
-        (0.03, ()),
+        (0.05, ()),
     ),
     Kind.MIDDLE: ((0.1, (Form.INITIAL,)), (0.04, ())),
     Kind.FAMILY: (*_SPELLING, (0.05, ())),
@@ -47,8 +47,8 @@ _ERRORS: dict[Kind, Errors] = {
         (0.05, (Form.MONTH_DAY,)),
         (0.04, (Form.YEAR, Form.YEAR_MONTH)),
         (0.025, (Form.YEAR, Form.YEAR_DAY)),
-        (0.015, (Form.YEAR,)),
-        (0.02, ()),
+        (0.04, (Form.YEAR,)),
+        (0.06, ()),
     ),
     Kind.SEX: ((0.03, ()),),
     Kind.STREET: _WORDS,

@@ -19,6 +19,7 @@ from bloomlink_owner.schemes import field_filters
 _SAMPLE_ROWS = 30_000
 _WITNESS_CHANCE = 1 / 40
 """A field on which strangers agree less often than this shows that two rows are related."""
+_NAMES = (Kind.GIVEN, Kind.FAMILY)
 _MOST_SIMILAR = np.array([100, 3_000, 100_000])
 """Close, near and far values are at most so many times as common as equal ones."""
 _MEASURING_KEY = bytes(32)
@@ -26,8 +27,8 @@ _MEASURING_KEY = bytes(32)
 
 
 def describe(table: Table) -> Profile:
-    names = Names.WHOLE if table.whole_name else Names.SPLIT
-    sample = table.sample(table.fields, names, _SAMPLE_ROWS).unique(maintain_order=True)
+    split = Names.WHOLE if table.whole_name else Names.SPLIT
+    sample = table.sample(table.fields, split, _SAMPLE_ROWS).unique(maintain_order=True)
     fields = [field for field in table.fields if sample[field.name].count()]
     if not fields:
         raise BloomlinkError(
@@ -44,6 +45,7 @@ def describe(table: Table) -> Profile:
         field: field_filters(LOCKED_BITS, _MEASURING_KEY, field, sample[field.name])
         for field in fields
     }
+    names = _names_in_either_order(sample, fields)
     return Profile(
         rows=int(float(f"{table.rows:.1e}")),
         people=_people(whole, filters),
@@ -54,11 +56,21 @@ def describe(table: Table) -> Profile:
                 field,
                 sample[field.name],
                 filters[field],
-                [filters[other] for other in telling if _apart(field, other)],
+                [filters[other] for other in telling if _apart(field, other)]
+                + (names if field.kind not in _NAMES else []),
             )
             for field in fields
         ),
     )
+
+
+def _names_in_either_order(sample: pl.DataFrame, fields: list[Field]) -> list[Words]:
+    """A witness, if there are both names, that sees through swapping them."""
+    names = [field.name for field in fields if field.kind in _NAMES]
+    if len(names) != len(_NAMES):
+        return []
+    words = sample.select(pl.concat_str(names, separator=" ", ignore_nulls=True)).to_series()
+    return [field_filters(LOCKED_BITS, _MEASURING_KEY, Field(name="names", kind=Kind.PARENT), words)]
 
 
 def _apart(field: Field, other: Field) -> bool:
