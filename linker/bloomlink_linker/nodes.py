@@ -3,7 +3,7 @@
 Samples and ties follow this order, so the clusters depend on no order of rows or parties.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -50,6 +50,9 @@ class Rows:
     node: Indexes
     """Each row's node, or -1 if the row has no segment."""
 
+    def copies(self) -> Integers:
+        return np.bincount(self.node[self.node >= 0], minlength=len(self.first))
+
 
 @contextmanager
 def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
@@ -57,34 +60,43 @@ def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
     digest = row_digests(records.words)
     totals = np.zeros(len(records.parties), np.uint64)
     np.add.at(totals, records.party, digest)
-    parties = sorted(range(len(totals)), key=lambda i: (totals[i], records.parties[i].name))
+    parties = party_order(records.parties, totals)
     party = np.argsort(parties).astype(np.uint8)[records.party]
-
-    # The lowest bits of a digest make room for the party.
-    key = digest >> np.uint64(8) << np.uint64(8) | party
-    order = np.argsort(key)
-    starts = np.empty(len(order), np.bool_)
-    _mark_new(records.words, key, order, starts)
-    starts &= digest[order] != 0
-    node = np.empty(len(order), np.int32)
-    node[order] = np.cumsum(starts) - 1
-    first = order[starts].astype(np.int32)
+    rows = number_nodes(records.words, digest, party)
     nodes = Nodes(
         records.study,
         tuple(records.parties[index] for index in parties),
-        records.words[: len(first)],
-        party[first],
-        np.bincount(node[node >= 0], minlength=len(first)),
+        records.words[: len(rows.first)],
+        party[rows.first],
+        rows.copies(),
     )
-    arranged = np.append(first, order[~starts])
-    del digest, key, order
+    arranged = np.append(rows.first, np.delete(np.arange(len(party)), rows.first))
+    del digest
     _rearrange(records.words, arranged.copy())
     try:
-        yield nodes, Rows(first, node)
+        yield nodes, rows
     finally:
         back = np.empty_like(arranged)
         back[arranged] = np.arange(len(arranged))
         _rearrange(records.words, back)
+
+
+def party_order(parties: Sequence[Party], totals: Words) -> list[int]:
+    """The parties in the order of the sums of their rows' digests."""
+    return sorted(range(len(parties)), key=lambda i: (totals[i], parties[i].name))
+
+
+def number_nodes(words: Words, digest: Words, party: Bytes, places: Integers | None = None) -> Rows:
+    """The nodes of some rows. `places` says where in `words` they are, if not in order."""
+    # The lowest bits of a digest make room for the party.
+    key = digest >> np.uint64(8) << np.uint64(8) | party
+    order = np.argsort(key)
+    starts = np.empty(len(order), np.bool_)
+    _mark_new(words, key[order], order if places is None else places[order], starts)
+    starts &= digest[order] != 0
+    node = np.empty(len(order), np.int32)
+    node[order] = np.cumsum(starts) - 1
+    return Rows(order[starts].astype(np.int32), node)
 
 
 def row_digests(words: Words) -> Words:
@@ -109,10 +121,10 @@ def _mix(words: Words, digest: Words) -> None:
 
 @kernel
 def _mark_new(words: Words, key: Words, order: Integers, starts: np.ndarray) -> None:
-    """Whether each record in `order` differs from the one before it."""
+    """Whether each record in `order` differs from the one before it. `key` is in that order."""
     for position in range(len(order)):
         row, before = order[position], order[position - 1]
-        new = position == 0 or key[row] != key[before]
+        new = position == 0 or key[position] != key[position - 1]
         if not new:
             for column in range(words.shape[1]):
                 new |= words[row, column] != words[before, column]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bloomlink_common.engines import Engine
+
 
 class Search(StrEnum):
     FOREST = "forest"
@@ -28,3 +30,8 @@ class Options:
     threshold: float | None = None
     """Dice for a scheme of one segment, and otherwise a match probability."""
     threads: int | None = None
+    engine: Engine = Engine.EMBEDDED
+    master: str | None = None
+    """Spark's master URL. Unset, Spark runs on this machine."""
+    partition_rows: int | None = None
+    """The most rows that one Spark task searches."""

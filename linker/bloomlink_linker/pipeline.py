@@ -1,66 +1,81 @@
 """The linker's whole job with no I/O: search, fit, score and cluster."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from bloomlink_common import progress
-from bloomlink_common.arrays import Flags, Floats, Indexes
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes
 from bloomlink_linker.clustering import Dendrogram
 from bloomlink_linker.linkage import Linkage
 from bloomlink_linker.merging import Graph, cluster
 from bloomlink_linker.nodes import Nodes, Rows, as_nodes
 from bloomlink_linker.options import Options
 from bloomlink_linker.planning import search_plan
-from bloomlink_linker.records import Records
+from bloomlink_linker.records import Party, Records
 from bloomlink_linker.scoring import Pairs, fit
 from bloomlink_linker.scoring.heights import Heights
 from bloomlink_linker.search import Candidates, candidates
 from bloomlink_linker.summary import PartyRun, Run, SearchRun
 from bloomlink_linker.summary.observing import observe
+from bloomlink_linker.summary.run import Observed
 
 
 def link(records: Records, options: Options) -> Linkage:
     seconds: dict[str, float] = {}
     with as_nodes(records) as (nodes, rows):
-        with _stage("search", "Searching", seconds):
+        with stage("search", "Searching", seconds):
             found = _search(nodes, options)
-        with _stage("score", "Scoring", seconds):
+        with stage("score", "Scoring", seconds):
             pairs = Pairs(found.left, found.right)
-            heights = _learn(nodes, pairs, options)
+            heights = learn_heights(nodes, pairs, options)
             graph = Graph(pairs, *heights.of(nodes, pairs))
-        with _stage("cluster", "Clustering", seconds):
-            exclusive = _free_of_duplicates(nodes, graph, heights)
+        with stage("cluster", "Clustering", seconds):
+            exclusive = free_of_duplicates(nodes, graph, heights)
             of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
-            dendrogram = _of_rows(of_nodes, nodes, rows, heights)
-            confidence = _confidence(dendrogram, nodes, rows, heights)
+            dendrogram = merges_of_rows(of_nodes, nodes, rows, heights)
+            confidence = merge_confidence(dendrogram, nodes, rows, heights)
         observed = observe(nodes, graph, heights)
-    alone = {party.name for party, flag in zip(nodes.parties, exclusive, strict=True) if flag}
-    run = Run(
-        scheme=records.study.scheme,
+    search = SearchRun(
+        method=options.search,
+        candidates=len(pairs),
+        compared=found.compared,
+        trees=found.trees,
+        recall=found.recall,
+    )
+    empty = records.party[rows.node < 0]
+    parties = party_runs(records.parties, records.party, empty, nodes, exclusive)
+    run = describe_run(nodes, options, heights, observed, parties, search, seconds)
+    return Linkage(dendrogram, confidence, records.party, heights.cut, run)
+
+
+def describe_run(
+    nodes: Nodes,
+    options: Options,
+    heights: Heights,
+    observed: Observed,
+    parties: list[PartyRun],
+    search: SearchRun,
+    seconds: dict[str, float],
+) -> Run:
+    return Run(
+        scheme=nodes.study.scheme,
         method=options.method,
         unit=heights.unit,
         floor=heights.floor,
         first_cut=heights.cut,
         observed=observed,
-        parties=_parties(records, rows, alone),
-        search=SearchRun(
-            method=options.search,
-            candidates=len(pairs),
-            compared=found.compared,
-            trees=found.trees,
-            recall=found.recall,
-        ),
+        parties=parties,
+        search=search,
         unseen=heights.scorer.unseen,
         seconds=seconds,
     )
-    return Linkage(dendrogram, confidence, records.party, heights.cut, run)
 
 
 @contextmanager
-def _stage(name: str, description: str, seconds: dict[str, float]) -> Iterator[None]:
+def stage(name: str, description: str, seconds: dict[str, float]) -> Iterator[None]:
     start = time.perf_counter()
     with progress.bar(description):
         yield
@@ -69,14 +84,14 @@ def _stage(name: str, description: str, seconds: dict[str, float]) -> Iterator[N
 
 def _search(nodes: Nodes, options: Options) -> Candidates:
     def wanted(left: Indexes, right: Indexes, probe_left: Indexes, probe_right: Indexes) -> Flags:
-        heights = _learn(nodes, Pairs(left, right), options)
+        heights = learn_heights(nodes, Pairs(left, right), options)
         return heights.of(nodes, Pairs(probe_left, probe_right))[0] >= heights.cut
 
     plan = search_plan(nodes.study, len(nodes.party), options.threshold)
     return candidates(nodes.words, nodes.party, plan, options, wanted)
 
 
-def _learn(nodes: Nodes, pairs: Pairs, options: Options) -> Heights:
+def learn_heights(nodes: Nodes, pairs: Pairs, options: Options) -> Heights:
     scorer = fit(nodes, pairs + _copied(nodes))
     return Heights.chosen(nodes, scorer, options.threshold, options.threads)
 
@@ -86,7 +101,7 @@ def _copied(nodes: Nodes) -> Pairs:
     return Pairs(copied, copied)
 
 
-def _free_of_duplicates(nodes: Nodes, graph: Graph, heights: Heights) -> Flags:
+def free_of_duplicates(nodes: Nodes, graph: Graph, heights: Heights) -> Flags:
     """The parties that say so, and those in which no two rows would be linked directly."""
     linked = graph.pairs[graph.height >= heights.cut] + _copied(nodes)
     own = nodes.party[linked.left]
@@ -95,7 +110,7 @@ def _free_of_duplicates(nodes: Nodes, graph: Graph, heights: Heights) -> Flags:
     return free
 
 
-def _of_rows(of_nodes: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Dendrogram:
+def merges_of_rows(of_nodes: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Dendrogram:
     """The merges between nodes, and those of each node with its copies."""
     copies = np.flatnonzero(rows.node >= 0).astype(np.int32)
     copies = copies[rows.first[rows.node[copies]] != copies]
@@ -109,17 +124,19 @@ def _of_rows(of_nodes: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -
     return Dendrogram(len(rows.node), left[order], right[order], height[order])
 
 
-def _confidence(dendrogram: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Floats:
+def merge_confidence(dendrogram: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Floats:
     if heights.unit == "probability":
         return dendrogram.height
     merged = Pairs(rows.node[dendrogram.left], rows.node[dendrogram.right])
     return heights.scorer.score(nodes, merged).probability
 
 
-def _parties(records: Records, rows: Rows, alone: set[str]) -> list[PartyRun]:
-    count = len(records.parties)
-    sizes = np.bincount(records.party, minlength=count)
-    empty = np.bincount(records.party[rows.node < 0], minlength=count)
+def party_runs(
+    parties: Sequence[Party], of_rows: Bytes, of_empty_rows: Bytes, nodes: Nodes, exclusive: Flags
+) -> list[PartyRun]:
+    """The parties in the order given, from the party of each row and of each empty row."""
+    alone = {party.name for party, flag in zip(nodes.parties, exclusive, strict=True) if flag}
+    sizes, empty = (np.bincount(rows, minlength=len(parties)) for rows in (of_rows, of_empty_rows))
     return [
         PartyRun(
             name=party.name,
@@ -127,5 +144,5 @@ def _parties(records: Records, rows: Rows, alone: set[str]) -> list[PartyRun]:
             empty_rows=int(empty[index]),
             no_duplicates=party.name in alone,
         )
-        for index, party in enumerate(records.parties)
+        for index, party in enumerate(parties)
     ]

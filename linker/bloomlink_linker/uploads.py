@@ -27,11 +27,9 @@ def load_uploads(
 
     Records too many to keep in memory are mapped from a nameless file in the folder `spill`.
     """
-    if not 0 < len(paths) <= limits.MAX_PARTIES:
-        raise BloomlinkError(f"A linkage takes from 1 to {limits.MAX_PARTIES} encoded files.")
     with ExitStack() as stack:
         uploads = [(path, stack.enter_context(open_encoded(path))) for path in paths.values()]
-        _check_headers(uploads, study)
+        check_headers(uploads, study)
         counts = [upload.header.rows for _, upload in uploads]
         words = _matrix(sum(counts), study.width, spill)
         handles = np.empty((len(words), HANDLE_BYTES), np.uint8)
@@ -44,8 +42,10 @@ def load_uploads(
     return Records(study, parties, words, party), handles
 
 
-def _check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
+def check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
     """All that can be refused before any memory is taken."""
+    if not 0 < len(uploads) <= limits.MAX_PARTIES:
+        raise BloomlinkError(f"A linkage takes from 1 to {limits.MAX_PARTIES} encoded files.")
     earlier: dict[str, UploadHeader] = {}
     for path, upload in uploads:
         header = upload.header
@@ -53,11 +53,11 @@ def _check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
         if path.is_file() and path.stat().st_size < header.rows * (HANDLE_BYTES + 8 * header.width):
             raise UPLOAD.refusal(str(path), "is truncated")
         earlier[str(path)] = header
+    if sum(upload.header.rows for _, upload in uploads) >= 2**31:
+        raise BloomlinkError(f"One linkage takes fewer than {2**31:,} rows in all.")
 
 
 def _matrix(rows: int, width: int, spill: Path | None) -> Words:
-    if rows >= 2**31:
-        raise BloomlinkError(f"One linkage takes fewer than {2**31:,} rows in all.")
     size = 8 * rows * width
     if spill is None or size <= limits.MAX_RESIDENT_BYTES:
         return np.empty((rows, width), np.uint64)

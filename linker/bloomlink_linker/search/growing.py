@@ -1,10 +1,11 @@
 """The default search: a forest for each scan, grown until a sample shows the recall asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Words
+from bloomlink_common.arrays import Bytes, Flags, Indexes, Words
 from bloomlink_linker.options import Options
 from bloomlink_linker.search import sampling
 from bloomlink_linker.search.filters import Filters
@@ -27,7 +28,7 @@ _STALLED = 0.15  # the share of its missing pairs that doubling a forest should 
 
 
 @dataclass
-class _Plot:
+class Plot:
     """A scan, its forest, and the sample's pairs that it could find."""
 
     scan: Scan
@@ -53,10 +54,9 @@ class _Segments:
 def search_forests(
     words: Words, party: Bytes, plan: Plan, options: Options, joined: Pairs, wanted: Wanted
 ) -> Scanned:
-    sampled = np.zeros(len(words), np.bool_)
-    sampled[sampling.spread(np.arange(len(words), dtype=np.int32), sample_size(options.recall))] = 1
+    sampled = sampled_rows(len(words), options)
     segments = _Segments(words, options.threads)
-    first = _FIRST_TREES_AFTER_JOINS if plan.joins else _FIRST_TREES_ALONE
+    first = first_trees(plan)
     plots = [_plant(segments.of(scan), party, scan, options, sampled, first) for scan in plan.scans]
 
     found = union([joined, *(plot.forest.pairs for plot in plots)])
@@ -65,14 +65,7 @@ def search_forests(
     if len(probe):
         probe = probe[wanted(*unpack(found), *unpack(probe))]
     recall = Recall(options.recall, len(probe), probe[~among(probe, found)])
-
-    while not recall.proven and (plot := _neediest(plots, recall)):
-        _tend(plot, segments.of(plot.scan), recall)
-    if not recall.proven and not len(recall.missing):
-        # The sample lacks nothing, but is too small to vouch for the rest.
-        for plot in plots:
-            if not plot.forest.exact:
-                _extend(plot.forest, segments.of(plot.scan), recall, 2 * plot.forest.trees)
+    grow_until_proven(plots, segments.of, recall)
 
     forests = [plot.forest for plot in plots]
     return Scanned(
@@ -84,9 +77,32 @@ def search_forests(
     )
 
 
+def sampled_rows(count: int, options: Options) -> Flags:
+    """The rows whose pairs measure the recall."""
+    sampled = np.zeros(count, np.bool_)
+    sampled[sampling.spread(np.arange(count, dtype=np.int32), sample_size(options.recall))] = 1
+    return sampled
+
+
+def first_trees(plan: Plan) -> int:
+    return _FIRST_TREES_AFTER_JOINS if plan.joins else _FIRST_TREES_ALONE
+
+
+def grow_until_proven(
+    plots: list[Plot], filters_of: Callable[[Scan], Filters], recall: Recall
+) -> None:
+    while not recall.proven and (plot := _neediest(plots, recall)):
+        _tend(plot, filters_of(plot.scan), recall)
+    if not recall.proven and not len(recall.missing):
+        # The sample lacks nothing, but is too small to vouch for the rest.
+        for plot in plots:
+            if not plot.forest.exact:
+                _extend(plot.forest, filters_of(plot.scan), recall, 2 * plot.forest.trees)
+
+
 def _plant(
     filters: Filters, party: Bytes, scan: Scan, options: Options, sampled: Flags, trees: int
-) -> _Plot:
+) -> Plot:
     """Settle the floor, scan the sample and any tiny party exactly, and grow the first trees."""
     floor = sampling.floor_of(filters, party, scan, options.threads)
     queries = filters.present[sampled[filters.present]]
@@ -94,33 +110,38 @@ def _plant(
     seeds = Seeds.of(filters, options.leaf_size or leaf_size_for(scan), options.max_depth)
     forest = Forest(seeds, floor, sampling.most_kept(len(party)), options.threads)
     forest.compared += len(queries) * len(filters.present)
+    return started(Plot(scan, forest, probe), filters, tiny_party_rows(filters, party), trees)
+
+
+def started(plot: Plot, filters: Filters, tiny: Indexes, trees: int) -> Plot:
+    """The plot after its first trees, or after an exact scan if its rows are few."""
     if len(filters.present) <= EXACT_ROWS:
-        forest.scan_all(filters)
-        return _Plot(scan, forest, probe, closed=True)
-    forest.scan_rows(filters, filters.present[_tiny_parties(party)[party[filters.present]]])
-    forest.grow(filters, trees, lambda _pairs: False)
-    return _Plot(scan, forest, probe)
+        plot.forest.scan_all(filters)
+        plot.closed = True
+    else:
+        plot.forest.scan_rows(filters, tiny)
+        plot.forest.grow(filters, trees, lambda _pairs: False)
+    return plot
 
 
-def _tiny_parties(party: Bytes) -> Flags:
-    """The smallest parties, while their rows are few. A sample would hardly see their pairs."""
+def tiny_party_rows(filters: Filters, party: Bytes) -> Indexes:
+    """The smallest parties' rows, while they are few. A sample would hardly see their pairs."""
     sizes = np.bincount(party)
     no_larger = np.array([sizes[sizes <= size].sum() for size in sizes])
-    tiny: Flags = no_larger <= _TINY_ROWS
-    return tiny
+    return filters.present[(no_larger <= _TINY_ROWS)[party[filters.present]]]
 
 
-def _lacking(plot: _Plot, recall: Recall) -> int:
+def _lacking(plot: Plot, recall: Recall) -> int:
     return int(among(recall.missing, plot.probe).sum())
 
 
-def _neediest(plots: list[_Plot], recall: Recall) -> _Plot | None:
+def _neediest(plots: list[Plot], recall: Recall) -> Plot | None:
     """The forest whose next tree should find most. Each tree finds less than the one before."""
     hopeful = [plot for plot in plots if not plot.closed and _lacking(plot, recall)]
     return max(hopeful, key=lambda plot: _lacking(plot, recall) / plot.forest.trees, default=None)
 
 
-def _tend(plot: _Plot, filters: Filters, recall: Recall) -> None:
+def _tend(plot: Plot, filters: Filters, recall: Recall) -> None:
     """Double a forest, and close it if that hardly helped."""
     forest, before = plot.forest, _lacking(plot, recall)
     _extend(forest, filters, recall, forest.trees)

@@ -54,7 +54,12 @@ def probe(
     with too many pairs, only those that stand out count.
     """
     found = scan_queries(filters, queries, filters.present, floor, MOST_KEPT, threads)
-    floor = max(floor, _dice_leaving(found, len(queries), MOST_KEPT, _AFFORDABLE_PAIRS))
+    return owed_pairs(found, len(queries), floor)
+
+
+def owed_pairs(found: Neighbours, queries: int, floor: float) -> tuple[Pairs, float]:
+    """`probe`, given the best MOST_KEPT neighbours of so many queries."""
+    floor = max(floor, _dice_leaving(found, queries, MOST_KEPT, _AFFORDABLE_PAIRS))
     cutoff = _cutoff(found, MOST_KEPT)
     owed = found.dice >= np.where(cutoff >= floor, cutoff + _STANDING_OUT, floor)
     return union([pack(found.query[owed], found.target[owed])]), floor

@@ -25,17 +25,28 @@ _MOST_KIN = 0.03
 """Twins differ in the given name alone and juniors in the birth date, but few people are either."""
 
 
-def observe(nodes: Nodes, graph: Graph, heights: Heights) -> Observed:
-    low = min(np.floor(heights.floor * 10) / 10, 0.9) if heights.unit == "dice" else 0.0
-    counts, _ = np.histogram(graph.height, _BINS, (low, 1))
+def observe(
+    nodes: Nodes, graph: Graph, heights: Heights, counts: Integers | None = None
+) -> Observed:
+    """If `graph` is a sample of the candidates, `counts` are the `score_counts` of them all."""
+    counts = score_counts(graph.height, heights) if counts is None else counts
+    scale = max(1, counts.sum() / max(len(graph.pairs), 1))
     shows_fields = len(nodes.parties) > 1 and not has_one_segment(nodes.study)
     return Observed(
-        scores=Histogram(low=low, counts=counts.tolist()),
-        agreement=_agreement(nodes, graph, heights.cut) if shows_fields else [],
+        scores=Histogram(low=_lowest(heights), counts=counts.tolist()),
+        agreement=_agreement(nodes, graph, heights.cut, scale) if shows_fields else [],
     )
 
 
-def _agreement(nodes: Nodes, graph: Graph, cut: float) -> list[Agreement]:
+def score_counts(height: Floats, heights: Heights) -> Integers:
+    return np.histogram(height, _BINS, (_lowest(heights), 1))[0]
+
+
+def _lowest(heights: Heights) -> float:
+    return float(min(np.floor(heights.floor * 10) / 10, 0.9)) if heights.unit == "dice" else 0.0
+
+
+def _agreement(nodes: Nodes, graph: Graph, cut: float, scale: float) -> list[Agreement]:
     chosen, stratum, stands_for = _sample(nodes, graph)
     pairs, count = graph.pairs[chosen], len(nodes.parties)
     levels, _ = compare(nodes.study, nodes.words, pairs.left, pairs.right)
@@ -45,7 +56,7 @@ def _agreement(nodes: Nodes, graph: Graph, cut: float) -> list[Agreement]:
         for flags in (shown, shown & (levels == EQUAL))
     )
     share = (equal / np.maximum(seen, 1)).round(2)
-    differing = ((seen - equal) * stands_for[:, None]).reshape(count, count, -1)
+    differing = ((seen - equal) * scale * stands_for[:, None]).reshape(count, count, -1)
     found = []
     by_name = sorted(range(count), key=lambda index: nodes.parties[index].name)
     fields, sizes = np.array(list(nodes.study.kinds)), nodes.sizes
