@@ -24,6 +24,7 @@ MAX_KEY_FILE_BYTES = 1 << 16
 
 # Linkage
 MAX_PARTIES = 32
+MAX_SPARK_WAIT_SECONDS = 300  # for a cluster's first executor
 
 # Encoded files and the wire
 MAX_MESSAGE_BYTES = 1 << 20
