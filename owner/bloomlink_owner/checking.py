@@ -12,7 +12,7 @@ from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.faults import says_nothing
 from bloomlink_owner.reading.fields import Cleaner
 from bloomlink_owner.reading.placeholders import MANY_PEOPLE
-from bloomlink_owner.reading.survey import tally
+from bloomlink_owner.reading.survey import add_counts, count_rows
 from bloomlink_owner.schemes import Encoder
 
 LISTED = 5
@@ -67,7 +67,7 @@ class FieldCheck:
             possible = values.to_frame().select(dates.is_possible(pl.first())).to_series()
             self.impossible.add(values.is_not_null() & ~possible, before, cells)
         if self.kind not in _MINOR:
-            counts = tally(self._counts, values.drop_nulls().to_frame("value"))
+            counts = add_counts(self._counts, count_rows(values.drop_nulls().to_frame("value")))
             self._counts = counts.top_k(_COUNTED_VALUES, by="count")
         return cleaner.without_placeholders(self.supplier, values)
 

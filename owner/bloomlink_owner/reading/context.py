@@ -63,7 +63,7 @@ class Context:
         if part not in self.found:
             return False
         names, parts = self._cells(whole), self._cells(part)
-        inside = names.str.contains(parts, literal=True) & (names != parts) & (parts != "")
+        inside = names.str.contains(pl.lit(parts), literal=True) & (names != parts) & (parts != "")
         return 2 * int(inside.sum()) > len(inside)
 
     def _settle_birth_day(self) -> None:

@@ -1,6 +1,7 @@
 """CSV and TSV files, read a block at a time."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SAMPLE_BYTES = 1 << 16
+_HEAD_CHARACTERS = 1 << 18
 _BLOCK_CHARACTERS = 8 << 20
 
 
@@ -49,7 +51,8 @@ class DelimitedFile:
         self.short_rows = 0
         """How many rows have fewer cells than the header, as of the last full reading."""
         with self._open() as file:
-            head = list(islice(self._lines(file), 3 * HEAD_ROWS))
+            start = file.read(_HEAD_CHARACTERS) + next(self._lines(file), "")
+        head = list(islice(self._lines(io.StringIO(start)), 3 * HEAD_ROWS))
         self._separator, self._layout = self._choose_separator(head)
         self.columns = self._layout.columns
         space_then_quote = re.compile(re.escape(self._separator) + r' +"[^",;\t|\n]')
@@ -130,6 +133,11 @@ class DelimitedFile:
     def _parse_regular(self, block: str) -> pl.DataFrame | None:
         """The block's rows, if each line is one row with exactly the header's cells."""
         content = block.encode()
+        lines = content.count(b"\n") + (not content.endswith(b"\n"))
+        # Polars fills a short row with nulls, so only the count of separators betrays one.
+        extra = content.count(self._separator.encode()) - lines * (len(self.columns) - 1)
+        if extra < 0:
+            return None
         try:
             frame = pl.read_csv(
                 content,
@@ -137,13 +145,9 @@ class DelimitedFile:
                 separator=self._separator,
                 schema=dict.fromkeys(self.columns, pl.String),
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):  # OSError: it took the text for a zip
             return None
-        # Polars fills a short row with nulls, so only the count of separators betrays one.
-        extra = content.count(self._separator.encode()) - frame.height * (frame.width - 1)
-        if b'"' in content:
+        if extra:
             inside = pl.all().str.count_matches(self._separator, literal=True).sum()
             extra -= sum(frame.select(inside).row(0))
-            if frame.height != content.count(b"\n") + (not content.endswith(b"\n")):
-                return None
-        return None if extra else frame
+        return frame if frame.height == lines and not extra else None

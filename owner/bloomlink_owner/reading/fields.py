@@ -27,6 +27,9 @@ _FROM_ROLES = {
     "street": _STREET_ROLES,
     "phone": ("area_code", "phone"),
 }
+_FEW_ROWS = 20
+_LONG_NAMES = 0.25
+"""With this share of names of three words or more, dividing them again gives middle names."""
 _CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
     Kind.POSTCODE: places.postcode,
     Kind.PLACE: places.place,
@@ -55,7 +58,9 @@ class Habits:
     """Every distinct cell of the birth date column, and the date in each."""
 
 
-def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[int]]:
+def field_columns(
+    roles: Roles, in_address: tuple[str, ...], sample: pl.DataFrame
+) -> dict[str, list[int]]:
     """The fields that the roles supply, each with its columns, in the order of the kinds."""
     columns = {name: positions for name, positions in roles.items() if kind_of(name)}
     for name, parts in _FROM_ROLES.items():
@@ -63,6 +68,11 @@ def field_columns(roles: Roles, in_address: tuple[str, ...]) -> dict[str, list[i
             columns[name] = positions
     if "name" in roles:
         columns |= dict.fromkeys(_NAME_PARTS, roles["name"])
+    elif "middle" not in roles and {"given", "family"} <= roles.keys():
+        parts = [role_cells(sample, roles, *_FROM_ROLES[part]) for part in ("given", "family")]
+        long = _joined(*parts).str.count_matches(r"\S+") > 2
+        if len(long) > _FEW_ROWS and int(long.sum()) > _LONG_NAMES * len(long):
+            columns["middle"] = columns["given"] + columns["family"]
     if "birth_date" in roles:
         columns["birth_date"] = roles["birth_date"]
     elif "birth_year" not in roles:
@@ -174,6 +184,6 @@ class Cleaner:
         line = self._address["line"]
         if "house_number" in self.roles:
             number, line = streets.house_number(self._cells("house_number")), in_steps(line)
-            repeated = line.str.starts_with(number + " ").fill_null(False)
+            repeated = line.str.starts_with(pl.lit(number + " ")).fill_null(False)
             line = _joined(number.set(repeated, None), line)
         return streets.divide_line(line)

@@ -12,9 +12,10 @@ from bloomlink_owner.cleaning.date_style import date_style
 from bloomlink_owner.cleaning.dates import DateStyle
 from bloomlink_owner.reading import placeholders
 from bloomlink_owner.reading.fields import Cleaner, Habits, role_cells
+from bloomlink_owner.reading.repeats import short_hashes
 from bloomlink_owner.reading.roles import Roles
 from bloomlink_owner.reading.sources import Source
-from bloomlink_owner.reading.survey import Survey, cell_hashes
+from bloomlink_owner.reading.survey import Survey
 
 
 def find_habits(
@@ -64,9 +65,11 @@ def _placeholders(
         return Cleaner(rows, roles, habits, Names.SPLIT).field(name)
 
     def confirmed(name: str, rows: Callable[[pl.DataFrame], pl.Series]) -> pl.Series:
-        chunks = (chunk.filter(rows(chunk)) for chunk in source.chunks())
-        pairs = ((clean(chunk, name), chunk.select(names or pl.all())) for chunk in chunks)
-        return placeholders.shared_by_many(pairs)
+        def people(chunk: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
+            suspects = chunk.filter(rows(chunk))
+            return clean(suspects, name), suspects.select(names or pl.all())
+
+        return placeholders.shared_by_many(source.mapped(people))
 
     values = {}
     for name, hashes in found.repeated.items():
@@ -83,4 +86,4 @@ def _placeholders(
 
 
 def _has_hash(roles: Roles, role: str, hashes: pl.Series, chunk: pl.DataFrame) -> pl.Series:
-    return cell_hashes(chunk, roles, role).is_in(hashes.implode())
+    return short_hashes(role_cells(chunk, roles, role)).is_in(hashes.implode())

@@ -10,7 +10,9 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.headers import header_key, meaning
 
 HEAD_ROWS = 100
-_DATA = re.compile(r"^[\d\W]*\d{3}[\d\W]*$|\d[/.-]\d+[/.-]\d|\w@\w")
+_DATA = re.compile(r"\d+[/.-]\d+[/.-]\d+|\S+@\w+\.")
+_NUMBER = re.compile(r"[\d\W]*\d{3}[\d\W]*$")
+_SEXES = {"m", "f", "male", "female"}
 
 Row = Sequence[str | None]
 
@@ -32,17 +34,23 @@ def find_layout(head: Sequence[Row], name: str) -> Layout | None:
     if not any(filled):
         return None
     usual = Counter(count for count in filled if count).most_common(1)[0][0]
-    # The header lies no lower than the first few full rows: below them, a match is a coincidence.
-    full = [number for number, count in enumerate(filled) if count and 2 * count > usual]
-    known = {number: _known(rows[number]) for number in full[:10]}
+    # The header is among the first few full rows: below them, a match is a coincidence.
+    full = [number for number, count in enumerate(filled) if 2 * count > usual][:10]
+    data = {number for number in full if _is_data(rows[number], rows[number + 1 : number + 2])}
+    known = {number: _known(rows[number]) for number in full}
+    # A record may hold a word that is also a header, and a header may be a date, but not many.
+    known |= {number: 0 for number in data if known[number] < 3}
     best = max(known, key=lambda number: known[number])
-    if known[best] < 2 and any(_is_data(rows[number]) for number in full[: full.index(best) + 1]):
-        first = next(number for number in full if _is_data(rows[number]))
-        above = [number for number in full if number < first]
-        if not above:
-            return Layout(_distinct([""] * max(map(len, rows))), first, 0)
-        best = above[-1]
-    return Layout(_distinct(rows[best]), best + 1, known[best])
+    if known[best] > 1:
+        return Layout(_distinct(rows[best]), best + 1, known[best])
+    for number in full:
+        if number in data or any(_NUMBER.match(cell) for cell in rows[number] if not known[number]):
+            if filled[number] >= usual:
+                break
+        elif known[number] or filled[number] >= usual - 1:
+            return Layout(_distinct(rows[number]), number + 1, known[number])
+    first = next(number for number, count in enumerate(filled) if count >= min(usual, 2))
+    return Layout(_distinct([""] * max(map(len, rows))), first, 0)
 
 
 def refuse_wide(columns: int, name: str) -> None:
@@ -62,8 +70,12 @@ def _known(row: list[str]) -> int:
     return sum(header_key(cell[:9]) == "id" or meaning(cell) is not None for cell in set(row))
 
 
-def _is_data(row: list[str]) -> bool:
-    return any(_DATA.search(cell[:100]) for cell in row)
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has a date or an email address, or a sex above another."""
+    pairs = (pair for other in below for pair in zip(row, other, strict=False))
+    return any(_DATA.match(cell[:100]) for cell in row) or any(
+        _SEXES.issuperset(map(str.lower, pair)) for pair in pairs
+    )
 
 
 def _distinct(headers: list[str]) -> tuple[str, ...]:

@@ -15,13 +15,6 @@ _NEARBY_YEARS = 5
 _VALUE, _COUNT = pl.col("cell"), pl.col("count")
 
 
-def repeated(hashes: pl.Series) -> pl.Series:
-    """The hashes that enough rows have to be a placeholder's."""
-    ordered = hashes.sort()
-    later = ordered.slice(MANY_PEOPLE - 1)
-    return later.filter(later == ordered.head(len(later))).unique()
-
-
 def outstanding_dates(counts: pl.DataFrame) -> pl.Series:
     """From each cleaned date (`cell`) and its `count`, those far commoner than their like.
 

@@ -21,6 +21,8 @@ _ROLES = (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"}) | {
     parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
 }
 _MOST_OF_A_KIND = 2
+_MOST_EXAMINED = 100
+"""Of the columns whose headers mean nothing, how many are judged by their values."""
 
 
 def assign_roles(
@@ -31,10 +33,13 @@ def assign_roles(
     for position, role in stated.items():
         if role != "ignore":
             roles.setdefault(_free(role, roles), []).append(position)
+    for role, positions in roles.items():
+        if len(positions) > 1 and role.startswith(("birth_", "sex", "is_")):
+            raise BloomlinkError(f"--map gives the meaning {role} to several columns. Choose one.")
     rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
     found = _from_headers(source, sample, rest)
     unknown = [position for position in rest if meaning(source.columns[position]) is None]
-    _add_from_values(found, set(roles), source, sample, unknown)
+    _add_from_values(found, set(roles), source, sample, unknown[:_MOST_EXAMINED])
     Context(found, set(roles), source.columns, sample).settle()
     for role, positions in found.items():
         if role in ("phone", "email"):

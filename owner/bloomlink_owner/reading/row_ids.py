@@ -3,6 +3,7 @@
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.reading.repeats import repeated, short_hashes
 from bloomlink_owner.reading.sources import Source
 
 
@@ -14,10 +15,9 @@ def row_ids(source: Source, position: int) -> pl.Series:
     remedy = "Give every row its own ID, or name another column with --id-column."
     if len(empty := (ids.str.len_bytes().fill_null(0) == 0).arg_true()):
         raise BloomlinkError(f"{where}: row {empty[0] + 1} has no ID. {remedy}")
-    hashes = ids.hash().sort()
-    suspects = hashes.slice(1).filter(hashes.slice(1) == hashes.head(-1))
-    if len(suspects):
-        rows = ids.hash().is_in(suspects.implode()).arg_true()
+    hashes = pl.concat(short_hashes(part) for part in ids.get_chunks())
+    if len(suspects := repeated(hashes, 2)):
+        rows = hashes.is_in(suspects.implode()).arg_true()
         repeats = rows.filter(~ids.gather(rows).is_first_distinct())
         if len(repeats):
             first = (ids == ids[repeats[0]]).arg_true()[0]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -15,6 +15,8 @@ from bloomlink_owner.reading.headers import header_key
 from bloomlink_owner.reading.layout import refuse_long, refuse_wide
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.records import Records
+
+Result = TypeVar("Result")
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _KEPT_BYTES = 48 << 20
@@ -48,6 +50,10 @@ class Source:
                 yield chunk
         if size <= _KEPT_BYTES:
             self._kept = [chunk for chunk in kept if chunk.height]
+
+    def mapped(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        """What the work makes of each chunk. A source on a cluster does it where the rows are."""
+        return map(work, self.chunks())
 
     def find(self, header: str) -> int | None:
         """The position of a column, whatever the case and punctuation of its header."""

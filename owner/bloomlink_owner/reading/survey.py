@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
 from bloomlink_owner.reading import placeholders
 from bloomlink_owner.reading.fields import DATE_PARTS, role_cells
+from bloomlink_owner.reading.repeats import repeated, short_hashes
 from bloomlink_owner.reading.roles import Roles, kind_of
 from bloomlink_owner.reading.sources import Source
 
@@ -27,50 +29,65 @@ class Survey:
     counts: dict[str, pl.DataFrame]
     """For birth dates and sex, each distinct combination of their columns and its `count`."""
     repeated: dict[str, pl.Series]
-    """For phones, emails and identifiers, the `cell_hashes` that many rows have."""
+    """For phones, emails and identifiers, the `short_hashes` that many rows have."""
     gap_marks: tuple[str, ...]
 
 
-def tally(so_far: pl.DataFrame | None, rows: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct row and its `count`, added to the counts so far."""
-    counts = rows.group_by(pl.all()).len("count")
+def count_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct row and its `count`."""
+    return rows.group_by(pl.all()).len("count")
+
+
+def add_counts(so_far: pl.DataFrame | None, counts: pl.DataFrame) -> pl.DataFrame:
     if so_far is None:
         return counts
-    return pl.concat([so_far, counts]).group_by(rows.columns).sum()
+    return pl.concat([so_far, counts]).group_by(counts.columns[:-1]).sum()
 
 
-def cell_hashes(chunk: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
-    return (role_cells(chunk, roles, role).hash() // (1 << 32)).cast(pl.UInt32)
+@dataclass(frozen=True)
+class _Part:
+    """What one chunk adds to a survey."""
+
+    rows: int
+    counts: dict[str, pl.DataFrame]
+    hashes: dict[str, pl.Series]
+    marks: Counter[tuple[str, str]]
 
 
-def survey(source: Source, roles: Roles) -> Survey:
+def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
     counted = {
         "birth_date": roles.get("birth_date") or [n for p in DATE_PARTS for n in roles.get(p, ())],
         "sex": roles.get("sex", []),
     }
-    hashes: dict[str, list[pl.Series]] = {
-        role: [] for role in roles if kind_of(role) in placeholders.KINDS and role not in counted
-    }
+    counts = {name: count_rows(chunk[:, columns]) for name, columns in counted.items() if columns}
+    hashes, marks = {}, Counter[tuple[str, str]]()
+    for role, positions in roles.items():
+        cells = chunk.to_series(positions[0])
+        for mark, count in cells.filter(cells.is_in(_MARKS)).value_counts().iter_rows():
+            marks[role, mark] = count
+        if kind_of(role) in placeholders.KINDS and role not in counted:
+            cells = role_cells(chunk, roles, role)
+            hashes[role] = short_hashes(cells.filter(cells != ""))
+    return _Part(chunk.height, counts, hashes, marks)
+
+
+def survey(source: Source, roles: Roles) -> Survey:
     rows, counts, marks = 0, dict[str, pl.DataFrame](), Counter[tuple[str, str]]()
-    for chunk in source.chunks():
-        rows += chunk.height
-        for name, positions in counted.items():
-            if positions:
-                counts[name] = tally(counts.get(name), chunk[:, positions])
-        for role, found in hashes.items():
-            filled = role_cells(chunk, roles, role) != ""
-            found.append(cell_hashes(chunk, roles, role).filter(filled))
-        for role, positions in roles.items():
-            cells = chunk.to_series(positions[0])
-            for mark, count in cells.filter(cells.is_in(_MARKS)).value_counts().iter_rows():
-                marks[role, mark] += count
+    hashes: dict[str, list[pl.Series]] = {}
+    for part in source.mapped(partial(_survey_chunk, roles)):
+        rows += part.rows
+        marks += part.marks
+        counts = {name: add_counts(counts.get(name), more) for name, more in part.counts.items()}
+        for role, more_hashes in part.hashes.items():
+            hashes.setdefault(role, []).append(more_hashes)
     gap_marks = {
         mark
         for (role, mark), count in marks.items()
         if role in _NAMELESS or count > max(4, _COMMON_MARK * rows)
     }
-    repeated = {role: placeholders.repeated(pl.concat(found)) for role, found in hashes.items()}
-    return Survey(rows, counts, repeated, tuple(sorted(gap_marks)))
+    many = placeholders.MANY_PEOPLE
+    suspects = {role: repeated(pl.concat(found), many) for role, found in hashes.items()}
+    return Survey(rows, counts, suspects, tuple(sorted(gap_marks)))
 
 
 def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:

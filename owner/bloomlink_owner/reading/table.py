@@ -46,7 +46,7 @@ class Table:
         self.roles = assign_roles(source, self.glimpse, options.mapping, self.id_column)
         self.whole_name = "name" in self.roles
         self._in_address = address_contents(self.glimpse, self.roles)
-        self.columns = field_columns(self.roles, self._in_address)
+        self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
         self.fields = tuple(Field(name=key, kind=kind_of(key) or Kind.TEXT) for key in self.columns)
 
@@ -121,4 +121,7 @@ class Table:
 
     def _clean(self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         cleaner = Cleaner(chunk, self.roles, self.habits, names)
-        return pl.DataFrame({field.name: cleaner.field(self.supplier(field)) for field in fields})
+        # Divided again, any given or family name of several words yields a middle name.
+        spare = {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
+        own = {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
+        return pl.DataFrame({name: cleaner.field(supplier) for name, supplier in own.items()})
