@@ -3,9 +3,9 @@
 from bloomlink_common.study import Study
 from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.nodes import Nodes
-from bloomlink_linker.scoring.by_dice import fit_dice
 from bloomlink_linker.scoring.by_field import fit_fields
 from bloomlink_linker.scoring.contract import Pairs, Scorer
+from bloomlink_linker.scoring.one_filter import fit_filter
 
 
 def has_one_segment(study: Study) -> bool:
@@ -14,4 +14,4 @@ def has_one_segment(study: Study) -> bool:
 
 def fit(nodes: Nodes, pairs: Pairs) -> Scorer:
     """Learn from candidate pairs how much their similarities say."""
-    return (fit_dice if has_one_segment(nodes.study) else fit_fields)(nodes, pairs)
+    return (fit_filter if has_one_segment(nodes.study) else fit_fields)(nodes, pairs)

@@ -94,7 +94,7 @@ def _segments(
             # In one filter, a field that a party lacks would count against all its pairs.
             common = [f for f in fields if all(profile.field(f.name) for profile in profiles)]
             fields = common if len(common) > len(fields) / 2 else fields
-        return plain_filters(fields, choices), ()
+        return plain_filters(fields, profiles, choices), ()
     words = next(words for most, words in _SIZES if rows <= most)
     filters = diffused_filters(fields, choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
@@ -136,6 +136,6 @@ def _merged(same: list[FieldProfile]) -> FieldProfile:
         name=same[0].name,
         kind=same[0].kind,
         gaps=round(statistics.fmean(field.gaps for field in same), 2),
-        surprise=tuple(map(statistics.median_low, zip(*(f.surprise for f in same), strict=False))),
+        surprise=tuple(map(statistics.median, zip(*(f.surprise for f in same), strict=False))),
         forms={form: min(field.forms.get(form, 0) for field in same) for form in same[0].forms},
     )

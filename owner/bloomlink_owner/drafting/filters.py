@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Filter
-from bloomlink_common.vocabulary import HOME, PERSONAL, Form, Kind, Scheme
+from bloomlink_common.vocabulary import PERSONAL, Kind, Scheme
 from bloomlink_owner.drafting.choices import Choices
-from bloomlink_owner.drafting.profile import FieldProfile
+from bloomlink_owner.drafting.profile import FieldProfile, Profile
+from bloomlink_owner.drafting.weights import record_weights
 
 _RECORD_BITS = 1024
 _FIELD_BITS = 256
 _SAMPLE = 0.5
-_MOST_SURPRISE = 14
-"""A field's weight stops growing here, so that no one field can outvote all the others."""
 _SPELT = (
     *(Kind.GIVEN, Kind.BIRTH_DATE, Kind.FAMILY, Kind.PARENT),
     *(Kind.IDENTIFIER, Kind.STREET, Kind.PHONE, Kind.EMAIL),
@@ -20,7 +19,9 @@ _SPELT = (
 """The kinds in which a typo leaves most tokens alone, in the order that a filter takes them."""
 
 
-def plain_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[Filter, ...]:
+def plain_filters(
+    fields: Sequence[FieldProfile], profiles: Sequence[Profile], choices: Choices
+) -> tuple[Filter, ...]:
     if choices.scheme is Scheme.ABF:
         bits = choices.bits or _FIELD_BITS
         return tuple(
@@ -28,7 +29,7 @@ def plain_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[Fil
         )
     return (
         Filter(
-            weights=_weights(fields),
+            weights=record_weights(fields, profiles),
             bits=choices.bits or _RECORD_BITS,
             hashes=choices.hashes,
             sample=(choices.sample or _SAMPLE) if choices.scheme is Scheme.RLB else None,
@@ -56,18 +57,3 @@ def diffused_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[
     weights = {field.name: 3 if field.kind in PERSONAL else 2 for field in spelt}
     bits = choices.bits or _RECORD_BITS
     return (Filter(weights=weights, bits=bits, hashes=choices.hashes, xor=choices.xor),)
-
-
-def _weights(fields: Sequence[FieldProfile]) -> dict[str, float]:
-    """Each field's information, discounted by how readily it changes or is shared at home."""
-    homes = sum(field.kind in HOME for field in fields)
-    weights = {}
-    for field in fields:
-        form = Form.INITIAL if field.kind is Kind.MIDDLE else Form.WHOLE
-        information = min(max(field.forms.get(form, 0), 1), _MOST_SURPRISE)
-        stability = {Kind.GIVEN: 1.6, Kind.SEX: 2, Kind.PARENT: 0.7, Kind.PHONE: 0.7}
-        weights[field.name] = information * (
-            0.5 / homes**0.5 if field.kind in HOME else stability.get(field.kind, 1)
-        )
-    total = sum(weights.values())
-    return {name: max(round(weight / total, 2), 0.01) for name, weight in weights.items()}

@@ -1,0 +1,63 @@
+"""How alike two filters are: the tokens that they share, less those in which they conflict.
+
+Dice counts a missing field as a conflict, and a common name as much as a rare one. Here a gap
+costs little, and a record that resembles many others has to share more.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bloomlink_common.arrays import Bytes
+from bloomlink_linker.nodes import Nodes
+from bloomlink_linker.scoring.comparing import overlaps
+from bloomlink_linker.scoring.contract import Pairs
+
+GRADES = 201
+LIKENESS = np.linspace(-0.75, 1.25, GRADES)
+"""The likeness of each grade. Two equal, complete records have about 1."""
+USUAL_SLOPE = 16
+"""Strangers grow about e times rarer with each 1 / USUAL_SLOPE of likeness."""
+
+_STEP = LIKENESS[1] - LIKENESS[0]
+_CONFLICT, _GAP = 1.25, 0.2
+"""What a token costs if the other record has a different one or none. A shared one earns 1."""
+_SAMPLE = 4096
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Its arrays are in grades."""
+
+    tokens: NDArray[np.float32]
+    """For each number of ones, the tokens behind them."""
+    crowding: NDArray[np.float32]
+    """For each node, the likeness that it owes to resembling more records than most do."""
+
+    @classmethod
+    def of(cls, nodes: Nodes, candidates: Iterable[Pairs]) -> "Likeness":
+        segment, count = nodes.study.segments[0], len(nodes.party)
+        # The insertions that leave so many ones in a Bloom filter, up to a factor.
+        tokens = -np.log1p(-np.arange(segment.bits + 1) / (segment.bits + 1))
+        some = np.arange(min(count, _SAMPLE), dtype=np.int32)
+        ones = np.sort(overlaps(nodes.words, segment, some, some)[0])
+        complete = tokens[ones[3 * len(ones) // 4] if count else -1]
+
+        degree = np.zeros(count)
+        for pairs in candidates:
+            degree += np.bincount(np.append(pairs.left, pairs.right), minlength=count)
+        mean = degree.sum() / max(count, 1)
+        crowding = np.log((degree + mean / 10 + 1) / (mean + mean / 10 + 1)) / USUAL_SLOPE
+        return cls(*((part / _STEP).astype(np.float32) for part in (tokens / complete, crowding)))
+
+    def grades(self, nodes: Nodes, pairs: Pairs) -> Bytes:
+        """Each pair's place in LIKENESS."""
+        left, right, both = overlaps(nodes.words, nodes.study.segments[0], pairs.left, pairs.right)
+        fewer, more = self.tokens[np.minimum(left, right)], self.tokens[np.maximum(left, right)]
+        conflicting = self.tokens[left + right - both] - more
+        grade = fewer - conflicting - _CONFLICT * conflicting - _GAP * (more - fewer)
+        grade -= self.crowding[pairs.left] + self.crowding[pairs.right] + LIKENESS[0] / _STEP
+        grades: Bytes = grade.round().clip(0, GRADES - 1).astype(np.uint8)
+        return grades
