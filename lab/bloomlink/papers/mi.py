@@ -96,7 +96,7 @@ class Mi:
         sizes = [scaled(rows, self.scale) for rows in (1_000, 2_000, 3_000)]
         rows: dict[str, dict[str, str]] = {}
         for size in sizes:
-            data = mi_data.health_records(2 * size, self.names, size, "ab", each=1.5)
+            data = mi_data.two_files(size, self.names)
             for method, found in self._rivals(data).items():
                 rows.setdefault(method, {"Method": method})[f"{size:,} each"] = _cell(*found)
         absent = "" if self.peer else "; pass --recordlinkage to compare with it"

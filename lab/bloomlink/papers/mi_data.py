@@ -24,6 +24,8 @@ _SLIPS = (
     on("dob", how.wrong_digit),
 )
 _REVERSAL = swap("first_name", "last_name")
+_HEALTH_FIELDS = ("given", "family", "birth_date")
+_HEALTH_ERRORS = sometimes(0.1, one_of(*_SLIPS * 3, _REVERSAL))
 
 
 @dataclass(frozen=True)
@@ -50,28 +52,30 @@ def simulated(rows: int, names: Path | None = None, seed: int = 0) -> Labelled:
     """One file of six attributes, with two rows a person and errors in half of the rows."""
     error = one_of(*_SLIPS, on("street", *_TYPOS), on("zip", how.wrong_digit), _REVERSAL)
     errors = sometimes(0.5, in_turn(error, sometimes(0.5, error)))
-    return _drawn(Recipe(names=names, seed=seed), rows, 2, "a", errors)
+    return _recorded(Recipe(names=names, seed=seed), _owners(rows, 2, seed), "a", errors)
 
 
-def health_records(
-    rows: int, names: Path | None = None, seed: int = 0, parties: str = "abcd", each: float = 8
-) -> Labelled:
-    """Names and birth dates only, with `each` rows a person and an error in a tenth of them."""
-    recipe = Recipe(fields=("given", "family", "birth_date"), names=names, seed=seed)
-    return _drawn(
-        recipe, rows, each, parties, sometimes(0.1, one_of(*_SLIPS, *_SLIPS, *_SLIPS, _REVERSAL))
-    )
+def health_records(rows: int, names: Path | None = None, seed: int = 0) -> Labelled:
+    """Four files of names and birth dates, with eight rows a person and errors in a tenth."""
+    recipe = Recipe(fields=_HEALTH_FIELDS, names=names, seed=seed)
+    return _recorded(recipe, _owners(rows, 8, seed), "abcd", _HEALTH_ERRORS)
 
 
-def _drawn(recipe: Recipe, rows: int, each: float, parties: str, errors: Change) -> Labelled:
-    """Every person has one row, and the other rows fall to people and parties at random."""
-    count = max(round(rows / each), 1)
-    people = synthesise(replace(recipe, rows=(1,), register=count)).register.drop("id")
-    random = np.random.default_rng(recipe.seed)
-    entities = np.append(np.arange(count), random.integers(count, size=rows - count))
-    random.shuffle(entities)
-    table = errors(people[entities], random).with_row_index("id")
-    shares = np.array_split(np.arange(rows), len(parties))
-    return Labelled(
-        {party: table[own] for party, own in zip(parties, shares, strict=True)}, entities
-    )
+def two_files(rows: int, names: Path | None = None) -> Labelled:
+    """Two such files of this many people each, half of whom are in both."""
+    entities = np.append(np.arange(rows), np.arange(rows) + rows // 2)
+    return _recorded(Recipe(fields=_HEALTH_FIELDS, names=names), entities, "ab", _HEALTH_ERRORS)
+
+
+def _owners(rows: int, each: int, seed: int) -> Integers:
+    """Every person has one row, and the other rows fall to people at random."""
+    people, random = max(rows // each, 1), np.random.default_rng(seed)
+    return random.permutation(np.append(range(people), random.integers(people, size=rows - people)))
+
+
+def _recorded(recipe: Recipe, entities: Integers, parties: str, errors: Change) -> Labelled:
+    people = synthesise(replace(recipe, rows=(1,), register=int(entities.max()) + 1)).register
+    table = errors(people.drop("id")[entities], np.random.default_rng(recipe.seed + 1))
+    shares = np.array_split(np.arange(len(table)), len(parties))
+    frames = (table.with_row_index("id")[own] for own in shares)
+    return Labelled(dict(zip(parties, frames, strict=True)), entities)

@@ -55,6 +55,13 @@ class Holdings:
         left, right = np.where(both, both, left & -left), np.where(both, both, right)
         return strata(_highest_bit(left), _highest_bit(right), len(self.sizes))
 
+    def exclusive(self, linked: Pairs) -> Integers:
+        """For each record, a bit for each holder that seems to hold every person only once."""
+        left, right = linked.sides(self.holders)
+        repeats = np.bitwise_count(left) < self.rows[linked.left]
+        shared = np.where(linked.left == linked.right, left * repeats, left & right)
+        return self.holders & ~np.bitwise_or.reduce(shared)
+
 
 def _highest_bit(masks: Integers) -> Bytes:
     return (np.frexp(masks)[1] - 1).astype(np.uint8)

@@ -6,14 +6,17 @@ from itertools import combinations
 import numpy as np
 
 from bloomlink.integration.attributes import MISSING, Attribute, Pool
-from bloomlink_common.arrays import Flags, Indexes
+from bloomlink_common.arrays import Flags, Floats, Indexes
 from bloomlink_common.vocabulary import FORMS, HOME, Form
 
 _IMAGINED_PAIRS = 4096
-_ERROR, _MOVE, _FORM_SURVIVES = 0.2, 0.3, 0.5
-_MOST_KEYS = 24
+_ERRORS = (0.05, 0.7)
+"""The imagined pairs run from tidy to this share of their attributes wrong."""
+_MOVE, _FORM_SURVIVES = 0.3, 0.5
+_MOST_KEYS = 40
 _PAIRS_A_RECORD = 10
-_SPARE_PAIRS = 200_000
+_SPARE_PAIRS = 500_000
+"""Small files can afford more."""
 _SORTING = 0.5
 """Sorting by a key costs as much as this many pairs for each record."""
 
@@ -46,7 +49,7 @@ def chosen_keys(pool: Pool) -> list[Key]:
     agrees = _imagined(features)
     catches = np.array([np.all([agrees[part] for part in key], axis=0) for key in keys])
 
-    budget = float(_PAIRS_A_RECORD * pool.count + _SPARE_PAIRS)
+    budget = float(_PAIRS_A_RECORD * pool.count + min(_SPARE_PAIRS, 50 * pool.count))
     chosen: list[Key] = []
     while len(chosen) < _MOST_KEYS:
         worth = catches.sum(axis=1) / cost
@@ -70,11 +73,12 @@ def _imagined(features: list[Feature]) -> dict[Feature, Flags]:
     random = np.random.default_rng(0)
     left, right = random.integers(len(features[0].codes), size=(2, _IMAGINED_PAIRS))
 
-    def happens(chance: float) -> Flags:
+    def happens(chance: float | Floats) -> Flags:
         return random.random(_IMAGINED_PAIRS) < chance
 
+    errors = np.linspace(*_ERRORS, _IMAGINED_PAIRS)
     moved = happens(_MOVE)
-    wrong = {feature.attribute.name: happens(_ERROR) for feature in features}
+    wrong = {feature.attribute.name: happens(errors) for feature in features}
     agrees = {}
     for feature in features:
         same = ~wrong[feature.attribute.name]

@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bloomlink.integration.attributes import Pool
+from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.candidates import equal_in, sharing_a_key, unpacked
-from bloomlink.integration.learned.chance import chance_of, random_pairs
+from bloomlink.integration.learned.chance import chance_of
 from bloomlink.integration.learned.holdings import Holdings
 from bloomlink.integration.learned.keys import chosen_keys
 from bloomlink.integration.learned.levels import agreement
 from bloomlink.integration.learned.model import Model, fitted
-from bloomlink.integration.settings import LEAST_PROBABILITY
+from bloomlink.integration.settings import EVEN_ODDS, LEAST_PROBABILITY
 from bloomlink_common import progress
-from bloomlink_common.arrays import Bytes, Floats, Integers
+from bloomlink_common.arrays import Bytes, Flags, Floats, Integers
 from bloomlink_linker.clustering import Dendrogram, agglomerate, components
 from bloomlink_linker.options import Method
 
@@ -25,6 +26,20 @@ class Learned(NamedTuple):
     keys: list[str]
 
 
+class _Graph(NamedTuple):
+    """Packed pairs of records. A record paired with itself stands for its equal rows."""
+
+    packed: Integers
+    probability: Floats
+    weight: Floats
+
+    def where(self, chosen: Flags) -> "_Graph":
+        return _Graph(self.packed[chosen], self.probability[chosen], self.weight[chosen])
+
+    def links(self, least: float) -> Pairs:
+        return unpacked(self.packed[self.probability >= least])
+
+
 def learned_rows(pool: Pool, party: Bytes, threads: int | None) -> Learned:
     holdings = Holdings.of(pool, party)
     with progress.bar("Blocking"):
@@ -32,39 +47,41 @@ def learned_rows(pool: Pool, party: Bytes, threads: int | None) -> Learned:
         repeated = np.flatnonzero(holdings.rows > 1)
         packed = np.append(repeated << 32 | repeated, sharing_a_key(pool, keys, threads))
     with progress.bar("Comparing records"):
-        pairs, drawn = unpacked(packed), random_pairs(pool.count)
+        pairs = unpacked(packed)
         levels = agreement(pool, pairs, threads)
-        alone = np.arange(pool.count, dtype=np.int32)
-        chance = chance_of(pool, alone, drawn, agreement(pool, drawn, threads))
     with progress.bar("Learning"):
-        model = fitted(pool, holdings, chance, pairs, levels)
-        probability = model.probability(pairs, levels)
+        model = fitted(pool, holdings, chance_of(pool, threads), pairs, levels)
+        graph = _Graph(packed, *model.judge(pairs, levels))
     with progress.bar("Clustering"):
-        own, probability = np.split(probability, [len(repeated)])
+        own = graph.probability[: len(repeated)]
         copies = np.full(pool.count, -np.inf)
         copies[repeated] = np.where(own >= LEAST_PROBABILITY, own, -np.inf)
-        tree, more = _clustered(model, packed[len(repeated) :], probability, threads)
+        exclusive = holdings.exclusive(graph.links(EVEN_ODDS))
+        tree = _clustered(_completed(graph, model, threads), exclusive)
     names = [" + ".join(map(str, key)) for key in keys]
-    return Learned(pool.over_rows(tree, copies), len(probability) + more, names)
+    return Learned(pool.over_rows(tree, copies), len(packed) - len(repeated), names)
 
 
-def _clustered(
-    model: Model, packed: Integers, probability: Floats, threads: int | None
-) -> tuple[Dendrogram, int]:
-    """Records that some chain of links joins are all compared, so that each pair has a say."""
-    count = model.pool.count
-    strong = unpacked(packed[probability >= LEAST_PROBABILITY])
-    component = components(count, strong.left, strong.right)
-    inside = np.equal(*unpacked(packed).sides(component))
-    others = np.setdiff1d(equal_in([component + 1]), packed[inside], assume_unique=True)
-    more = model.probability(unpacked(others), agreement(model.pool, unpacked(others), threads))
-    pairs = unpacked(np.append(packed[inside], others))
-    tree = agglomerate(
-        count,
+def _completed(graph: _Graph, model: Model, threads: int | None) -> _Graph:
+    """The pairs that some chain of links joins, blocked together or not, so that each has a say."""
+    strong, pairs = graph.links(LEAST_PROBABILITY), unpacked(graph.packed)
+    component = components(model.pool.count, strong.left, strong.right)
+    inside = graph.where(np.equal(*pairs.sides(component)) & (pairs.left != pairs.right))
+    packed = np.setdiff1d(equal_in([component + 1]), inside.packed, assume_unique=True)
+    others = unpacked(packed)
+    more = packed, *model.judge(others, agreement(model.pool, others, threads))
+    return _Graph(*map(np.append, inside, more))
+
+
+def _clustered(graph: _Graph, exclusive: Integers) -> Dendrogram:
+    pairs = unpacked(graph.packed)
+    return agglomerate(
+        len(exclusive),
         pairs.left,
         pairs.right,
-        np.append(probability[inside], more),
+        graph.probability,
         Method.AVERAGE,
+        weight=graph.weight,
+        exclusive=exclusive,
         floor=LEAST_PROBABILITY,
     )
-    return tree, len(others)

@@ -6,15 +6,20 @@ import numpy as np
 
 from bloomlink.integration.attributes import Pool
 from bloomlink.integration.distances import Pairs
+from bloomlink.integration.learned.candidates import equal_in, unpacked
 from bloomlink.integration.learned.chance import Chance
 from bloomlink.integration.learned.holdings import Holdings
-from bloomlink_common.agreement import EQUAL
+from bloomlink_common.agreement import CLOSE, EQUAL, FAR
 from bloomlink_common.arrays import Floats, Levels
+from bloomlink_common.vocabulary import Form, Kind
 from bloomlink_linker.scoring.learning import Setting, learn
-from bloomlink_linker.scoring.mixture import Cells, Mixture
+from bloomlink_linker.scoring.mixture import STRANGER_WEIGHT, Cells, Mixture
 from bloomlink_linker.scoring.relations import SAME, STRANGER
 
-_LEARNING_PAIRS = 500_000
+_LEARNING_PAIRS = 300_000
+_UNSHOWN_HOUSEHOLDS = 0.5
+_KIN_FOUND = 0.3
+_RECURS = 0.3
 
 
 @dataclass(frozen=True)
@@ -24,27 +29,39 @@ class Model:
     chance: Chance
     mixture: Mixture
 
-    def probability(self, pairs: Pairs, levels: Levels) -> Floats:
-        """That the two records are one person."""
+    def judge(self, pairs: Pairs, levels: Levels) -> tuple[Floats, Floats]:
+        """The chance that two records are one person, and its weight in a cluster's average.
+
+        Relatives count in full against a cluster, and pairs with little in common hardly do.
+        """
         cells = Cells.of(levels, self.holdings.telling_strata(pairs))
         likelihood = self.mixture.likelihood(cells.patterns)
         relations = self.mixture.posterior(likelihood, cells.stratum).sum(axis=2)
-        same, strangers = (relations[:, relation] for relation in (SAME, STRANGER))
-        related = np.delete(relations, STRANGER, axis=1).sum(axis=1)
-        rivals = strangers[cells.member] * self._commonness(pairs, levels)
-        probability: Floats = same[cells.member] / (related[cells.member] + rivals)
-        return probability
+        kin = np.delete(relations, [SAME, STRANGER], axis=1).sum(axis=1)[cells.member]
+        same = relations[cells.member, SAME] * self._recurrence(pairs, levels)
+        related = same + kin
+        strangers = relations[cells.member, STRANGER] * self._commonness(pairs, levels)
+        total = related + strangers
+        weight = (related + STRANGER_WEIGHT * strangers) / total
+        return same / total, weight * self.holdings.row_pairs(pairs)
+
+    def _recurrence(self, pairs: Pairs, levels: Levels) -> Floats:
+        """A quite wrong given name or birth date seldom recurs, but a twin's or a junior's does."""
+        kinds = [attribute.kind for attribute in self.pool.attributes.values()]
+        personal = levels[:, [kind in (Kind.GIVEN, Kind.BIRTH_DATE) for kind in kinds]]
+        copies = np.minimum(*pairs.sides(self.holdings.rows)).clip(max=4)
+        return np.where((personal >= FAR).any(axis=1), _RECURS ** (copies - 1), 1)
 
     def _commonness(self, pairs: Pairs, levels: Levels) -> Floats:
-        """Sharing a common value is that much likelier for strangers."""
+        """Sharing a common value is that much likelier for strangers; being close to one, less so."""
         factor = np.ones(len(levels))
-        attributes = self.pool.attributes.values()
-        for attribute, common, level in zip(
-            attributes, self.chance.commonness, levels.T, strict=True
-        ):
-            at = np.flatnonzero(level == EQUAL)
-            left, right = (common[attribute.codes[side[at]]] for side in (pairs.left, pairs.right))
-            factor[at] *= np.maximum(left, right)
+        for column, attribute in enumerate(self.pool.attributes.values()):
+            level = levels[:, column]
+            at = np.flatnonzero((level == EQUAL) | (level == CLOSE))
+            left, right = pairs.at(at).sides(attribute.codes)
+            common = self.chance.commonness[column]
+            usual = np.maximum(common[left], common[right])
+            factor[at] *= np.where(level[at] == EQUAL, usual, np.sqrt(usual))
         return factor
 
 
@@ -57,9 +74,23 @@ def fitted(pool: Pool, holdings: Holdings, chance: Chance, pairs: Pairs, levels:
         kinds=tuple(attribute.kind for attribute in pool.attributes.values()),
         chance=chance.by_level,
         sizes=holdings.sizes,
-        households=0.5,
-        kin_found=0.5,
+        households=_households(pool),
+        kin_found=_KIN_FOUND,
     )
     strata = holdings.drawn_strata(sample, random)
     mixture = learn(setting, levels[at], strata, holdings.row_pairs(sample) / share)
     return Model(pool, holdings, chance, mixture)
+
+
+def _households(pool: Pool) -> float:
+    """The share of records with a relative of another age, as far as a home or a parent shows."""
+    by_kind = {attribute.kind: attribute for attribute in pool.attributes.values()}
+    homes = [by_kind[kind] for kind in (Kind.STREET, Kind.PARENT, Kind.POSTCODE) if kind in by_kind]
+    if not (homes and pool.names and Kind.BIRTH_DATE in by_kind):
+        return _UNSHOWN_HOUSEHOLDS
+    (given, family), date = pool.names, by_kind[Kind.BIRTH_DATE]
+    pairs = unpacked(equal_in([homes[0].codes, family.codes]))
+    for attribute, form in ((given, Form.INITIAL), (date, Form.YEAR), (date, Form.MONTH_DAY)):
+        left, right = pairs.sides(attribute.form_codes(form)[attribute.codes])
+        pairs = pairs.at(np.flatnonzero((left != right) & (np.minimum(left, right) > 0)))
+    return len(np.union1d(pairs.left, pairs.right)) / pool.count
