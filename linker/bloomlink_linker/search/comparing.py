@@ -47,7 +47,7 @@ def compare(
     queries: Indexes | None,
     targets: Indexes,
     groups: Integers,
-    floor: float,
+    floor: float | Floats,
     keep: int,
 ) -> Neighbours:
     """Find each query's best `keep` targets of its group, among those whose Dice reaches `floor`.
@@ -55,6 +55,7 @@ def compare(
     A row of `groups` is (first query, end of queries, first target, end of targets), with at most
     BLOCK queries. With `queries` None, a group's queries are its first targets, and each meets
     only the targets after it. Of equally good targets the earlier wins. No row meets itself.
+    The floor is one for all, or an array with each row's own as a query.
     """
     panels = aligned_words(2 * BLOCK * filters.words.shape[1] + LANES**2).view(np.uint32)
     bounds = aligned_words(2 * BLOCK).view(np.float32)
@@ -69,7 +70,7 @@ def compare(
             targets,
             groups,
             queries is None,
-            float(floor),
+            np.atleast_1d(np.asarray(floor, np.float64)),
             (panels, bounds, best_rows, best_dice, np.empty(BLOCK, np.int64)),
             (query, target, dice),
         )
@@ -85,7 +86,7 @@ def _compare(
     targets: Indexes,
     groups: Integers,
     later: bool,
-    floor: float,
+    floors: Floats,
     scratch: tuple[Panels, Bounds, Indexes, Floats, Integers],
     out: tuple[Indexes, Indexes, Floats],
 ) -> tuple[int, int]:
@@ -112,11 +113,12 @@ def _compare(
             fill_panel(
                 words, queries, panels, bounds, (first + slot, first + loaded - 1, slot, steps)
             )
-        for query in range(size + (-size & TILE - 1)):
-            held[query] = 0
-            bounds[_SLOPE + query] = 1 - floor
-            base = (1 - floor) * (bounds[query] + _ROUNDING * most_ones)
-            bounds[_BASE + query] = base if query < size else np.nan
+        for query in range(size):
+            slope = 1 - floors[min(queries[first + query], len(floors) - 1)]
+            held[query], bounds[_SLOPE + query] = 0, slope
+            bounds[_BASE + query] = slope * (bounds[query] + _ROUNDING * most_ones)
+        for query in range(size, size + (-size & TILE - 1)):
+            bounds[_BASE + query] = np.nan
 
         for block in range(start, stop, BLOCK):
             length = min(BLOCK, stop - block)
@@ -168,7 +170,7 @@ def _compare(
                         if mine == theirs or (own and target < query):
                             continue
                         dice = dice_of_rows(words, mine, theirs)
-                        rank = held[query]
+                        rank, floor = held[query], floors[min(mine, len(floors) - 1)]
                         if dice < floor or (rank == keep and dice <= best_dice[query, keep - 1]):
                             continue
                         rank = min(rank, keep - 1)

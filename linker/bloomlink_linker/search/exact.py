@@ -3,7 +3,7 @@
 import numpy as np
 
 from bloomlink_common import progress
-from bloomlink_common.arrays import Indexes, Integers
+from bloomlink_common.arrays import Floats, Indexes, Integers
 from bloomlink_common.kernels import in_threads, spans
 from bloomlink_linker.search.comparing import BLOCK, Neighbours, compare
 from bloomlink_linker.search.filters import Filters
@@ -53,7 +53,7 @@ def scan_leaves(
 
 
 def leaf_pairs(
-    filters: Filters, leaves: Leaves, groups: Integers, floor: float, keep: int
+    filters: Filters, leaves: Leaves, groups: Integers, floor: float | Floats, keep: int
 ) -> Pairs:
     """The same for some of the leaves' groups, on this thread."""
     found = compare(filters, None, leaves.rows, groups, floor, keep)

@@ -33,7 +33,7 @@ def join_all(words: Words, joins: Sequence[Join], threads: int | None = 1) -> Jo
     pairs, skipped = union([]), 0
     with progress.bar("Joining", len(joins)) as advance:
         # Reading a column costs nearly as much as reading whole rows, so several share a pass.
-        for span in spans(len(joins), max(2, _WORDS_AT_ONCE // max(len(words), 1))):
+        for span in spans(len(joins), max(4, _WORDS_AT_ONCE // max(len(words), 1))):
             results = in_threads(join_keys, _keys_of(words, joins[span], threads), threads)
             pairs = union([pairs, *(result.pairs for result in results)])
             skipped += sum(result.skipped_blocks for result in results)

@@ -18,10 +18,10 @@ from bloomlink_linker.search.sampling import spread
 from bloomlink_linker.search.simd import prefetch
 
 _SKETCH_BITS = 32
-_SKETCHES = 4  # a node that uses up one sketch takes the next
+_SKETCHES = 8  # a node that uses up one sketch takes the next
 _NODE_SAMPLE = 48
-_LOPSIDED = 6  # a bit cannot split a node if its rarer value is in under one row of so many
-_CROWD = 4  # a node that cannot be split is cut into pieces of at most so many leaves
+_LOPSIDED = 6  # a bit splits a node badly if its rarer value is in under one row of so many
+_CROWD = 2  # a node that cannot be split is cut into pieces of at most so many leaves
 _BIT_SAMPLE = 2048
 _HIGH = np.uint64(32)
 _LOW = np.uint64(0xFFFFFFFF)
@@ -116,12 +116,15 @@ def _split(
                 sketch = np.uint32(node[number * stride] >> _HIGH)
                 for bit in range(_SKETCH_BITS):
                     ones[bit] += np.int32(sketch & np.uint32(1 << bit) != 0)
-            rarer = match_bit = 0
+            rarer = match_bit = all_rarer = all_ones = 0
             for bit in range(_SKETCH_BITS):
                 count = min(ones[bit], sample - ones[bit])
+                all_rarer, all_ones = all_rarer + count, all_ones + ones[bit]
                 if count > rarer:
                     rarer, match_bit = count, bit
-            if rarer * _LOPSIDED >= sample or sketches == len(masks):
+            # Sparse filters have no even bit either, but unlike a crowd they differ in their ones.
+            splits = rarer * _LOPSIDED >= sample or all_rarer * _LOPSIDED > all_ones
+            if splits or sketches == len(masks):
                 break
             for place in range(size):
                 prefetch(words, np.int64(node[min(place + 16, size - 1)] & _LOW) * width)
@@ -131,7 +134,7 @@ def _split(
                 node[place] = (mixed | mixed << _HIGH) & ~_LOW | row
             sketches += 1
 
-        if rarer * _LOPSIDED < sample:
+        if not splits:
             for piece in range(0, size, _CROWD * leaf_size):
                 sizes[leaves] = min(_CROWD * leaf_size, size - piece)
                 leaves += 1

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
+from bloomlink.rehearsal import encode_tables
+from bloomlink.synth import Recipe, synthesise
+from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.options import Search
 from bloomlink_linker.search import Join, Plan, Scan, growing, pairs
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.forest import strongest
+from bloomlink_owner.drafting import Choices, draft_study
+from bloomlink_owner.reading import open_table
 from tests.linker.search import reference
 from tests.linker.search.reference import listed, noisy_copies, search, share_found
 
@@ -140,3 +145,21 @@ def test_pruning_keeps_the_pairs_that_the_exact_scan_keeps():
     every = pairs.pack(*np.int32(reference.scan(words, 0.5, keep=999)).T)
     kept = pairs.unpack(strongest(Filters.copy_of(words), every, 5))
     assert list(zip(*kept, strict=True)) == reference.scan(words, 0.5, keep=5)
+
+
+def test_the_forest_searches_sparse_filters():
+    rng = np.random.default_rng(6)
+    words, person = noisy_copies(rng, PEOPLE, 2, 16, 0.004, density=0.03)
+    found = search(words, 0.7)
+    assert found.trees < 40
+    assert share_found(found, true_pairs(person)) >= 0.995
+
+
+def test_the_forest_finds_nearly_all_of_the_exact_scan_among_clks_of_households():
+    population = synthesise(Recipe(rows=(PEOPLE, PEOPLE)))
+    tables = {name: open_table(frame) for name, frame in population.parties.items()}
+    study = draft_study(tables["a"], choices=Choices(Scheme.CLK, study_id="0" * 32))
+    words = encode_tables(tables, study, bytes(32)).words
+    found = search(words, 0.8)
+    assert found.compared < len(words) ** 2 / 4
+    assert share_found(found, listed(search(words, 0.8, search=Search.EXACT))) >= 0.99

@@ -18,8 +18,8 @@ def test_joins_find_what_the_reference_finds(seed, rows, values, joins):
 
 
 def test_joins_give_the_same_in_several_passes(monkeypatch):
-    words = np.random.default_rng(0).integers(0, 500, (300, 7), np.uint64)
-    plan = Plan(joins=tuple(Join((column,)) for column in range(7)))
+    words = np.random.default_rng(0).integers(0, 500, (300, 9), np.uint64)
+    plan = Plan(joins=tuple(Join((column,)) for column in range(9)))
     at_once = listed(search(words, plan=plan))
     monkeypatch.setattr(joining, "_WORDS_AT_ONCE", 1)
     assert listed(search(words, plan=plan)) == at_once != []
