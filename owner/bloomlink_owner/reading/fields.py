@@ -69,8 +69,8 @@ def field_columns(
     if "name" in roles:
         columns |= dict.fromkeys(_NAME_PARTS, roles["name"])
     elif "middle" not in roles and {"given", "family"} <= roles.keys():
-        parts = [role_cells(sample, roles, *_FROM_ROLES[part]) for part in ("given", "family")]
-        long = _joined(*parts).str.count_matches(r"\S+") > 2
+        ends = [role_cells(sample, roles, *_FROM_ROLES[part]) for part in ("given", "family")]
+        long = _joined(*ends).str.count_matches(r"\S+") > 2
         if len(long) > _FEW_ROWS and int(long.sum()) > _LONG_NAMES * len(long):
             columns["middle"] = columns["given"] + columns["family"]
     if "birth_date" in roles:

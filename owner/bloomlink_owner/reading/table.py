@@ -79,6 +79,11 @@ class Table:
         names += [own.name for own in self.fields]
         return next((n for n in names if n in self.columns and kind_of(n) is field.kind), None)
 
+    def suppliers(self, fields: Sequence[Field], names: Names) -> dict[str, str | None]:
+        """Each field's supplier. Divided again, any name of three words yields a middle name."""
+        spare = {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
+        return {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
+
     def mapping(self, fields: Sequence[Field]) -> str:
         """For printing: the columns that each field comes from, and remarks on the reading."""
         sources = {field.name: self.columns.get(self.supplier(field) or "", []) for field in fields}
@@ -117,11 +122,11 @@ class Table:
             if chosen.height == rows:
                 candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
             chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        return self._clean(chosen, fields, names)
+        cleaned = self._clean(chosen, fields, names)
+        # Ordered by cleaned values, a small file gives one sample however it is written.
+        return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
     def _clean(self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         cleaner = Cleaner(chunk, self.roles, self.habits, names)
-        # Divided again, any given or family name of several words yields a middle name.
-        spare = {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
-        own = {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
-        return pl.DataFrame({name: cleaner.field(supplier) for name, supplier in own.items()})
+        suppliers = self.suppliers(fields, names)
+        return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})

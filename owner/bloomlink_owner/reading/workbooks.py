@@ -12,6 +12,7 @@ from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout, refuse_wide
 
+_BLOCK_BYTES = 1 << 22
 _FILLED_CELL = r'[<:]c (?:[^>]* )?r="[A-Z]{1,7}[0-9]{1,10}"(?:[^>]*[^/>])?>'
 
 
@@ -61,15 +62,9 @@ def _refuse_large(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         _refuse_bytes(path, sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                with archive.open(name) as sheet:
-                    rows, columns = _extent(sheet)
-                refuse_wide(columns, str(path))
-                if rows * columns > limits.MAX_SHEET_CELLS:
-                    raise BloomlinkError(
-                        f"{path} has a sheet of more than {limits.MAX_SHEET_CELLS:,} cells. "
-                        "Delete any stray cells far from the table, or save the sheet as CSV."
-                    )
+            if name.endswith(".xml") and ("worksheets/" in name or "sharedStrings" in name):
+                with archive.open(name) as part:
+                    _refuse_extent(path, *_extent(part, path))
     return None
 
 
@@ -81,10 +76,24 @@ def _refuse_bytes(path: Path, size: int) -> None:
         )
 
 
-def _extent(sheet: IO[bytes]) -> tuple[int, int]:
+def _refuse_extent(path: Path, rows: int, columns: int) -> None:
+    refuse_wide(columns, str(path))
+    if rows * columns > limits.MAX_SHEET_CELLS:
+        raise BloomlinkError(
+            f"{path} has a sheet of more than {limits.MAX_SHEET_CELLS:,} cells. "
+            "Delete any stray cells far from the table, or save the sheet as CSV."
+        )
+
+
+def _extent(sheet: IO[bytes], path: Path) -> tuple[int, int]:
     """The last row and the last column that hold a value."""
     rows, columns, text = 0, 0, b""
-    while block := sheet.read(1 << 22):
+    while block := sheet.read(_BLOCK_BYTES):
+        if len(block) == _BLOCK_BYTES and b"<" not in block:
+            raise BloomlinkError(
+                f"{path} has a cell of more than {limits.MAX_CELL_CHARACTERS:,} characters. "
+                "Shorten it."
+            )
         text = text[-200:] + block
         cells = pl.Series([text.decode("ascii", "ignore")]).str.extract_all(_FILLED_CELL)[0]
         rows = max(rows, *cells.str.extract(r'r="[A-Z]+(\d+)').cast(pl.Int64).top_k(1), 0)

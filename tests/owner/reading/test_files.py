@@ -158,3 +158,18 @@ def test_a_sheet_with_a_far_stray_cell_is_refused_before_it_is_laid_out(tmp_path
         sheet.write(1_000_000, 1_500, "stray")
     with pytest.raises(BloomlinkError, match="stray cells"):
         open_table(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("Ann,Street,Female,1980-05-21\nBo,Ng,Male,1950-05-21\n", "Ann"),
+        ("Ann,Lee,Male\nBo,Ng,Male\n", "Ann"),
+        ("Report,2024-01-05,\n\nalpha,beta,gamma\nAnn,Lee,1980-05-21\nBo,Ng,1950-05-21\n", "Ann"),
+        ("first,last,2023,2024\nAnn,Lee,1,2\nBo,Ng,3,4\n", "Ann"),
+        ("name,id\nx^a,1\nb,2\n", "x^a"),
+    ],
+)
+def test_the_first_record_is_never_taken_for_a_header(saved, content, first):
+    rows = read_raw(saved(content))
+    assert (rows.height, rows[0, 0]) == (2, first)
