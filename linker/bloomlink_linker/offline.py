@@ -1,12 +1,13 @@
 """Linking encoded files with no network."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from bloomlink_common.arrays import Bytes
+from bloomlink_common.engines import Engine, check_engine
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
 from bloomlink_common.parties import by_party
@@ -17,15 +18,34 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.pipeline import link
 from bloomlink_linker.report import save_report
 from bloomlink_linker.results import random_cluster_ids, result_path, write_results
+from bloomlink_linker.summary import Summary
 from bloomlink_linker.uploads import load_uploads
 
 
 def link_files(files: Sequence[Path], study: Study, out: Path, options: Options) -> Linkage:
     """Write each party's result, and the run that the operator keeps, to the folder `out`."""
+    return _link_embedded(by_party(files), study, out, options, 1)
+
+
+def link_uploads(
+    paths: Mapping[str, Path], study: Study, out: Path, options: Options, run: int = 1
+) -> Summary:
+    """The same on the engine that the options name. Spark keeps the linkage off this machine."""
+    if options.engine is Engine.EMBEDDED:
+        return _link_embedded(paths, study, out, options, run).summary
+    check_engine(options.engine, options.master)
+    from bloomlink_linker.spark import link_on_spark
+
+    return link_on_spark(paths, study, out, options, run)
+
+
+def _link_embedded(
+    paths: Mapping[str, Path], study: Study, out: Path, options: Options, run: int
+) -> Linkage:
     start = time.perf_counter()
-    records, handles = load_uploads(by_party(files), study, spill=out)
+    records, handles = load_uploads(paths, study, out, options.threads)
     linkage = link(records, options).after("read", start)
-    _publish(linkage, handles, out, 1)
+    publish(linkage, handles, out, run)
     return linkage
 
 
@@ -43,7 +63,7 @@ def recut_folder(folder: Path, threshold: float | None, out: Path) -> Linkage:
     if [len(result.handles) for result in results] != rows:
         raise BloomlinkError(f"The results in {folder} belong to another run. Link again.")
     handles = np.concatenate([result.handles for result in results])
-    _publish(linkage, handles, out, results[0].run + 1)
+    publish(linkage, handles, out, results[0].run + 1)
     return linkage
 
 
@@ -55,7 +75,7 @@ def save_for_operator(linkage: Linkage, out: Path) -> None:
     save_report(linkage.summary, out)
 
 
-def _publish(linkage: Linkage, handles: Bytes, out: Path, run: int) -> None:
+def publish(linkage: Linkage, handles: Bytes, out: Path, run: int) -> None:
     names = [party.name for party in linkage.run.parties]
     write_results(out, names, linkage.party, handles, random_cluster_ids(linkage.labels), run)
     save_for_operator(linkage, out)

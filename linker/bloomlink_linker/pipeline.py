@@ -92,18 +92,18 @@ def _search(nodes: Nodes, options: Options) -> Candidates:
 
 
 def learn_heights(nodes: Nodes, pairs: Pairs, options: Options) -> Heights:
-    scorer = fit(nodes, pairs + _copied(nodes))
+    scorer = fit(nodes, pairs + copied_pairs(nodes))
     return Heights.chosen(nodes, scorer, options.threshold, options.threads)
 
 
-def _copied(nodes: Nodes) -> Pairs:
+def copied_pairs(nodes: Nodes) -> Pairs:
     copied = np.flatnonzero(nodes.copies > 1).astype(np.int32)
     return Pairs(copied, copied)
 
 
 def free_of_duplicates(nodes: Nodes, graph: Graph, heights: Heights) -> Flags:
     """The parties that say so, and those in which no two rows would be linked directly."""
-    linked = graph.pairs[graph.height >= heights.cut] + _copied(nodes)
+    linked = graph.pairs[graph.height >= heights.cut] + copied_pairs(nodes)
     own = nodes.party[linked.left]
     repeats = np.bincount(own[own == nodes.party[linked.right]], minlength=len(nodes.parties))
     free: Flags = (repeats == 0) | [party.no_duplicates for party in nodes.parties]

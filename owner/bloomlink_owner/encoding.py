@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,15 +36,19 @@ class Encoded:
 def encoded_batches(
     table: Table, study: Study, secret: bytes, threads: int | None = None
 ) -> Iterator[Words]:
-    """The table's records in input order. A table that gives no segment at all is refused."""
-    encoder = Encoder(study, secret, threads)
+    """The table's records in input order."""
+    encoder, frames = Encoder(study, secret, threads), table.batches(study.fields, study.names)
+    return watched(table, study, (words for frame in frames for words in encoder.batches(frame)))
+
+
+def watched(table: Table, study: Study, batches: Iterable[Words]) -> Iterator[Words]:
+    """A table's batches, with a bar. A table that gives no segment at all is refused."""
     anything = False
     with progress.bar(f"Encoding {table.name}", table.rows) as advance:
-        for cleaned in table.batches(study.fields, study.names):
-            for words in encoder.batches(cleaned):
-                anything = anything or bool(words.any())
-                yield words
-                advance(len(words))
+        for words in batches:
+            anything = anything or bool(words.any())
+            yield words
+            advance(len(words))
     if not anything:
         raise _nothing_to_encode(table, study)
 
@@ -64,32 +68,49 @@ def encode_file(
 
     Rows whose IDs are in the row map `previous` keep their handles.
     """
-    _check_outputs(out, force=force)
-    ids, known = table.ids().rechunk(), read_row_map(previous) if previous else None
+    check_outputs(out, force=force)
+    batches = encoded_batches(table, study, secret, threads)
+    return write_shuffled(
+        table.ids(), batches, study, secret, out, no_duplicates=no_duplicates, previous=previous
+    )
+
+
+def write_shuffled(
+    ids: pl.Series,
+    batches: Iterable[Words],
+    study: Study,
+    secret: bytes,
+    out: Path,
+    *,
+    no_duplicates: bool,
+    previous: Path | None,
+) -> Encoded:
+    """`encode_file`, given the rows' IDs and their records in the same order."""
+    ids, known = ids.rechunk(), read_row_map(previous) if previous else None
     header = new_header(
         study,
         key_check=key_check(study, secret),
         probe_digest=probe_digest(study, secret),
-        rows=table.rows,
+        rows=len(ids),
         no_duplicates=no_duplicates,
     )
     empty_rows = 0
     with (
         written(out) as encoded,
         written(map_path(out), private=True) as row_map,
-        shuffler(table.rows, study.width, out.parent) as records,
+        shuffler(len(ids), study.width, out.parent) as records,
     ):
-        for words in encoded_batches(table, study, secret, threads):
+        for words in batches:
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
         write_encoded(encoded, header, _uploaded(records, ids, known, RowMapWriter(row_map)))
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
-    return Encoded(table.rows, empty_rows, map_path(out))
+    return Encoded(len(ids), empty_rows, map_path(out))
 
 
-def _check_outputs(out: Path, *, force: bool) -> None:
+def check_outputs(out: Path, *, force: bool) -> None:
     """Refuse to replace a row map, or any other file but an encoded one, unless forced."""
     if out.suffix.lower() == ".ids":
         raise BloomlinkError(f"{out} is the row map's name. Name the encoded file {out.stem}.enc.")

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.engines import Engine, check_engine
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_linker.cli import engine_options
 from bloomlink_linker.cli import link_options as linking
 from bloomlink_linker.options import Method, Options, Search
 
@@ -28,22 +30,37 @@ def link(
     method: linking.MethodOption = Method.AVERAGE,
     threshold: linking.Threshold = None,
     threads: linking.Threads = None,
+    engine: engine_options.EngineOption = Engine.EMBEDDED,
+    master: engine_options.Master = None,
+    partition_rows: engine_options.PartitionRows = None,
 ) -> None:
     """Link encoded files with no network. Send each party its own result."""
     if clkhash == bool(study) or (study and files[0].suffix.lower() == ".json"):
         raise BloomlinkError(
             "Pass --study for the files of `owner encode`, or --clkhash alone for clkhash's JSON."
         )
+    if clkhash and engine is Engine.SPARK:
+        raise BloomlinkError("Spark links the files of `owner encode`. Leave out --engine.")
+    check_engine(engine, master)
 
+    from bloomlink_common.parties import by_party
     from bloomlink_common.study_file import load_study
     from bloomlink_linker.clkhash_files import LACKS, link_clkhash_files
-    from bloomlink_linker.offline import link_files
+    from bloomlink_linker.offline import link_uploads
 
     options = Options(
-        search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads
+        search,
+        leaf_size,
+        max_depth,
+        method=method,
+        threshold=threshold,
+        threads=threads,
+        engine=engine,
+        master=master,
+        partition_rows=partition_rows,
     )
     if study:
-        print(link_files(files, load_study(study), out, options).summary.in_words())
+        print(link_uploads(by_party(files), load_study(study), out, options).in_words())
     else:
         print(link_clkhash_files(files, out, options).summary.in_words(), LACKS, sep="\n")
     print(f"Wrote the results and report.html to {out}.")

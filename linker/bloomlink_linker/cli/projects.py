@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from bloomlink_common.engines import check_engine
 from bloomlink_common.outputs import written
-from bloomlink_linker.cli import link_options
+from bloomlink_linker.cli import engine_options, link_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options
 from bloomlink_linker.service import lifecycle, overview, runs, store, tokens
@@ -35,6 +36,7 @@ def _open(folder: Path) -> State:
 
 def _given(context: typer.Context, options: Options) -> dict[str, Any]:
     """The linkage options that the command line names, which override the server's."""
+    check_engine(options.engine, options.master)
     sources = {field.name: context.get_parameter_source(field.name) for field in fields(options)}
     return {
         name: getattr(options, name)
@@ -59,12 +61,23 @@ def create(
     method: link_options.MethodOption = Options.method,
     threshold: link_options.Threshold = None,
     threads: link_options.Threads = None,
+    engine: engine_options.EngineOption = Options.engine,
+    master: engine_options.Master = None,
+    partition_rows: engine_options.PartitionRows = None,
 ) -> None:
     """Make a project with a fixed roster, and write an invite for each party."""
     from bloomlink_common.study_file import load_study
 
     options = Options(
-        search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads
+        search,
+        leaf_size,
+        max_depth,
+        method=method,
+        threshold=threshold,
+        threads=threads,
+        engine=engine,
+        master=master,
+        partition_rows=partition_rows,
     )
     plan = lifecycle.Plan(name, load_study(study), party, expires_in, _given(context, options))
     opened, endpoint = await_endpoint(state)
@@ -123,9 +136,20 @@ def retry(
     method: link_options.MethodOption = Options.method,
     threshold: link_options.Threshold = None,
     threads: link_options.Threads = None,
+    engine: engine_options.EngineOption = Options.engine,
+    master: engine_options.Master = None,
+    partition_rows: engine_options.PartitionRows = None,
 ) -> None:
     """Link a failed project again, from the uploads that it kept."""
-    options = Options(search, method=method, threshold=threshold, threads=threads)
+    options = Options(
+        search,
+        method=method,
+        threshold=threshold,
+        threads=threads,
+        engine=engine,
+        master=master,
+        partition_rows=partition_rows,
+    )
     lifecycle.retry(_open(state), name, _given(context, options))
     print(f"Project {name} will link again.")
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.engines import check_engine
 from bloomlink_common.outputs import refuse_existing
-from bloomlink_linker.cli import link_options
+from bloomlink_linker.cli import engine_options, link_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options
 from bloomlink_linker.service.settings import Quotas, Settings, Trust
@@ -54,11 +55,15 @@ def serve(
     method: link_options.MethodOption = Options.method,
     threshold: link_options.Threshold = None,
     threads: link_options.Threads = None,
+    engine: engine_options.EngineOption = Options.engine,
+    master: engine_options.Master = None,
+    partition_rows: engine_options.PartitionRows = None,
 ) -> None:
     """Run the linker until SIGTERM. Its linkage options are the defaults of every project."""
     from bloomlink_linker.service import server
     from bloomlink_linker.service.launch import READY
 
+    check_engine(engine, master)
     settings = Settings(
         listen,
         public_address,
@@ -66,7 +71,17 @@ def serve(
         jobs,
         Trust(certificate, key, trust_root, client_root, certificate_days),
         Quotas(max_rows, max_streams, max_call_rate, stall_seconds),
-        Options(search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads),
+        Options(
+            search,
+            leaf_size,
+            max_depth,
+            method=method,
+            threshold=threshold,
+            threads=threads,
+            engine=engine,
+            master=master,
+            partition_rows=partition_rows,
+        ),
     )
     server.serve(state, settings, lambda endpoint: print(READY + endpoint.listen, flush=True))
 

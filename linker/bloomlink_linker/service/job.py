@@ -8,13 +8,13 @@ import json
 import os
 import sys
 import threading
-import time
 import traceback
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
+from bloomlink_common.engines import Engine
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.options import Method, Options, Search
 from bloomlink_linker.service.state import is_disk_full
@@ -44,21 +44,13 @@ class Order:
 
 def _link(order: Order) -> None:
     from bloomlink_common.study_file import parse_study
-    from bloomlink_linker.offline import save_for_operator
-    from bloomlink_linker.pipeline import link
-    from bloomlink_linker.results import random_cluster_ids, write_results
-    from bloomlink_linker.uploads import load_uploads
+    from bloomlink_linker.offline import link_uploads
 
-    start, folder = time.perf_counter(), Path(order.folder)
-    named = {"search": Search(order.options["search"]), "method": Method(order.options["method"])}
+    kinds = {"search": Search, "method": Method, "engine": Engine}
+    named = {name: kind(order.options[name]) for name, kind in kinds.items()}
     study = parse_study(order.study.encode(), "The project's study")
     paths = {party: Path(path) for party, path in order.uploads.items()}
-    options = Options(**{**order.options, **named})
-    records, handles = load_uploads(paths, study, folder, options.threads)
-    linkage = link(records, options).after("read", start)
-    cluster_ids = random_cluster_ids(linkage.labels)
-    write_results(folder, list(paths), records.party, handles, cluster_ids, order.run)
-    save_for_operator(linkage, folder)
+    link_uploads(paths, study, Path(order.folder), Options(**{**order.options, **named}), order.run)
 
 
 def _outcome(order: Order) -> tuple[Exit, str]:

@@ -2,11 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bloomlink_common.commandline import limit_threads
+from bloomlink_common.engines import Engine, check_engine
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import refuse_replacing
 from bloomlink_owner.cli import reading_options as reading
@@ -16,7 +17,12 @@ app = typer.Typer()
 
 @app.command()
 def encode(
-    file: Annotated[Path, typer.Argument(help="Your table: CSV, TSV, Excel or Parquet.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="Your table: CSV, TSV, Excel or Parquet. For Spark, a folder of Parquet."
+        ),
+    ],
     secret: Annotated[Path, typer.Option(help="The secret file that all owners share.")],
     out: Annotated[Path, typer.Option(help="The encoded file to write, such as a.enc.")],
     study: Annotated[Path | None, typer.Option(help="The study that all parties use.")] = None,
@@ -31,6 +37,10 @@ def encode(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing row map.")] = False,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
+    engine: Annotated[Engine, typer.Option(help="Encode here, or on Spark.")] = Engine.EMBEDDED,
+    master: Annotated[
+        str | None, typer.Option(help="Your own Spark master. Default: this machine.")
+    ] = None,
     id_column: reading.IdColumn = None,
     mapping: reading.Map = None,
     encoding: reading.Encoding = None,
@@ -44,6 +54,9 @@ def encode(
     """Encode your file for the linker, and write its row map (.ids), which stays with you."""
     limit_threads(threads)
     refuse_replacing(filter(None, (file, secret, study, clkhash_schema, previous)), [out])
+    check_engine(engine, master)
+    if clkhash_schema and engine is Engine.SPARK:
+        raise BloomlinkError("Spark encodes for a --study, not a clkhash schema.")
     if clkhash_schema:
         if study or no_duplicates or previous or id_column or mapping or date_order or sheet:
             raise BloomlinkError(
@@ -67,18 +80,20 @@ def encode(
     agreed, key = load_study(study), load_secret(secret)
     if is_exposed(secret):
         print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
-    table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
-    print(f"Fields and their columns in {file}:\n{table.mapping(agreed.fields)}", flush=True)
-    done = encode_file(
-        table,
-        agreed,
-        key,
-        out,
-        no_duplicates=no_duplicates,
-        force=force,
-        previous=previous,
-        threads=threads,
-    )
+    options = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+    choices: dict[str, Any] = {"no_duplicates": no_duplicates, "force": force, "previous": previous}
+    heading = f"Fields and their columns in {file}:"
+    if engine is Engine.SPARK:
+        from bloomlink_owner.spark import encode_spark_table, open_spark_table, parquet_frame
+
+        with parquet_frame(file, master, threads) as frame:
+            spread = open_spark_table(frame, secret, options, str(file))
+            print(heading, spread.mapping(agreed.fields), sep="\n", flush=True)
+            done = encode_spark_table(spread, agreed, out, **choices)
+    else:
+        table = open_table(file, options)
+        print(heading, table.mapping(agreed.fields), sep="\n", flush=True)
+        done = encode_file(table, agreed, key, out, threads=threads, **choices)
     print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
     print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
     if done.empty_rows:

@@ -1,0 +1,58 @@
+"""The folder that a driver shares with its executors, and the failures that tasks hand back."""
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from bloomlink_common.errors import BloomlinkError
+
+Result = TypeVar("Result")
+
+_LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES)
+
+
+@contextmanager
+def work_folder(parent: Path) -> Iterator[Path]:
+    """A private folder that is deleted after the block. No task can make it again."""
+    made = not parent.exists()
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=".spark-", dir=parent)).resolve()
+    try:
+        yield folder
+    finally:
+        # Under another name, it is out of the reach of any task that still runs.
+        shutil.rmtree(folder.rename(folder.with_suffix(".done")), ignore_errors=True)
+        if made:
+            with suppress(OSError):
+                parent.rmdir()
+
+
+def require_shared(path: Path) -> None:
+    """On an executor: stop if a path of the driver's is not here too."""
+    if not path.exists():
+        raise BloomlinkError(
+            f"A Spark executor cannot see {path}. Every machine needs it at that path, "
+            "and the executors must run as your user."
+        )
+
+
+def attempted(work: Callable[[], Result]) -> Result | Exception:
+    """On an executor: the result, or a failure that Spark would only repeat, to be `raised`."""
+    try:
+        return work()
+    except BloomlinkError as error:
+        return error
+    except OSError as error:
+        if error.errno in _LASTING:
+            return error
+        raise
+
+
+def raised(outcome: Result | Exception) -> Result:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome

@@ -1,0 +1,49 @@
+"""What passes between the driver and its executors is sealed, because Spark may write it to disk.
+
+The key comes from the secret, which each side reads from its own file. Spark learns only the path.
+"""
+
+import pickle
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.spark.sharing import require_shared
+from bloomlink_owner.keys import Keys
+from bloomlink_owner.secret import load_secret
+
+_NONCE_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Courier:
+    secret_file: Path
+    salt: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+
+    def secret(self) -> bytes:
+        require_shared(self.secret_file)
+        return load_secret(self.secret_file)
+
+    def seal(self, value: object) -> bytes:
+        from pyspark import cloudpickle
+
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        return nonce + self._cipher().encrypt(nonce, cloudpickle.dumps(value), None)
+
+    def open(self, sealed: bytes) -> Any:
+        try:
+            content = self._cipher().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+        except InvalidTag:
+            raise BloomlinkError(
+                f"A Spark executor has another secret in {self.secret_file}. "
+                "Give every machine an exact copy."
+            ) from None
+        return pickle.loads(content)
+
+    def _cipher(self) -> AESGCM:
+        return AESGCM(Keys(self.secret(), self.salt).derive("spark courier"))
