@@ -3,7 +3,8 @@
 python benchmarks/attacks.py [weak] [default] [million] [labelled] [--shared ../shared]
 
 Each figure is the percentage of the other people that an attack re-identified, averaged over the
-seeds. It exits with an error if the default passes the limit or a weak scheme holds out.
+seeds; those for relatives and for a name or date alone are the worst attack's. It exits with an
+error if the default passes the limit or a weak scheme holds out.
 """
 
 import argparse
@@ -102,6 +103,7 @@ def mean(audits: list[Audit], name: str, measure: str = "others") -> float:
 def table_row(population: str, scheme: str, audits: list[Audit], seconds: float) -> str:
     first = audits[0]
     shares = [f"{100 * mean(audits, n):.2f}" if n in first.exposures else "" for n in ATTACKS]
+    shares.append(f"{100 * statistics.fmean(audit.together.others for audit in audits):.2f}")
     worst = [
         f"{100 * max(mean(audits, name, measure) for name in first.exposures):.2f}"
         for measure in ("relatives", "partly")
@@ -127,7 +129,7 @@ def main() -> None:
     options = parser.parse_args()
     names = options.shared / "names" if options.shared.is_dir() else None
     columns = ["Scheme", "Population", "Rows", "Register", "Known", *map(str.title, ATTACKS)]
-    columns += ["Relatives, worst attack", "Name or date alone, worst attack", "CPU s"]
+    columns += ["Together", "Relatives", "Name or date alone", "CPU s"]
     print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     found: list[str] = []
     for case in (case for part in options.parts if part != "labelled" for case in CASES[part]):

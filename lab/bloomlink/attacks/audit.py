@@ -1,6 +1,8 @@
 """Running the attacks on a study, and saying what they found."""
 
+import functools
 import json
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 
@@ -41,6 +43,8 @@ class Audit:
     targets: int
     """Those of the others who got the steps that compare a row with the whole register."""
     exposures: dict[str, Exposure]
+    together: Exposure
+    """For each person, the surest guess of any of the attacks."""
     sharing: dict[str, float]
     """For each filter and key, the share of the others who have it equal to a known record's."""
     assumptions: tuple[str, ...]
@@ -62,7 +66,7 @@ class Audit:
             f"{'':<10}{'Re-identified':^33}{'Name or birth':>16}",
             f"{'Attack':<10}{'all':>11}{'relatives':>11}{'strangers':>11}{'date alone':>16}",
         ]
-        for name, found in self.exposures.items():
+        for name, found in (self.exposures | {"together": self.together}).items():
             shares = (found.others, found.relatives, found.strangers)
             cells = "".join(f"{_percent(share):>11}" for share in shares)
             lines.append(f"{name:<10}{cells}{_percent(found.partly):>16}")
@@ -92,10 +96,10 @@ def attack(
         raise BloomlinkError(f"Choose attacks from: {', '.join(ATTACKS)}.")
     with progress.bar("Encoding and linking"):
         staged = stage(study, tables, scenario or Scenario())
-    view, answers, exposures = staged.view, staged.answers, {}
+    view, answers, guesses = staged.view, staged.answers, {}
     for name in chosen:
         with progress.bar(f"Attack: {name}"):
-            exposures[name] = answers.exposure(ATTACKS[name](view))
+            guesses[name] = ATTACKS[name](view)
     return Audit(
         study.scheme,
         len(view.words),
@@ -104,7 +108,8 @@ def attack(
         int(answers.other.sum()),
         int(answers.relative.sum()),
         int((answers.weight > 0).sum()),
-        exposures,
+        {name: answers.exposure(own) for name, own in guesses.items()},
+        answers.exposure(functools.reduce(operator.add, guesses.values())),
         answers.sharing(view),
         staged.assumptions,
     )

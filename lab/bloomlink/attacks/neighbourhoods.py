@@ -4,18 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from bloomlink.attacks.bits import Matrix
 from bloomlink.attacks.classes import Classes
 from bloomlink.attacks.comparing import Comparisons, expected, observed
-from bloomlink.attacks.matching import nearest
+from bloomlink.attacks.matching import nearest_once
 from bloomlink.attacks.view import Matches, View
 from bloomlink_common.arrays import Integers
 
 _MOST_PAIRS = 3_000_000
-_MOST_NODES = 20_000
+_MOST_NODES = 40_000
 _HOPS = 2
-_EDGE_NOISE = 0.12
+_CROWD_WEIGHT = 1.25
+_ABSENCE_WEIGHT = 0.4
+_EDGE_NOISE = 0.22
 """How far the correlation on an edge strays from the expected one, as a rule."""
 
 
@@ -28,7 +31,9 @@ def match_by_neighbourhood(view: View) -> Matches:
         return Matches.none()
     # The least ordinary nodes are the likeliest to be told apart.
     chosen = np.argsort(-((real - real.mean(axis=0)) ** 2).sum(axis=1))[:_MOST_NODES]
-    found = nearest(rows[chosen], real[chosen], due)
+    clusters = view.clusters[rows[chosen]]
+    weights = (1 / np.bincount(clusters)[clusters]).astype(np.float32)
+    found = nearest_once(rows[chosen], real[chosen], weights, due)
     return Matches(found.rows, people[found.people], found.margin)
 
 
@@ -61,17 +66,18 @@ def _described(
     largest: int,
 ) -> tuple[Integers, Matrix]:
     """The nodes with an edge, each by its crowds and edges, and by its neighbours' in turn."""
-    from scipy.sparse import csr_array
-
     left, right, weight = (column.to_numpy() for column in _edges(classes, largest))
     nodes, node = np.unique(left, return_inverse=True)
+    if not len(nodes):
+        return nodes, np.zeros((0, 0), np.float32)
     share = (weight / np.bincount(node, weight)[node]).astype(np.float32)
     averaging = csr_array((share, (node, np.arange(len(node)))), (len(nodes), len(node)))
     stepping = csr_array((share, (node, np.searchsorted(nodes, right))), (len(nodes),) * 2)
     edges = compare(view, left, right)
     # No key opens a field that is part of every equal key, and so is equal itself.
     measured = np.hstack([np.nan_to_num(edges.fields, nan=1), np.nan_to_num(edges.filters)])
-    layers = [np.hstack([crowds[nodes], averaging @ measured / _EDGE_NOISE])]
+    own = [_CROWD_WEIGHT * crowds[nodes], _ABSENCE_WEIGHT * (classes.of[nodes] < 0)]
+    layers = [np.hstack([*own, averaging @ measured / _EDGE_NOISE], dtype=np.float32)]
     for _ in range(_HOPS):
         layers.append(stepping @ layers[-1])
-    return nodes, np.hstack(layers).astype(np.float32)
+    return nodes, np.hstack(layers)

@@ -74,6 +74,9 @@ class Guesses:
     sampled: Matches
     """From steps that only the targets reached."""
 
+    def __add__(self, other: "Guesses") -> "Guesses":
+        return Guesses(self.scanned + other.scanned, self.sampled + other.sampled)
+
 
 @dataclass(frozen=True)
 class View:
