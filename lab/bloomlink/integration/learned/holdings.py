@@ -9,11 +9,14 @@ from bloomlink.integration.distances import Pairs
 from bloomlink_common.arrays import Bytes, Floats, Integers
 from bloomlink_linker.scoring.mixture import strata
 
+_MOST_COPIES = 16
+"""Further copies of a record say more about a faulty export than about people."""
+
 
 @dataclass(frozen=True)
 class Holdings:
     sizes: Floats
-    """The rows of each party."""
+    """The rows of each party, as the model counts them."""
     holders: Integers
     """Shape (records,): a bit for each party that holds the record."""
     rows: Integers
@@ -26,14 +29,14 @@ class Holdings:
         rows = np.bincount(pool.record)
         parties = party[np.argsort(pool.record, kind="stable")]
         holders = np.bitwise_or.reduceat(1 << parties.astype(np.int64), np.cumsum(rows) - rows)
-        return cls(np.bincount(party).astype(np.float64), holders, rows, parties)
+        counted = np.minimum(_MOST_COPIES / rows, 1)[pool.record]
+        return cls(np.bincount(party, counted).astype(np.float64), holders, rows, parties)
 
     def row_pairs(self, pairs: Pairs) -> Floats:
         """How many pairs of rows each pair of records stands for."""
-        left, right = pairs.sides(self.rows)
-        return np.where(pairs.left == pairs.right, left * (left - 1) / 2, left * right).astype(
-            float
-        )
+        left, right = pairs.sides(np.minimum(self.rows, _MOST_COPIES))
+        count: Floats = np.where(pairs.left == pairs.right, left * (left - 1) / 2, left * right)
+        return count
 
     def drawn_strata(self, pairs: Pairs, random: np.random.Generator) -> Integers:
         """The two parties of one of those pairs of rows, drawn at random."""
@@ -60,7 +63,7 @@ class Holdings:
         left, right = linked.sides(self.holders)
         repeats = np.bitwise_count(left) < self.rows[linked.left]
         shared = np.where(linked.left == linked.right, left * repeats, left & right)
-        return self.holders & ~np.bitwise_or.reduce(shared)
+        return self.holders & ~int(np.bitwise_or.reduce(shared))
 
 
 def _highest_bit(masks: Integers) -> Bytes:

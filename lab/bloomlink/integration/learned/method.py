@@ -69,8 +69,12 @@ def _completed(graph: _Graph, model: Model, threads: int | None) -> _Graph:
     inside = graph.where(np.equal(*pairs.sides(component)) & (pairs.left != pairs.right))
     packed = np.setdiff1d(equal_in([component + 1]), inside.packed, assume_unique=True)
     others = unpacked(packed)
-    more = packed, *model.judge(others, agreement(model.pool, others, threads))
-    return _Graph(*map(np.append, inside, more))
+    probability, weight = model.judge(others, agreement(model.pool, others, threads))
+    return _Graph(
+        np.append(inside.packed, packed),
+        np.append(inside.probability, probability),
+        np.append(inside.weight, weight),
+    )
 
 
 def _clustered(graph: _Graph, exclusive: Integers) -> Dendrogram:

@@ -53,7 +53,7 @@ class Model:
         return np.where((personal >= FAR).any(axis=1), _RECURS ** (copies - 1), 1)
 
     def _commonness(self, pairs: Pairs, levels: Levels) -> Floats:
-        """Sharing a common value is that much likelier for strangers; being close to one, less so."""
+        """How much likelier than usual strangers are to share these values, or nearly so."""
         factor = np.ones(len(levels))
         for column, attribute in enumerate(self.pool.attributes.values()):
             level = levels[:, column]
