@@ -45,7 +45,9 @@ def mer_blocks(family: Attribute, records: Indexes, mer: int) -> list[Indexes]:
     name = pl.col("name")
     starts = (name.str.len_bytes().cast(pl.Int32) - mer).clip(lower_bound=0) + 1
     blocks = (
-        pl.DataFrame({"record": records, "name": family.values.gather(family.codes[records])})
+        pl.DataFrame(
+            {"record": records, "name": family.values.column.gather(family.codes[records])}
+        )
         .with_columns(start=pl.int_ranges(0, starts))
         .explode("start")
         .group_by(name.str.slice("start", mer), maintain_order=True)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from bloomlink.integration.attributes import Attribute, Strings
+from bloomlink.integration.attributes import Attribute
 from bloomlink.integration.settings import Distance
+from bloomlink.integration.values import Strings
 from bloomlink_common.arrays import Flags, Indexes
 from bloomlink_common.vocabulary import Kind
 
@@ -66,20 +67,23 @@ def crossed_distance(
     one: Attribute, other: Attribute, pairs: Pairs, bound: int | None, scorer: Any = Levenshtein
 ) -> Indexes:
     """The edit distance of the left record's `one` from the right record's `other`."""
-    left, right = one.spellings[one.codes[pairs.left]], other.spellings[other.codes[pairs.right]]
+    left, right = (
+        one.values.spellings[one.codes[pairs.left]],
+        other.values.spellings[other.codes[pairs.right]],
+    )
     return edits(left, right, bound, scorer)
 
 
 def _forms(attribute: Attribute, distance: Distance) -> list[tuple[Strings, Strings]]:
     match distance:
         case Distance.EDIT | Distance.REVERSAL:
-            return [(attribute.spellings, attribute.spellings)]
+            return [(attribute.values.spellings, attribute.values.spellings)]
         case Distance.PHONETIC:
-            return [(attribute.sounds, attribute.sounds)]
+            return [(attribute.values.sounds, attribute.values.sounds)]
         case Distance.TRUNCATION:
-            return [(attribute.truncated, attribute.truncated)]
+            return [(attribute.values.truncated, attribute.values.truncated)]
         case Distance.NICKNAME if attribute.kind is Kind.GIVEN:
-            names = (attribute.spellings, attribute.roots)
+            names = (attribute.values.spellings, attribute.values.roots)
             return [(one, other) for one in names for other in names]
         case Distance.NICKNAME:
             return _forms(attribute, Distance.EDIT)

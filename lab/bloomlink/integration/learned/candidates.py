@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from bloomlink.integration.attributes import MISSING, Pool
+from bloomlink.integration.attributes import Pool
 from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.keys import Key
+from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.kernels import in_threads
 

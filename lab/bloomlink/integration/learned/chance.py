@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink.integration.attributes import MISSING, Attribute, Pool
+from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.levels import agreement
+from bloomlink.integration.values import MISSING
 from bloomlink_common.agreement import EQUAL, LEVELS
 from bloomlink_common.arrays import Floats
 from bloomlink_common.vocabulary import TYPICAL_SURPRISE

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from bloomlink.integration.attributes import MISSING, Attribute, Pool
+from bloomlink.integration.attributes import Attribute, Pool
+from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Flags, Floats, Indexes
 from bloomlink_common.vocabulary import FORMS, HOME, Form
 
@@ -37,7 +38,7 @@ Key = tuple[Feature, ...]
 
 def chosen_keys(pool: Pool) -> list[Key]:
     features = [
-        Feature(attribute, form, attribute.form_codes(form)[attribute.codes])
+        Feature(attribute, form, attribute.values.form_codes(form)[attribute.codes])
         for attribute in pool.attributes.values()
         for form in (Form.WHOLE, *FORMS.get(attribute.kind, ()))
     ]

@@ -3,8 +3,9 @@
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from bloomlink.integration.attributes import MISSING, Attribute, Pool
+from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.distances import Pairs, edits
+from bloomlink.integration.values import MISSING
 from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
 from bloomlink_common.arrays import Flags, Indexes, Levels
 from bloomlink_common.kernels import in_threads, spans
@@ -61,11 +62,11 @@ def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
 
 def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     def same(form: Form) -> Flags:
-        codes = attribute.form_codes(form)
+        codes = attribute.values.form_codes(form)
         return np.equal(codes[left], codes[right]) & (codes[left] > MISSING)
 
-    apart = edits(attribute.spellings[left], attribute.spellings[right], None, OSA)
-    sizes = attribute.value_lengths[left], attribute.value_lengths[right]
+    apart = edits(attribute.values.spellings[left], attribute.values.spellings[right], None, OSA)
+    sizes = attribute.values.lengths[left], attribute.values.lengths[right]
     shorter, longer = np.minimum(*sizes), np.maximum(*sizes)
     close = (apart == 1) & (longer >= 3)
     near = (apart <= np.maximum(2, longer // 5)) & (longer >= 5)
@@ -73,10 +74,10 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     # One value is the other with letters left out: an initial, a cut, half of a double name.
     near |= (apart == longer - shorter) & ((shorter >= 4) | same(Form.INITIAL))
     if attribute.kind in _SPOKEN:
-        near |= attribute.sound_codes[left] == attribute.sound_codes[right]
+        near |= attribute.values.sound_codes[left] == attribute.values.sound_codes[right]
     match attribute.kind:
         case Kind.GIVEN:
-            close |= same(Form.ROOT) | attribute.are_nicknames(left, right)
+            close |= same(Form.ROOT) | attribute.values.are_nicknames(left, right)
         case Kind.MIDDLE:
             close |= (shorter == 1) & same(Form.INITIAL)
         case Kind.PARENT:

@@ -91,6 +91,6 @@ def _households(pool: Pool) -> float:
     (given, family), date = pool.names, by_kind[Kind.BIRTH_DATE]
     pairs = unpacked(equal_in([homes[0].codes, family.codes]))
     for attribute, form in ((given, Form.INITIAL), (date, Form.YEAR), (date, Form.MONTH_DAY)):
-        left, right = pairs.sides(attribute.form_codes(form)[attribute.codes])
+        left, right = pairs.sides(attribute.values.form_codes(form)[attribute.codes])
         pairs = pairs.at(np.flatnonzero((left != right) & (np.minimum(left, right) > 0)))
     return len(np.union1d(pairs.left, pairs.right)) / pool.count
