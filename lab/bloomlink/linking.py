@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bloomlink.cluster_files import write_cluster_files
 from bloomlink.evaluation import Pairwise, merge_curve, pairwise, read_truth
-from bloomlink.rehearsal import rehearse
+from bloomlink.evaluation.compared import Compared
+from bloomlink.rehearsal import Rehearsal, rehearse
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study import Study
 from bloomlink_common.study_file import load_study, save_study
 from bloomlink_linker.linkage import Linkage
 from bloomlink_linker.options import Options
@@ -33,25 +36,12 @@ def link_to_folder(
     no_duplicates: frozenset[str] = frozenset(),
 ) -> str:
     """Write the clusters, the summary and the run, and return what to tell the user."""
-    if unknown := no_duplicates - tables.keys():
-        raise BloomlinkError(
-            f"--no-duplicates names {min(unknown)}, but the parties are {', '.join(tables)}."
-        )
     given = load_study(study) if study else None
-    if given and choices not in (Choices(), Choices(scheme=given.scheme)):
-        raise BloomlinkError(f"{study} already fixes the encoding. Leave out its options.")
     ids = {name: table.ids() for name, table in tables.items()}
     entities = read_truth(truth).entities(ids) if truth else None
-    start = time.perf_counter()
-    done = rehearse(
-        tables,
-        choices,
-        options,
-        study=given,
-        secret=load_secret(secret) if secret else None,
-        no_duplicates=no_duplicates,
-    )
-    linkage = done.linkage.after("draft and encode", start)
+    key = load_secret(secret) if secret else None
+    done = link_tables(tables, choices, options, given, key, no_duplicates)
+    linkage = done.linkage
     summary = linkage.summary if entities is None else with_truth(linkage, entities)
     lines = [f"Fields of {name}:\n{t.mapping(done.study.fields)}" for name, t in tables.items()]
     lines += [*(f"Warning: {caution}" for caution in done.cautions), summary.in_words()]
@@ -60,9 +50,33 @@ def link_to_folder(
     write_cluster_files(out, ids, linkage.labels, summary.model_dump(mode="json"))
     save_report(summary, out)
     linkage.save(out)
+    if linkage.compared:
+        Compared(*linkage.compared).save(out)
     if not given:
         save_study(done.study, out / "rehearsal.toml")
     return "\n".join([*lines, f"Wrote the clusters and {REPORT_FILE} to {out}."])
+
+
+def link_tables(
+    tables: Mapping[str, Table],
+    choices: Choices,
+    options: Options,
+    study: Study | None,
+    secret: bytes | None,
+    no_duplicates: frozenset[str],
+) -> Rehearsal:
+    """A timed rehearsal, unless the user's choices contradict each other."""
+    if unknown := no_duplicates - tables.keys():
+        raise BloomlinkError(
+            f"--no-duplicates names {min(unknown)}, but the parties are {', '.join(tables)}."
+        )
+    if study and choices not in (Choices(), Choices(scheme=study.scheme)):
+        raise BloomlinkError("The study already fixes the encoding. Leave out its options.")
+    start = time.perf_counter()
+    done = rehearse(
+        tables, choices, options, study=study, secret=secret, no_duplicates=no_duplicates
+    )
+    return replace(done, linkage=done.linkage.after("draft and encode", start))
 
 
 def with_truth(linkage: Linkage, entities: Integers) -> Summary:

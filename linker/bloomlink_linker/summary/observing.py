@@ -35,6 +35,7 @@ def observe(
     return Observed(
         scores=Histogram(low=_lowest(heights), counts=counts.tolist()),
         agreement=_agreement(nodes, graph, heights.cut, scale) if shows_fields else [],
+        below_floor=_below_floor(nodes, graph, heights),
     )
 
 
@@ -43,7 +44,17 @@ def score_counts(height: Floats, heights: Heights) -> Integers:
 
 
 def _lowest(heights: Heights) -> float:
-    return float(min(np.floor(heights.floor * 10) / 10, 0.9)) if heights.unit == "dice" else 0.0
+    return 0.5 if heights.unit == "dice" and heights.floor >= 0.5 else 0.0
+
+
+def _below_floor(nodes: Nodes, graph: Graph, heights: Heights) -> float:
+    """Next to none below a floor in probability, and perhaps most below one in Dice."""
+    if heights.unit == "probability":
+        return 0.0
+    some = slice(None, None, len(graph.pairs) // _PAIRS_COMPARED + 1)
+    true = heights.scorer.score(nodes, graph.pairs[some]).probability
+    above = graph.height[some] >= heights.floor
+    return float(true[~above].sum() / max(true[above].sum(), 1))
 
 
 def _agreement(nodes: Nodes, graph: Graph, cut: float, scale: float) -> list[Agreement]:
@@ -67,7 +78,7 @@ def _agreement(nodes: Nodes, graph: Graph, cut: float, scale: float) -> list[Agr
         found.append(
             Agreement(
                 parties=(nodes.parties[a].name, nodes.parties[b].name),
-                equal=dict(zip(fields, np.where(known, share[cell], None), strict=True)),  # type: ignore[call-overload]
+                equal={name: share[cell, i] if known[i] else None for i, name in enumerate(fields)},
                 suspect=fields[known & odd & (share[cell] < _ALMOST_NEVER)].tolist(),
             )
         )
@@ -80,7 +91,8 @@ def _sample(nodes: Nodes, graph: Graph) -> tuple[Integers, Integers, Floats]:
     pairs = graph.pairs[::step]
     stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], count)
     total = np.bincount(stratum, minlength=count**2)
-    chance = np.minimum(1, _PAIRS_COMPARED / max(np.count_nonzero(total), 1) / np.maximum(total, 1))
+    each = _PAIRS_COMPARED / max(int(np.count_nonzero(total)), 1)
+    chance = np.minimum(1, each / np.maximum(total, 1))
     chosen = np.flatnonzero(np.random.default_rng(0).random(len(pairs)) < chance[stratum])
     return chosen * step, stratum[chosen], step / chance
 
@@ -102,12 +114,15 @@ def _otherwise_match(study: Study, levels: Levels, linked: Flags) -> Flags:
         & (among_others(differs) <= 1)
         & (among_others(differs & np.isin(kinds, PERSONAL)) == 0)
     )
-    return known & (alike | linked[:, None])
+    shown: Flags = known & (alike | linked[:, None])
+    return shown
 
 
 def _explicable(study: Study, sizes: Floats, differing: Floats, a: int, b: int) -> Floats:
     """By field: how many such pairs across two parties could be relatives and namesakes."""
-    rate = (differing[a, a] + differing[b, b]) / max((sizes[a] ** 2 + sizes[b] ** 2) / 2, 1)
+    # The lower rate within a party, because a misread field may differ between its duplicates too.
+    rate = np.minimum(*((differing[i, i] + 1) / max(sizes[i] ** 2 / 2, 1) for i in (a, b)))
     personal = np.isin(list(study.kinds.values()), (*PERSONAL, Kind.SEX))
     explicable: Floats = 3 * rate * sizes[a] * sizes[b]
-    return explicable + personal * _MOST_KIN * min(sizes[a], sizes[b])
+    explicable += personal * _MOST_KIN * min(sizes[a], sizes[b])
+    return explicable

@@ -47,6 +47,8 @@ class Observed(BaseModel):
     scores: Histogram
     agreement: list[Agreement]
     """Empty for a scheme of one segment, which shows no field."""
+    below_floor: Share
+    """For each true pair among the candidates above the dendrogram's floor, how many are below."""
 
 
 class Run(BaseModel):

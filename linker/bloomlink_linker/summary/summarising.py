@@ -24,7 +24,8 @@ def summarise(
     size = np.bincount(labels)
     cuts = np.union1d(np.linspace(run.floor, 1, _CUTS).round(4)[1:-1], [run.floor, threshold])
     merges = np.searchsorted(-dendrogram.height, -cuts, side="right")
-    precision, recall = _estimates(dendrogram, confidence, merges, run.unseen)
+    unseen = (1 + run.unseen) * (1 + run.observed.below_floor) - 1
+    precision, recall = _estimates(dendrogram, confidence, merges, unseen)
     here, shown = np.searchsorted(cuts, threshold), merges >= LEAST_COUNT
     overlap = _overlap([member.name for member in run.parties], party, labels, size)
     # An exact total would give away a tiny party, and exact clusters a handful of links.

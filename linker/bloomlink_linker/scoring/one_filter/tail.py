@@ -81,7 +81,7 @@ def _likeliest(seen: Floats, share: Floats, tails: Floats, bells: Floats) -> tup
     fit = (seen * np.log(expected) - expected).sum(axis=(2, 3))
     fit += _normal(np.log(_SLOPES), np.log(USUAL_SLOPE), 0.3)[:, None]
     fit += _normal(_CENTRES, 0.8, 0.15) + _normal(np.log(_WIDTHS), np.log(0.25), 0.25)
-    return divmod(int(fit.argmax()), fit.shape[1])
+    return divmod(int(fit.argmax()), len(_CENTRES))
 
 
 def _amounts(

@@ -1,0 +1,1 @@
+"""The Python API, on pandas and Polars frames. `bloomlink` exports its names."""

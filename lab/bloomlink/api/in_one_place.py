@@ -1,0 +1,150 @@
+"""Linking, integrating and scoring, for someone who holds every party's rows."""
+
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from bloomlink.api import arguments
+from bloomlink.api.arguments import Data, File, Frame, Parties, Reading
+from bloomlink.cluster_files import cluster_frames
+from bloomlink.evaluation import Truth
+from bloomlink.evaluation.measures import Measures, measure
+from bloomlink.evaluation.pairs import numbered
+from bloomlink.evaluation.results import Result
+from bloomlink.evaluation.truth import COLUMNS
+from bloomlink.integration.settings import Settings
+from bloomlink.linking import link_tables, with_truth
+from bloomlink.rehearsal import Rehearsal
+from bloomlink_common.arrays import Indexes
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study import Study
+from bloomlink_common.vocabulary import Scheme
+from bloomlink_linker.options import Method, Options, Search
+from bloomlink_linker.report import render
+from bloomlink_owner.drafting import Choices
+from bloomlink_owner.reading import Table
+from bloomlink_owner.secret import load_secret
+
+
+class Clusters(Mapping[str, Frame]):
+    """Each party's id and cluster_id, in its rows' order and in its own kind of frame."""
+
+    def __init__(self, given: dict[str, Data], tables: dict[str, Table], labels: Indexes) -> None:
+        self._given, self._tables, self._labels = given, tables, labels
+        self._ids = {name: table.ids() for name, table in tables.items()}
+        self._frames = {
+            name: arguments.clusters_like(given[name], tables[name], frame)
+            for name, frame in cluster_frames(self._ids, labels).items()
+        }
+
+    def __getitem__(self, party: str) -> Frame:
+        return self._frames[party]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __repr__(self) -> str:
+        clusters = pl.Series(self._labels).n_unique()
+        return f"<{len(self._labels):,} rows of {', '.join(self)} in {clusters:,} clusters>"
+
+    def _result(self) -> Result:
+        return Result(self._ids, numbered(self._labels))
+
+
+class Linked(Clusters):
+    """The clusters of `link`, with the study, the summary and the report of its run."""
+
+    def __init__(self, given: dict[str, Data], tables: dict[str, Table], done: Rehearsal) -> None:
+        super().__init__(given, tables, done.linkage.labels)
+        self._done = done
+        self.study = done.study
+        self.summary = done.linkage.summary
+
+    def recut(self, threshold: float) -> "Linked":
+        """The clusters at another cut, on the report's scale, with no new search."""
+        done = replace(self._done, linkage=self._done.linkage.recut(threshold))
+        return Linked(self._given, self._tables, done)
+
+    def report(self, truth: "Frame | File | None" = None) -> str:
+        """The operator's report, as one HTML page. With the truth, it has the true curves."""
+        if truth is None:
+            return render(self.summary)
+        return render(with_truth(self._done.linkage, _truth(truth).entities(self._ids)))
+
+    def _result(self) -> Result:
+        return replace(super()._result(), dendrogram=self._done.linkage.dendrogram)
+
+
+def link(
+    parties: Parties,
+    *,
+    scheme: str = Scheme.DIFFUSED,
+    threshold: float | None = None,
+    no_duplicates: Collection[str] = (),
+    search: str = Search.FOREST,
+    linkage: str = Method.AVERAGE,
+    study: Study | File | None = None,
+    secret: File | None = None,
+    threads: int | None = None,
+    read: Reading = None,
+) -> Linked:
+    """Rehearse the whole protocol, as `bloomlink link` does."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise BloomlinkError("Give a threshold from 0 to 1.")
+    given = arguments.named(parties)
+    tables = arguments.opened(given, read)
+    options = Options(
+        search=arguments.as_word(Search, search),
+        method=arguments.as_word(Method, linkage),
+        threshold=threshold,
+        threads=threads,
+    )
+    done = link_tables(
+        tables,
+        Choices(arguments.as_word(Scheme, scheme)),
+        options,
+        None if study is None else arguments.as_study(study),
+        None if secret is None else load_secret(Path(secret)),
+        frozenset([no_duplicates] if isinstance(no_duplicates, str) else no_duplicates),
+    )
+    for warning in (*done.cautions, *done.linkage.summary.warnings):
+        warnings.warn(warning, stacklevel=2)
+    return Linked(given, tables, done)
+
+
+def integrate(
+    parties: Parties, settings: Settings | None = None, *, read: Reading = None
+) -> Clusters:
+    """Link in the clear, as `bloomlink integrate` does."""
+    from bloomlink.integration import pipeline
+
+    given = arguments.named(parties)
+    tables = arguments.opened(given, read)
+    return Clusters(given, tables, pipeline.integrate(tables, settings).labels)
+
+
+def evaluate(clusters: Parties, truth: "Frame | File") -> Measures:
+    """Score a result, or any frames or files of id and cluster_id, against party, id and entity."""
+    result = clusters._result() if isinstance(clusters, Clusters) else _result(clusters)
+    return measure(result, _truth(truth))
+
+
+def _truth(truth: "Frame | File") -> Truth:
+    return Truth(arguments.as_text(truth, COLUMNS, "The truth"))
+
+
+def _result(clusters: Parties) -> Result:
+    frames = {
+        name.removesuffix(".clusters"): arguments.as_text(
+            data, ("id", "cluster_id"), f"Party {name}"
+        )
+        for name, data in arguments.named(clusters).items()
+    }
+    labels = numbered(pl.concat(frames.values())["cluster_id"])
+    return Result({name: frame["id"] for name, frame in frames.items()}, labels)
