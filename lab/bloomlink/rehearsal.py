@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -43,7 +44,9 @@ def rehearse(
     warnings = []
     if study is None:
         with progress.bar("Drafting the study"):
-            described = in_threads(describe, tables.values(), options.threads)
+            whole = any(table.whole_name for table in tables.values())
+            measure = partial(describe, whole_names=whole)
+            described = in_threads(measure, tables.values(), options.threads)
         profiles = dict(zip(tables, described, strict=True))
         study = rehearsal_study(profiles, choices or Choices(), tables)
         warnings = cautions(study, profiles)

@@ -37,6 +37,8 @@ class Linkage:
     party: Bytes
     threshold: float
     run: Run
+    compared: tuple[Indexes, Indexes, Indexes] | None = None
+    """The candidates as pairs of nodes, and each row's node. They are not stored."""
 
     @cached_property
     def labels(self) -> Indexes:

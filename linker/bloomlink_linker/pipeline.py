@@ -48,7 +48,8 @@ def link(records: Records, options: Options) -> Linkage:
     empty = records.party[rows.node < 0]
     parties = party_runs(records.parties, records.party, empty, nodes, exclusive)
     run = describe_run(nodes, options, heights, observed, parties, search, seconds)
-    return Linkage(dendrogram, confidence, records.party, heights.cut, run)
+    compared = pairs.left, pairs.right, rows.node
+    return Linkage(dendrogram, confidence, records.party, heights.cut, run, compared)
 
 
 def describe_run(

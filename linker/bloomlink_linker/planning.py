@@ -15,7 +15,9 @@ _MOST_JOINS = 30
 
 def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
     if has_one_segment(study):
-        return Plan((), (Scan(study.segments[0].words, threshold, diffused=False),))
+        # The pairs below a given threshold show the scorer how many above it are false.
+        highest = 1.0 if threshold is None else threshold
+        return Plan((), (Scan(study.segments[0].words, highest_floor=highest),))
     if study.scheme is Scheme.ABF:
         return Plan(_field_joins(study, rows), (Scan(slice(0, study.width), None, diffused=False),))
     return Plan(

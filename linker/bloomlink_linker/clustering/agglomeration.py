@@ -23,12 +23,14 @@ def agglomerate(
     weight: Floats | None = None,
     exclusive: Integers | None = None,
     floor: float = -np.inf,
+    absent: float = 0.0,
 ) -> Dendrogram:
     """Merge the two closest clusters, again and again, while their score reaches `floor`.
 
     Each pair is given at most once; a pair that is not given is unknown, and counts for nothing.
     `weight` is each pair's weight in an average. `exclusive` is a bit mask for each row: rows
     that share a bit never share a cluster. Ties go to the pair that was given first.
+    An average is over a weight of at least `absent` for each pair, the shortfall scoring 0.
     """
     ends = np.stack([left, right], axis=1).astype(np.int32)
     height = np.array(score, np.float64)
@@ -41,7 +43,8 @@ def agglomerate(
     merged = lone & (height >= floor) & (masks[left] & masks[right] == 0)
     queued = np.flatnonzero(~lone)
     queued = queued[np.argsort(-height[queued], kind="stable")]
-    _merge(ends.ravel(), height, weight, queued, masks, degree, _RULES[method], floor, merged)
+    rule, absent = _RULES[method], float(absent if method is Method.AVERAGE else 0)
+    _merge(ends.ravel(), height, weight, queued, masks, degree, rule, floor, absent, merged)
 
     merges = np.flatnonzero(merged)
     merges = merges[np.argsort(-height[merges], kind="stable")]
@@ -60,6 +63,7 @@ def _merge(
     degree: Integers,
     rule: int,
     floor: float,
+    absent: float,
     merged: Flags,
 ) -> None:
     """Greedy agglomeration. Edge e joins the clusters ends[2e] and ends[2e + 1].
@@ -71,6 +75,7 @@ def _merge(
     first_end = np.full(count, -1, np.int64)
     next_end = np.empty(len(ends), np.int64)
     alive = np.ones(len(height), np.bool_)
+    size = np.ones(count)
     between = {-1: -1}
     for edge in queued:
         for end in range(2 * edge, 2 * edge + 2):
@@ -102,11 +107,18 @@ def _merge(
         kept, gone = ends[2 * edge], ends[2 * edge + 1]
         if masks[kept] & masks[gone]:
             continue
+        least = absent * size[kept] * size[gone]
+        if weight[edge] < least:
+            height[edge] *= weight[edge] / least
+            weight[edge], moved[edge] = least, True
+            heapq.heappush(changed, (-height[edge], edge))
+            continue
         if degree[kept] < degree[gone]:
             kept, gone = gone, kept
         merged[edge], alive[edge] = True, False
         masks[kept] |= masks[gone]
         degree[kept] += degree[gone]
+        size[kept] += size[gone]
         following = first_end[gone]
         while following >= 0:
             end, following = following, next_end[following]

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, UNKNOWN, agreement_level, levels_by_distance
+from bloomlink_common.agreement import (
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    UNKNOWN,
+    agreement_level,
+    levels_by_distance,
+)
 from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers, Levels, Words
 from bloomlink_common.kernels import kernel, popcount
 from bloomlink_common.segments import Segment, SegmentKind

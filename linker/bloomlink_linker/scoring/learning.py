@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, LEVELS
+from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVELS
 from bloomlink_common.arrays import Floats, Integers, Levels
 from bloomlink_common.vocabulary import PERSONAL, Kind
+from bloomlink_linker.scoring.calibrating import calibrated
 from bloomlink_linker.scoring.mixture import Cells, Mixture
 from bloomlink_linker.scoring.relations import JUNIOR, KIN, RELATIONS, SAME, STRANGER, TWIN, depths
 
@@ -20,7 +21,7 @@ _TIED_ROUNDS, _FREE_ROUNDS = 40, 10
 _MOST_CELLS = 20_000
 _USUAL_AGREEMENT = np.array([0.85, 0.06, 0.04, 0.02, 0.03])
 _PRIOR_PAIRS = 10
-_MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2}
+_MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
 """Pairs that differ here more often than this are relatives, however few matches there are."""
 _HOUSEHOLDS = 0.03
 """A file with fewer relatives than this is taken to hold few twins and juniors too."""
@@ -50,9 +51,10 @@ def learn(setting: Setting, levels: Levels, stratum: Integers, weight: Floats) -
         mass = model.posterior(model.likelihood(patterns), stratum) * count[:, None, None]
         found = np.zeros((pairs.size, *mass.shape[1:]))
         np.add.at(found, stratum, mass)
+        found[:, SAME] *= _borne_out(model, patterns, stratum, mass[:, SAME].sum(axis=1))[:, None]
         expected = _expected(setting, pairs, found.reshape(model.expected.shape), step)
         model = replace(model, alike=_alike(model, patterns, mass), expected=expected)
-    return model
+    return calibrated(model, patterns, count)
 
 
 def _thinned(cells: Cells, count: Floats) -> tuple[Levels, Integers, Floats]:
@@ -75,7 +77,23 @@ def _first_guess(setting: Setting, pairs: Floats, candidates: Floats) -> Mixture
     found[..., -1] = candidates.reshape(*pairs.shape, 1) * share
     found[..., :-1] = found[..., -1:] / 10
     alike = np.tile(_USUAL_AGREEMENT, (len(setting.kinds), 1))
-    return Mixture(setting.kinds, alike, setting.chance, _expected(setting, pairs, found, 0))
+    expected, uncorrected = _expected(setting, pairs, found, 0), np.empty((0, len(alike)), np.int8)
+    return Mixture(setting.kinds, alike, setting.chance, expected, uncorrected, np.ones(0))
+
+
+def _borne_out(model: Mixture, patterns: Levels, stratum: Integers, matches: Floats) -> Floats:
+    """For each stratum, the share of its supposed matches that its clear ones account for.
+
+    Where there are matches, most agree on all that is personal. Without this, a party that holds
+    whole households and no duplicates would have its twins and juniors taken for duplicates.
+    """
+    personal = [kind in PERSONAL and kind is not Kind.MIDDLE for kind in model.kinds]
+    clear = (patterns[:, personal] < FAR).all(axis=1)
+    usual = model.alike[personal, :FAR].sum(axis=1).prod()
+    strata = len(model.expected) ** 2
+    supported = np.bincount(stratum, matches * clear, strata) / usual
+    share: Floats = np.minimum(supported / (np.bincount(stratum, matches, strata) + 1e-9), 1)
+    return share
 
 
 def _alike(model: Mixture, patterns: Levels, mass: Floats) -> Floats:

@@ -27,6 +27,10 @@ class Mixture:
     """Shape (fields, levels): their u."""
     expected: Floats
     """Shape (parties, parties, relations, homes): the number of pairs in each class."""
+    common: Levels
+    """Shape (patterns, fields): the patterns whose odds of a match are corrected."""
+    factors: Floats
+    """Their corrections."""
 
     def tables(self) -> tuple[Floats, Floats]:
         """Shape (fields, levels + 1, classes): each level's chance, and how much is from `alike`.
@@ -53,6 +57,12 @@ class Mixture:
                 given = patterns[:, self.kinds.index(Kind.GIVEN)]
                 factor[(given >= EQUAL) & (given <= CLOSE)] = 1
             likelihood *= factor
+        both = np.concatenate([self.common, patterns])
+        member = Cells.of(both, np.zeros(len(both), np.int64)).member
+        correction = np.ones(len(both))
+        correction[member[: len(self.common)]] = self.factors
+        by_relation = likelihood.reshape(len(patterns), *self.expected.shape[2:])
+        by_relation[:, SAME] *= correction[member[len(self.common) :], None]
         return likelihood
 
     def posterior(self, likelihood: Floats, stratum: Integers) -> Floats:

@@ -15,6 +15,8 @@ class Scan:
     floor: float | None = None
     """Unset, the search chooses it from a sample."""
     diffused: bool = False
+    highest_floor: float = 1.0
+    """A floor that the search chooses is no higher."""
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def floor_of(filters: Filters, party: Bytes, scan: Scan, threads: int | None) ->
         return scan.floor
     usual = float(np.interp(np.log10(max(len(party), 1)), [5, 6], [10, 3]))
     parties = int(np.count_nonzero(np.bincount(party)))
-    return floor_for(filters, usual + 0.75 * max(parties - 2, 0), threads)
+    return min(scan.highest_floor, floor_for(filters, usual + 0.75 * max(parties - 2, 0), threads))
 
 
 def floor_for(filters: Filters, pairs_a_row: float, threads: int | None = 1) -> float:

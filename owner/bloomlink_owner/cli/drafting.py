@@ -77,7 +77,8 @@ def init(
         refuse_existing(out)
     others = {str(path): drafting.load_profile(path) for path in profiles or ()}
     table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
-    parties = {str(file): drafting.describe(table), **others}
+    own = drafting.describe(table, whole_names=drafting.has_whole_names(others.values()))
+    parties = {str(file): own, **others}
     choices = drafting.Choices(scheme, hashing, bits, hashes, sample, xor, expected_rows, standing)
     study = drafting.study_from(list(parties.values()), choices)
     save_study(study, out)

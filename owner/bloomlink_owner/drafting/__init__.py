@@ -1,7 +1,7 @@
 """Drafting a study: measuring a file coarsely, and choosing segments that suit it."""
 
 from bloomlink_owner.drafting.choices import Choices
-from bloomlink_owner.drafting.draft import draft_study, study_from
+from bloomlink_owner.drafting.draft import draft_study, has_whole_names, study_from
 from bloomlink_owner.drafting.explaining import cautions, explain
 from bloomlink_owner.drafting.measuring import describe
 from bloomlink_owner.drafting.profile import Profile, load_profile, save_profile
@@ -13,6 +13,7 @@ __all__ = [
     "describe",
     "draft_study",
     "explain",
+    "has_whole_names",
     "load_profile",
     "save_profile",
     "study_from",

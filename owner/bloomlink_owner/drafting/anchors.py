@@ -28,11 +28,12 @@ _COMPARED_FIRST = (
 def allowance(people: int, relatives: float) -> float:
     """How many other people an average row may share a key with, over all anchors together.
 
-    A linker that knows who a record is learns who shares a key with it. This keeps such people
-    under 1% when 1,000 records are known, and keeps chains of them short in any larger study.
+    A linker that knows who a record is learns who shares a key with it. With no known
+    record, it can still find up to a quarter of such pairs in a register, by the keys they share.
+    The first limit holds the one attack under 1% with 1,000 known, and the second the other.
     Twins and juniors share keys whatever is chosen, and take their part first.
     """
-    return min(0.03 * max(1, people / 5_000), 0.15) - 0.009 * min(relatives, 2)
+    return min(0.033 * max(1, people / 5_000), 0.05) - 0.012 * min(relatives, 1.8)
 
 
 def choose_anchors(

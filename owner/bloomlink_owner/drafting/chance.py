@@ -35,20 +35,12 @@ def chance_equal(code: Integers, witnesses: Sequence[Words], typical: float) -> 
     return float((weight[_strangers(left, right, witnesses)].sum() + 1) / (pairs + 1 / typical))
 
 
-def repeats(code: Integers, witness: Words) -> Flags:
-    """The rows that equal another on a value, are near it on the witness, and come after it."""
-    left, right, _ = neighbours(code)
-    repeated = np.zeros(len(code), np.bool_)
-    repeated[right[_levels(witness, left, right) <= NEAR]] = True
-    return repeated
-
-
 def chance_levels(filters: Words, witnesses: Sequence[Words]) -> Floats:
     """The chance of each level of agreement, from a sample of pairs of strangers."""
     present = np.flatnonzero(filters.any(axis=1))
     draws = min(_RANDOM_PAIRS, len(present) ** 2 // 2)
     left, right = np.random.default_rng(0).choice(present, (2, draws))
-    level = _levels(filters, left, right)
+    level = levels_of(filters, left, right)
     alike = np.flatnonzero((level < DIFFERENT) & (left != right))
     alike = alike[_strangers(left[alike], right[alike], witnesses)]
     draws *= _strangers(left[:1_000], right[:1_000], witnesses).mean() if draws else 0
@@ -56,7 +48,7 @@ def chance_levels(filters: Words, witnesses: Sequence[Words]) -> Floats:
     return chance
 
 
-def _levels(filters: Words, left: Integers, right: Integers) -> Levels:
+def levels_of(filters: Words, left: Integers, right: Integers) -> Levels:
     distance = np.bitwise_count(filters.take(left, 0) ^ filters.take(right, 0)).sum(axis=1)
     present = (filters[left, 0] != 0) & (filters[right, 0] != 0)
     return np.where(present, levels_by_distance(64 * filters.shape[1])[distance], DIFFERENT + 1)
@@ -64,7 +56,7 @@ def _levels(filters: Words, left: Integers, right: Integers) -> Levels:
 
 def _strangers(left: Integers, right: Integers, witnesses: Sequence[Words]) -> Flags:
     """The pairs that are near on no witness, and differ on two if there are three."""
-    levels = np.array([_levels(filters, left, right) for filters in witnesses], np.int8)
+    levels = np.array([levels_of(filters, left, right) for filters in witnesses], np.int8)
     levels = levels.reshape(len(witnesses), len(left))
     differing = (levels == DIFFERENT).sum(axis=0)
     strangers: Flags = (levels > NEAR).all(axis=0) & (differing >= min((len(levels) + 1) // 2, 2))

@@ -2,7 +2,7 @@
 
 import secrets
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pydantic
 
@@ -32,7 +32,9 @@ def draft_study(
     table: Table, profiles: Sequence[Profile] = (), choices: Choices | None = None
 ) -> Study:
     """A study for the drafter's table and the other parties' profiles."""
-    return study_from([describe(table), *profiles], choices or Choices())
+    return study_from(
+        [describe(table, whole_names=has_whole_names(profiles)), *profiles], choices or Choices()
+    )
 
 
 def study_from(profiles: Sequence[Profile], choices: Choices) -> Study:
@@ -77,8 +79,12 @@ def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:
     )
 
 
+def has_whole_names(profiles: Iterable[Profile]) -> bool:
+    return any(profile.whole_name for profile in profiles)
+
+
 def _names(profiles: Sequence[Profile]) -> Names:
-    return Names.WHOLE if any(profile.whole_name for profile in profiles) else Names.SPLIT
+    return Names.WHOLE if has_whole_names(profiles) else Names.SPLIT
 
 
 def _households(profiles: Sequence[Profile]) -> float:
@@ -120,7 +126,13 @@ def _shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
     for profile in profiles:
         for field in profile.fields:
             held.setdefault(field.name, []).append(field)
-    fields = [_merged(same) for same in held.values() if len(same) >= min(2, len(profiles))]
+
+    def least(field: FieldProfile) -> int:
+        """Whole names give every party a middle name, even one whose profile shows none."""
+        joined = field.kind is Kind.MIDDLE and has_whole_names(profiles)
+        return 1 if joined else min(2, len(profiles))
+
+    fields = [_merged(same) for same in held.values() if len(same) >= least(same[0])]
     fields = [field for field in fields if field.kind is Kind.SEX or field.surprise[0] >= 0.5]
     if not fields:
         raise BloomlinkError(

@@ -1,0 +1,90 @@
+"""A sample of cleaned rows, and a rough guess at which of them repeat a person."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, combinations
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.agreement import NEAR
+from bloomlink_common.arrays import Flags, Integers, Words
+from bloomlink_common.study import LOCKED_BITS, Field
+from bloomlink_common.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, Form, Kind
+from bloomlink_owner.cleaning.forms import in_form
+from bloomlink_owner.drafting.chance import chance_equal, codes, levels_of, neighbours
+from bloomlink_owner.schemes import field_filters
+
+_WITNESS_CHANCE = 1 / 40
+"""A field on which strangers agree less often than this shows that two rows are related."""
+_LONGEST_CHAIN = 10
+_NEAR_CHANCE = 2**-7
+_MEASURING_KEY = bytes(32)
+"""The filters made under it are compared here and dropped, so it need not be secret."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    frame: pl.DataFrame
+    filters: dict[Field, Words]
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, fields: list[Field]) -> Self:
+        return cls(
+            frame, {f: field_filters(LOCKED_BITS, _MEASURING_KEY, f, frame[f.name]) for f in fields}
+        )
+
+    def codes(self, field: Field, form: Form = Form.WHOLE) -> Integers:
+        return codes(self.frame.select(in_form(pl.col(field.name), form)).to_series())
+
+    @cached_property
+    def telling(self) -> dict[Field, float]:
+        """The fields that can be witnesses, and how often any two rows agree on each."""
+        chance = {
+            field: chance_equal(self.codes(field), [], 2 ** -TYPICAL_SURPRISE[field.kind])
+            for field in self.filters
+        }
+        return {field: rate for field, rate in chance.items() if rate < _WITNESS_CHANCE}
+
+    def witnesses(self, field: Field) -> list[Words]:
+        """The filters that can tell whether two rows that agree on `field` are strangers."""
+        return [
+            self.filters[other]
+            for other in self.telling
+            if other != field and not (field.kind in HOME and other.kind in HOME)
+        ]
+
+    def persons(self) -> Integers:
+        """For each row, the first that a chain of strong resemblances joins it to.
+
+        Two rows resemble strongly if strangers seldom would, and if relatives would not either.
+        """
+        codes = {field: self.codes(field) for field in self.telling}
+        links = [np.empty((2, 0), np.int64)]
+        for equal in chain(combinations(codes, 1), combinations(codes, 2)):
+            left, right, _ = neighbours(_joined([codes[field] for field in equal]))
+            chance = np.full(len(left), math.prod(self.telling[field] for field in equal))
+            personal = np.full(len(left), any(field.kind in PERSONAL for field in equal))
+            for field in (other for other in codes if other not in equal):
+                near = levels_of(self.filters[field], left, right) <= NEAR
+                chance[near] *= max(self.telling[field], _NEAR_CHANCE)
+                personal |= near & (field.kind is Kind.GIVEN)
+            links.append(np.stack([left, right])[:, personal & (chance * len(self.frame) < 0.05)])
+        ends, person = np.concatenate(links, axis=1), np.arange(len(self.frame))
+        for _ in range(_LONGEST_CHAIN):
+            np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
+        return person
+
+    def only(self, kept: Flags) -> Self:
+        filters = {field: words[kept] for field, words in self.filters.items()}
+        return type(self)(self.frame.filter(kept), filters)
+
+
+def _joined(codes: list[Integers]) -> Integers:
+    """A number for each combination of values, and 0 where one is missing."""
+    if len(codes) == 1:
+        return codes[0]
+    both = np.where(codes[0] * codes[1] > 0, codes[0] * (len(codes[0]) + 1) + codes[1], 0)
+    return np.unique(np.append(both, 0), return_inverse=True)[1][:-1]
