@@ -26,6 +26,7 @@ ATTACKS: dict[str, Callable[[View], Guesses]] = {
     "tokens": token_learning,
 }
 _SEGMENTS_SHOWN = 5
+_SMALL_REGISTER = 1_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Audit:
             lines += ["", "Other people who have a segment equal to a known record's:"]
             lines += [f"{_percent(-share):>9}  {name}" for share, name in shared[:_SEGMENTS_SHOWN]]
         lines += ["", *self.assumptions]
+        if self.register < _SMALL_REGISTER:
+            lines.append(f"In so small a register, a blind guess scores {1 / self.register:.2%}.")
         if self.targets < self.others:
             lines.append(f"The slowest steps ran on a sample of {self.targets:,} people.")
         return "\n".join([*lines, "A better attack may find more: these are lower bounds."])

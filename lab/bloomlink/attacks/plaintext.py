@@ -1,6 +1,6 @@
 """Who is who in the plaintext: the people, the register that lists them, and their households."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +33,7 @@ class Census:
     """What the truth calls each of the register's people."""
 
 
-def entities_of(truth: Truth, tables: dict[str, Table]) -> pl.Series:
+def entities_of(truth: Truth, tables: Mapping[str, Table]) -> pl.Series:
     return pl.concat(truth.labels(name, table.ids()) for name, table in tables.items()).cast(
         pl.String
     )

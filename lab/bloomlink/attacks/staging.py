@@ -26,6 +26,8 @@ from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import SECRET_BYTES
 
 _KNOWN = 1_000
+_NO_TRUTH = "With no truth, the rows that a linkage puts together are one person."
+_NO_REGISTER = "The register is these files' own people, each with their usual values."
 
 
 @dataclass(frozen=True)
@@ -53,50 +55,28 @@ class Stage:
 
 
 def stage(study: Study, tables: Mapping[str, Table], scenario: Scenario) -> Stage:
+    _check(study, [*tables.values(), *filter(None, [scenario.register])], len(tables))
     random = np.random.default_rng(scenario.seed)
-    everything = [*tables.values(), *([scenario.register] if scenario.register else [])]
-    _check(study, everything, len(tables))
-    cleaned = [table.cleaned(study.fields, study.names) for table in everything]
     encoder = Encoder(study, random.bytes(SECRET_BYTES), threads=None)
-    values = pl.concat(cleaned[: len(tables)], rechunk=True)
-    words = encoder.encode(values)
-    clusters = _linked(study, words, cleaned[: len(tables)])
-
-    assumptions = []
-    if scenario.truth:
-        entities = plaintext.entities_of(scenario.truth, dict(tables))
-    else:
-        entities = pl.Series(clusters)
-        assumptions.append("With no truth, the rows that a linkage puts together are one person.")
-    if scenario.register is None:
-        census = plaintext.census_of_rows(values, entities)
-        assumptions.append("The register is these files' own people, each with their usual values.")
-    else:
-        listed = scenario.register.ids()
-        if not scenario.truth:
-            joint = _linked(study, np.vstack([words, encoder.encode(cleaned[-1])]), cleaned)
-            entities = plaintext.linked_entities(listed, joint)
-        census = plaintext.census_of_register(cleaned[-1], listed, entities)
+    frames = [table.cleaned(study.fields, study.names) for table in tables.values()]
+    words, clusters = _linked(encoder, frames)
+    census = _census(encoder, tables, frames, clusters, scenario)
+    assumptions = [_NO_TRUTH] * (not scenario.truth) + [_NO_REGISTER] * (not scenario.register)
     if scenario.households is None:
         household, assumption = plaintext.inferred_households(study, census)
         assumptions.append(assumption)
     else:
         household = plaintext.given_households(census, scenario.households)
-
     known = _known_rows(census, scenario.known, random)
     answers = _answers(study, census, household, known, scenario.targets, random)
-    people = len(census.register)
+    held = pl.concat([census.register, pl.concat(frames)[known]], rechunk=True)
     view = View(
         study,
         words,
         clusters,
-        Shadow(
-            study,
-            pl.concat([census.register, values[known]], rechunk=True),
-            random.bytes(SECRET_BYTES),
-        ),
-        people,
-        Landmarks(known, people + np.arange(len(known))),
+        Shadow(study, held, random.bytes(SECRET_BYTES)),
+        len(census.register),
+        Landmarks(known, np.arange(len(census.register), len(held))),
         np.flatnonzero(answers.weight[census.person]),
     )
     return Stage(view, answers, tuple(assumptions))
@@ -118,10 +98,30 @@ def _check(study: Study, tables: list[Table], parties: int) -> None:
             )
 
 
-def _linked(study: Study, words: Words, frames: list[pl.DataFrame]) -> Integers:
+def _linked(encoder: Encoder, frames: list[pl.DataFrame]) -> tuple[Words, Integers]:
+    """The records of these parties, and the clusters that the linker makes of them."""
+    words = encoder.encode(pl.concat(frames, rechunk=True))
     party = np.repeat(np.arange(len(frames), dtype=np.uint8), [len(frame) for frame in frames])
     parties = tuple(Party(str(number)) for number in range(len(frames)))
-    return link(Records(study, parties, words, party), Options()).labels.astype(np.int64)
+    linkage = link(Records(encoder.study, parties, words, party), Options())
+    return words, linkage.labels.astype(np.int64)
+
+
+def _census(
+    encoder: Encoder,
+    tables: Mapping[str, Table],
+    frames: list[pl.DataFrame],
+    clusters: Integers,
+    scenario: Scenario,
+) -> Census:
+    truth, study = scenario.truth, encoder.study
+    entities = plaintext.entities_of(truth, tables) if truth else pl.Series(clusters)
+    if scenario.register is None:
+        return plaintext.census_of_rows(pl.concat(frames), entities)
+    listed, register = scenario.register.ids(), scenario.register.cleaned(study.fields, study.names)
+    if not truth:
+        entities = plaintext.linked_entities(listed, _linked(encoder, [*frames, register])[1])
+    return plaintext.census_of_register(register, listed, entities)
 
 
 def _known_rows(census: Census, count: int | None, random: Generator) -> Integers:
