@@ -88,7 +88,9 @@ def completed(pool: Pool, settings: Settings) -> Settings:
         fced=not algorithm.keeps_dendrogram if settings.fced is None else settings.fced,
         mer=(settings.mer or 3) if algorithm is Algorithm.TPA else None,
         threshold=(
-            unlabelled_threshold(distance, settings.threads) if threshold is None else threshold
+            unlabelled_threshold(pool, distance, settings.threads)
+            if threshold is None
+            else threshold
         ),
     )
 

@@ -9,7 +9,7 @@ from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.candidates import equal_in, unpacked
 from bloomlink.integration.learned.chance import Chance
 from bloomlink.integration.learned.holdings import Holdings
-from bloomlink_common.agreement import CLOSE, EQUAL, FAR
+from bloomlink_common.agreement import CLOSE, EQUAL, FAR, UNKNOWN
 from bloomlink_common.arrays import Floats, Levels
 from bloomlink_common.vocabulary import Form, Kind
 from bloomlink_linker.scoring.learning import Setting, learn
@@ -18,7 +18,8 @@ from bloomlink_linker.scoring.relations import SAME, STRANGER
 
 _LEARNING_PAIRS = 300_000
 _UNSHOWN_HOUSEHOLDS = 0.5
-_KIN_FOUND = 0.3
+_KIN_FOUND = 0.5
+_KIN_WEIGHT = 0.05
 _RECURS = 0.3
 
 
@@ -47,8 +48,7 @@ class Model:
 
     def _recurrence(self, pairs: Pairs, levels: Levels) -> Floats:
         """A quite wrong given name or birth date seldom recurs, but a twin's or a junior's does."""
-        kinds = [attribute.kind for attribute in self.pool.attributes.values()]
-        personal = levels[:, [kind in (Kind.GIVEN, Kind.BIRTH_DATE) for kind in kinds]]
+        personal = _personal(self.pool, levels)
         copies = np.minimum(*pairs.sides(self.holdings.rows)).clip(max=4)
         return np.where((personal >= FAR).any(axis=1), _RECURS ** (copies - 1), 1)
 
@@ -75,11 +75,22 @@ def fitted(pool: Pool, holdings: Holdings, chance: Chance, pairs: Pairs, levels:
         chance=chance.by_level,
         sizes=holdings.sizes,
         households=_households(pool),
-        kin_found=_KIN_FOUND,
+        kin_found=_KIN_FOUND * _KIN_WEIGHT,
     )
     strata = holdings.drawn_strata(sample, random)
-    mixture = learn(setting, levels[at], strata, holdings.row_pairs(sample) / share)
+    # Blocks catch whole households, who would teach the model that matches differ in all that is
+    # personal. So those pairs count for little, and the model is told that it sees few relatives.
+    personal = _personal(pool, levels[at])
+    unlike = (personal >= FAR).any(axis=1) & ((personal >= FAR) | (personal == UNKNOWN)).all(axis=1)
+    weight = holdings.row_pairs(sample) / share * np.where(unlike, _KIN_WEIGHT, 1)
+    mixture = learn(setting, levels[at], strata, weight)
     return Model(pool, holdings, chance, mixture)
+
+
+def _personal(pool: Pool, levels: Levels) -> Levels:
+    """The levels of the attributes that tell relatives apart."""
+    telling = (Kind.GIVEN, Kind.BIRTH_DATE, Kind.IDENTIFIER)
+    return levels[:, [attribute.kind in telling for attribute in pool.attributes.values()]]
 
 
 def _households(pool: Pool) -> float:

@@ -1,0 +1,93 @@
+"""Integration with no options."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from bloomlink.evaluation import cluster_types, pairwise, read_truth
+from bloomlink.integration.pipeline import integrate, integrated
+from bloomlink.integration.settings import Settings
+from bloomlink.papers.mi_data import health_records
+from bloomlink.synth import Country, Recipe, synthesise
+from bloomlink_owner.reading import open_table
+from tests.commands import SHARED, needs_shared
+
+FLOORS = {
+    "households_us": 0.985,
+    "households_br": 0.985,
+    "pseudopeople_3party": 0.97,
+    "anonlink_5party": 0.985,
+    "febrl3": 0.99,
+    "febrl4": 0.995,
+    "fake_1000": 0.96,
+    "historical_50k": 0.9,
+    "rldata10000": 0.95,
+}
+
+
+def integrate_frames(frames):
+    return integrate({party: open_table(frame) for party, frame in frames.items()})
+
+
+@needs_shared
+@pytest.mark.parametrize("name", FLOORS)
+def test_it_reaches_the_floor_on_labelled_data(name):
+    folder = SHARED / "data" / name
+    found = integrate({path.stem: open_table(path) for path in sorted(folder.glob("?.csv"))})
+    entities = read_truth(folder / "truth.csv").entities(found.ids)
+    assert pairwise(found.labels, entities).f1 >= FLOORS[name]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "floor"),
+    [
+        (Recipe((3_000, 3_000)), 0.98),
+        (Recipe((3_000,) * 3, Country.BR), 0.97),
+        (Recipe((100, 100)), 0.95),
+        (Recipe((200, 8_000), overlap=0.8), 0.97),
+        (Recipe((3_000, 3_000), fields=("name", "street", "city", "phone", "email")), 0.94),
+    ],
+)
+def test_it_tells_people_from_their_households(recipe, floor):
+    made = synthesise(recipe)
+    assert pairwise(integrate_frames(made.parties).labels, made.truth["entity"]).f1 >= floor
+
+
+def test_it_meets_the_papers_figures_on_names_and_birth_dates():
+    data = health_records(40_000)
+    types = cluster_types(integrated(data.sources, Settings()).labels, data.entities)
+    assert types.accuracy >= 0.984
+    assert types.completeness >= 0.92
+
+
+def test_files_with_nobody_in_common_are_left_unlinked():
+    made = synthesise(Recipe((4_000, 4_000), overlap=0, duplicates=0))
+    assert integrate_frames(made.parties).labels.max() + 1 >= 0.997 * 8_000
+
+
+def test_rows_that_are_empty_or_share_only_a_sex_stay_apart():
+    made = synthesise(Recipe((1_000,), duplicates=0.3)).parties["a"]
+    bare = pl.DataFrame({"id": ["w", "x", "y", "z"], "sex": ["F", "F", None, None]})
+    labels = integrate_frames({"a": pl.concat([made, bare], how="diagonal")}).labels
+    assert np.bincount(labels)[labels[-4:]].tolist() == [1, 1, 1, 1]
+
+
+def test_many_identical_rows_make_one_cluster_and_harm_no_others():
+    made = synthesise(Recipe((2_000, 2_000)))
+    a, b = made.parties.values()
+    flood = a[[0] * 20_000].with_columns(id=pl.int_range(20_000).cast(pl.String))
+    labels = integrate_frames({"a": a, "b": pl.concat([b, flood])}).labels
+    assert len(set(labels[4_000:])) == 1
+    assert pairwise(labels[:4_000], made.truth["entity"]).f1 >= 0.98
+
+
+def test_the_threads_change_nothing():
+    sources = health_records(5_000).sources
+    one, two = (integrated(sources, Settings(threads=count)).labels for count in (1, 2))
+    assert np.array_equal(one, two)
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_the_smallest_files_are_clustered(rows):
+    person = {"first_name": "Ada", "last_name": "Quist", "dob": "1970-03-14"}
+    assert integrate_frames({"a": pl.DataFrame([person] * rows)}).labels.tolist() == [0] * rows
