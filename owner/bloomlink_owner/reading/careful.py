@@ -55,8 +55,12 @@ class CarefulParser:
                 return row
         except csv.Error:
             pass
-        lines.extendleft(reversed(taken[1:]))
         self.line += 1
+        # If what follows is not rows, the quotation mark is no stray: it opens a huge cell.
+        rows = sum(line.count(self.separator) >= len(self.columns) - 1 for line in taken)
+        if 2 * rows < sum(map(bool, map(str.strip, taken))):
+            raise self._unpaired()
+        lines.extendleft(reversed(taken[1:]))
         return self._with_stray_quotes(taken[0])
 
     def _with_stray_quotes(self, line: str) -> list[str]:
@@ -65,11 +69,14 @@ class CarefulParser:
         if len(line) <= csv.field_size_limit():
             row = self._quoted(iter([line.rstrip("\n")]), strict=False)
         if len(row) != len(self.columns):
-            raise BloomlinkError(
-                f"{self.name}, line {self.line}: a cell's quotation marks do not pair up, or it "
-                f"has more than {limits.MAX_CELL_CHARACTERS:,} characters. Mend that line."
-            )
+            raise self._unpaired()
         return row
+
+    def _unpaired(self) -> BloomlinkError:
+        return BloomlinkError(
+            f"{self.name}, line {self.line}: a cell's quotation marks do not pair up, or it has "
+            f"more than {limits.MAX_CELL_CHARACTERS:,} characters. Mend that line."
+        )
 
     def _quoted(self, lines: Iterator[str], *, strict: bool) -> list[str]:
         return next(

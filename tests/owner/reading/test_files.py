@@ -131,6 +131,7 @@ def test_a_sample_does_not_depend_on_the_order_of_rows(monkeypatch):
         (TEXT + "007,Secret,,,\n", "row 3 repeats row 1"),
         (TEXT + ",Secret,,,\n", "row 3 has no ID"),
         (TEXT + f"011,{'Secret' * 2000},,,\n", "row 3, column first: a cell has more than 10,000"),
+        (TEXT + '011,Ann,Lee,,"' + "Secret\n" * 30_000 + '"', "line 4: .* more than 10,000"),
         ("id," + "Secret" * 200_000, "a line of more than 1,000,000"),
         ("id" + ",c" * limits.MAX_COLUMNS + "\n1\n", "more than 2,000 columns"),
         (b"PK\x03\x04 broken", "damaged"),
