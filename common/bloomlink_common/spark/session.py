@@ -5,6 +5,7 @@ import re
 import socket
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,14 +22,13 @@ from bloomlink_common.errors import BloomlinkError
 
 LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
 """Python does the work, so the JVM would never earn back what its best compiler costs."""
-_SETTINGS = {
-    "spark.driver.defaultJavaOptions": LIGHT_JVM,
+_DEFAULTS = {
     "spark.executor.defaultJavaOptions": LIGHT_JVM,
     "spark.python.daemon.module": "bloomlink_common.spark.daemon",
     "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
     "spark.driver.maxResultSize": "0",
 }
+"""Each yields to the same setting in spark-defaults.conf."""
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
 _CAUSE = re.compile(r"^.*?(\w+(?:Error|Exception): .*)$", re.MULTILINE)
@@ -43,16 +43,17 @@ def spark_context(name: str, master: str | None, threads: int | None) -> Iterato
     if master.startswith(("local", f"spark://{LOOPBACK}:", "spark://localhost:")):
         os.environ.setdefault("SPARK_LOCAL_IP", LOOPBACK)
     conf = SparkConf(loadDefaults=False).setMaster(master).setAppName(name)
-    conf.setAll(list(_SETTINGS.items()))
+    conf.set("spark.driver.defaultJavaOptions", LIGHT_JVM)
+    # pyspark warns of pandas 3 as it starts, though nothing here passes it a pandas frame.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with TemporaryDirectory(prefix="bloomlink-") as folder:
         log = Path(folder, "driver.log")
         try:
             with _started(conf, log) as context:
                 yield context
         except (Py4JError, PySparkException) as error:
-            causes = _CAUSE.findall(str(error)) or _CAUSE.findall(log.read_text(errors="replace"))
             raise BloomlinkError(
-                f"Spark failed on {master}: {causes[-1] if causes else error}\n"
+                f"Spark failed on {master}: {_cause(error, log)}\n"
                 "Check the master's URL, and that every machine has Java 17 or 21 and the same "
                 "releases of Spark, Python and Bloomlink. The workers' logs say more."
             ) from None
@@ -63,6 +64,9 @@ def _started(conf: SparkConf, log: Path) -> Iterator[SparkContext]:
     with progress.bar("Starting Spark"), log.open("wb") as output:
         gateway = launch_gateway(conf, {"stdout": output, "stderr": output})
     try:
+        conf = SparkConf(_jvm=gateway.jvm)
+        for name, value in _DEFAULTS.items():
+            conf.setIfMissing(name, value)
         with SparkContext(conf=conf, gateway=gateway) as context:
             _await_executor(context)
             yield context
@@ -71,6 +75,15 @@ def _started(conf: SparkConf, log: Path) -> Iterator[SparkContext]:
             gateway.shutdown()
         gateway.proc.communicate()  # the JVM exits when its input closes
         SparkContext._gateway = SparkContext._jvm = None
+
+
+def _cause(error: Exception, log: Path) -> str:
+    """The innermost exception that Spark names or, if its JVM never started, what that printed."""
+    output = log.read_text(errors="replace")
+    if "JAVA_GATEWAY_EXITED" not in str(error):
+        output = str(error)
+    causes: list[str] = _CAUSE.findall(output) or output.strip().splitlines()[:1] or [str(error)]
+    return causes[-1]
 
 
 def _check_reachable(master: str) -> None:

@@ -40,10 +40,10 @@ def gather(tasks: Tasks, shards: Shards, sent: Sequence[str], scanned: Scanned) 
 
 
 def _gather(shards: Shards, sent: Sequence[str], scanned: Scanned, shard: int) -> int:
-    def received(names: Sequence[str]) -> Pairs:
-        return union(shards.folder.receive(name, np.int64, shard) for name in names)
-
-    kept = [strongest(scan.filters(), received(names), scan.keep) for scan, names in scanned]
-    pairs = union([received(sent), *kept])
+    kept = [
+        strongest(scan.filters(), shards.received(names, shard), scan.keep)
+        for scan, names in scanned
+    ]
+    pairs = union([shards.received(sent, shard), *kept])
     shards.folder.save(f"candidates-{shard}", pairs)
     return len(pairs)

@@ -1,11 +1,11 @@
 """From encoded files to results, stage by stage."""
 
 import tempfile
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from bloomlink_linker.spark.shards import store_nodes
 from bloomlink_linker.spark.tasks import Tasks
 from bloomlink_linker.summary import SearchRun, Summary
 
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
 
 @dataclass(frozen=True)
 class _Outcome:
@@ -45,22 +48,27 @@ def link_on_spark(
     """Write to `out` what the embedded engine would. Every executor must see it and the paths."""
     from bloomlink_common.spark.session import spark_context  # which executors need not load
 
-    start, uploads = time.perf_counter(), Uploads.checked(paths, study)
-    with (
-        work_folder(out) as folder,
-        spark_context("Bloomlink linker", options.master, options.threads) as context,
-    ):
+    uploads = Uploads.checked(paths, study)
+    with spark_context("Bloomlink linker", options.master, options.threads) as context:
+        return link_in(context, uploads, study, out, options, run)
+
+
+def link_in(
+    context: "SparkContext", uploads: Uploads, study: Study, out: Path, options: Options, run: int
+) -> Summary:
+    with work_folder(out) as folder:
         tasks = Tasks(context, Folder(folder))
-        outcome = _link(tasks, uploads, study, options, start)
+        outcome = _link(tasks, uploads, study, options)
         draft, summary = tasks.once("Writing the results", partial(_finish, uploads, outcome, run))
         for path in draft.iterdir():
             path.replace(out / path.name)
     return summary
 
 
-def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options, start: float) -> _Outcome:
-    shards = store_nodes(tasks, uploads, study, options)
-    seconds = {"read": time.perf_counter() - start}
+def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Outcome:
+    seconds: dict[str, float] = {}
+    with stage("read", "Reading", seconds):
+        shards = store_nodes(tasks, uploads, study, options)
     with stage("search", "Searching", seconds):
         found, searched = search(tasks, shards)
     with stage("score", "Scoring", seconds):

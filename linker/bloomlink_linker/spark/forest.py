@@ -19,7 +19,7 @@ from bloomlink_linker.search.pairs import Pairs, among, pack, union, unpack
 from bloomlink_linker.search.trees import grow_tree
 from bloomlink_linker.spark import partitions
 from bloomlink_linker.spark.partitions import Partition
-from bloomlink_linker.spark.scans import StoredScan
+from bloomlink_linker.spark.scans import StoredScan, with_own_floors
 from bloomlink_linker.spark.tasks import Tasks
 
 _FEWEST_AT_ONCE = 4
@@ -45,14 +45,16 @@ class SpreadForest(Forest):
     def watch(self, pairs: Pairs) -> None:
         self.tasks.folder.save(f"{self.scan.name}-watched", pairs)
 
-    def grow(self, filters: Filters, most: int, enough: Callable[[Pairs], bool]) -> None:
+    def _grow_to(self, filters: Filters, last: int, enough: Callable[[Pairs], bool]) -> bool:
         """Trees past the last one needed are dropped, so the cluster's size changes nothing."""
-        last = self.trees + most
+        if self.sent:
+            self.scan = with_own_floors(self.tasks, self.scan, self.sent, self.trees)
         while self.trees < last:
             for found in self._next_trees(last):
                 self.trees += 1
                 if enough(self._take(found)):
-                    return
+                    return True
+        return False
 
     def scan_rows(self, filters: Filters, rows: Indexes) -> None:
         work = partial(_scan_tiny_parties, self.scan, rows)
@@ -105,7 +107,8 @@ def _search(
         leaves = multibit_leaves(filters, party, options.leaf_size, options.max_depth)
     else:
         leaves = grow_tree(filters, filters.present, scan.seeds, tree)
-    return leaf_pairs(filters, leaves, leaves.groups(), scan.floor, scan.keep), leaves.compared
+    floor = scan.shards.folder.mapped(scan.own_floors)[nodes] if scan.own_floors else scan.floor
+    return leaf_pairs(filters, leaves, leaves.groups(), floor, scan.keep), leaves.compared
 
 
 def _scan_tiny_parties(scan: StoredScan, rows: Indexes, part: slice) -> _Found:

@@ -11,7 +11,9 @@ from bloomlink_linker.search import Scan, growing, sampling
 from bloomlink_linker.search.comparing import Neighbours
 from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
+from bloomlink_linker.search.forest import _CLEARLY_BETTER
 from bloomlink_linker.search.pairs import Pairs
+from bloomlink_linker.search.pruning import prune
 from bloomlink_linker.search.trees import Seeds, leaf_size_for
 from bloomlink_linker.spark.shards import Shards
 from bloomlink_linker.spark.tasks import Tasks
@@ -31,6 +33,8 @@ class StoredScan:
     """The nodes whose pairs measure the recall."""
     tiny: Indexes
     """The nodes of tiny parties."""
+    own_floors: str | None = None
+    """The array of each node's floor, once some are known to lie in crowds."""
 
     @property
     def name(self) -> str:
@@ -71,6 +75,23 @@ def probed(tasks: Tasks, scan: StoredScan) -> tuple[StoredScan, Pairs]:
     found = Neighbours.joined(tasks.each("Scanning a sample", partial(_probe, scan), parts))
     pairs, floor = sampling.owed_pairs(found, len(scan.queries), scan.floor)
     return replace(scan, floor=floor), pairs
+
+
+def with_own_floors(tasks: Tasks, scan: StoredScan, sent: list[str], trees: int) -> StoredScan:
+    """As in `Forest`, a node that the pairs `sent` have filled takes only clearly better ones."""
+    name = f"{scan.name}-floors-{trees}"
+    tasks.folder.reserve(name, np.float64, scan.shards.count)
+    work = partial(_raise_floors, scan, sent, name)
+    crowded = any(tasks.each("Finding crowds", work, range(len(scan.shards))))
+    return replace(scan, own_floors=name) if crowded else scan
+
+
+def _raise_floors(scan: StoredScan, sent: list[str], name: str, shard: int) -> bool:
+    span = scan.shards.span(shard)
+    cutoffs = prune(scan.filters(), scan.shards.received(sent, shard), scan.keep)[1][span]
+    floors = np.where(cutoffs, cutoffs + _CLEARLY_BETTER, scan.floor)
+    scan.shards.folder.fill(name, span.start, [floors])
+    return bool(cutoffs.any())
 
 
 def _name(shards: Shards, scan: Scan) -> str:

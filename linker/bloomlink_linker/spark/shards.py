@@ -1,5 +1,6 @@
 """The nodes of all parties, as arrays that tasks map. A shard is a range of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from bloomlink_common.study import Study
 from bloomlink_linker.nodes import Nodes, Rows, number_nodes, party_order
 from bloomlink_linker.options import Options
 from bloomlink_linker.records import Party
-from bloomlink_linker.search.pairs import Pairs
+from bloomlink_linker.search.pairs import Pairs, union
 from bloomlink_linker.spark.folder import Folder
 from bloomlink_linker.spark.reading import DEALT, Uploads, read_uploads
 from bloomlink_linker.spark.tasks import Tasks
@@ -77,6 +78,9 @@ class Shards:
         """A pair belongs to the shard of its lower node."""
         shard = np.searchsorted(self.starts[1:] << 32, pairs, side="right")
         self.folder.send(name, pairs, shard, len(self))
+
+    def received(self, names: Iterable[str], shard: int) -> Pairs:
+        return union(self.folder.receive(name, np.int64, shard) for name in names)
 
 
 def store_nodes(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> Shards:

@@ -1,0 +1,40 @@
+from functools import cache
+
+import polars as pl
+import pytest
+
+from bloomlink.synth import Recipe, synthesise
+from bloomlink_common.study_file import save_study
+from bloomlink_common.vocabulary import Scheme
+from bloomlink_owner.drafting import Choices, draft_study
+from bloomlink_owner.encoding import encode_file
+from bloomlink_owner.reading import open_table
+
+
+def with_awkward_rows(frame):
+    """Exact copies, more of one than a model counts, and rows with nothing in them."""
+    blank = frame.head(12).with_columns(pl.exclude("id").cast(pl.String).str.slice(0, 0))
+    rows = pl.concat([frame, frame.head(30), *[frame.head(1)] * 6], how="vertical")
+    return pl.concat([rows.cast(pl.String), blank.cast(pl.String)]).drop("id")
+
+
+@pytest.fixture(scope="package")
+def encoded(tmp_path_factory):
+    """Makes a study and the files of three parties. The third is tiny."""
+
+    @cache
+    def tables(rows):
+        parties = synthesise(Recipe(rows=(rows // 2, rows // 2, 300))).parties
+        return {name: open_table(with_awkward_rows(frame)) for name, frame in parties.items()}
+
+    @cache
+    def make(scheme, rows, xor=None):
+        folder = tmp_path_factory.mktemp(scheme)
+        choices = Choices(scheme=Scheme(scheme), xor=xor, study_id="5" * 32)
+        study = draft_study(tables(rows)["a"], choices=choices)
+        save_study(study, folder / "study.toml")
+        for name, table in tables(rows).items():
+            encode_file(table, study, bytes(range(32)), folder / f"{name}.enc")
+        return study, {name: folder / f"{name}.enc" for name in tables(rows)}
+
+    return make
