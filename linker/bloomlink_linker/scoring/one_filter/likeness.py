@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Bytes
+from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.nodes import Nodes
 from bloomlink_linker.scoring.comparing import overlaps
 from bloomlink_linker.scoring.contract import Pairs
@@ -33,30 +34,37 @@ class Likeness:
 
     tokens: NDArray[np.float32]
     """For each number of ones, the tokens behind them."""
+    hidden: float
+    """For each conflicting token that the ones show, how many there are."""
     crowding: NDArray[np.float32]
     """For each node, the likeness that it owes to resembling more records than most do."""
 
     @classmethod
     def of(cls, nodes: Nodes, candidates: Iterable[Pairs]) -> "Likeness":
         segment, count = nodes.study.segments[0], len(nodes.party)
-        # The insertions that leave so many ones in a Bloom filter, up to a factor.
-        tokens = -np.log1p(-np.arange(segment.bits + 1) / (segment.bits + 1))
         some = np.arange(min(count, _SAMPLE), dtype=np.int32)
         ones = np.sort(overlaps(nodes.words, segment, some, some)[0])
-        complete = tokens[ones[3 * len(ones) // 4] if count else -1]
+        complete = ones[3 * len(ones) // 4] if count else segment.bits
+        full = np.arange(segment.bits + 1) / (segment.bits + 1)
+        if nodes.study.scheme is Scheme.RLB:
+            # Fields have bits of their own, so only a rival value's ones can hide a token's.
+            tokens, hidden = full, 1 / (1 - full[complete])
+        else:
+            tokens, hidden = -np.log1p(-full), 1
 
         degree = np.zeros(count)
         for pairs in candidates:
             degree += np.bincount(np.append(pairs.left, pairs.right), minlength=count)
         mean = degree.sum() / max(count, 1)
         crowding = np.log((degree + mean / 10 + 1) / (mean + mean / 10 + 1)) / USUAL_SLOPE
-        return cls(*((part / _STEP).astype(np.float32) for part in (tokens / complete, crowding)))
+        tokens = tokens / tokens[complete] / _STEP
+        return cls(tokens.astype(np.float32), float(hidden), (crowding / _STEP).astype(np.float32))
 
     def grades(self, nodes: Nodes, pairs: Pairs) -> Bytes:
         """Each pair's place in LIKENESS."""
         left, right, both = overlaps(nodes.words, nodes.study.segments[0], pairs.left, pairs.right)
         fewer, more = self.tokens[np.minimum(left, right)], self.tokens[np.maximum(left, right)]
-        conflicting = self.tokens[left + right - both] - more
+        conflicting = self.hidden * (self.tokens[left + right - both] - more)
         grade = fewer - conflicting - _CONFLICT * conflicting - _GAP * (more - fewer)
         grade -= self.crowding[pairs.left] + self.crowding[pairs.right] + LIKENESS[0] / _STEP
         grades: Bytes = grade.round().clip(0, GRADES - 1).astype(np.uint8)

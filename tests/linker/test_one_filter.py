@@ -1,0 +1,84 @@
+"""The scorer of `clk` and `rlb`, with no labels and no threshold."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import bloomlink
+from bloomlink.rehearsal import REHEARSAL_SECRET, encode_tables
+from bloomlink.synth import Recipe, synthesise
+from bloomlink.synth.recipe import Country, Households
+from bloomlink_linker.nodes import as_nodes
+from bloomlink_linker.scoring import Pairs
+from bloomlink_linker.scoring.one_filter import fit_filter, fit_filter_in_blocks
+from bloomlink_owner.encoding_frames import encode_frame
+from bloomlink_owner.reading import open_table
+from tests.commands import SHARED, needs_shared
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+POPULATIONS = {
+    "small": Recipe(rows=(100, 100)),
+    "full overlap": Recipe(rows=(3000, 3000), overlap=1, duplicates=0, errors=2),
+    "unequal": Recipe(rows=(200, 8000), overlap=1, duplicates=0),
+    "one file of large clusters": Recipe(rows=(3000,), duplicates=0.8),
+    "five parties": Recipe(rows=(1000,) * 5, country=Country.BR),
+}
+
+
+@pytest.mark.parametrize("scheme", ["clk", "rlb"])
+@pytest.mark.parametrize("name", POPULATIONS)
+def test_the_learnt_cut_is_near_the_best_and_knows_its_precision(name, scheme):
+    people = synthesise(POPULATIONS[name])
+    linked = bloomlink.link(people.parties, scheme=scheme)
+    measures = bloomlink.evaluate(linked, people.truth)
+    score = measures.pairs.pairwise
+    assert score.f1 >= max(0.93, measures.curve.best.f1 - 0.03)
+    assert linked.summary.estimated_precision == pytest.approx(score.precision, abs=0.05)
+
+
+@pytest.mark.parametrize("households", [Households.APART, Households.SPLIT])
+def test_parties_with_nobody_in_common_are_hardly_linked(households):
+    recipe = Recipe(rows=(5000, 5000), overlap=0, duplicates=0, households=households)
+    linked = bloomlink.link(synthesise(recipe).parties, scheme="clk")
+    assert (linked.summary.linked_rows or 0) <= 50
+
+
+def test_a_given_threshold_cuts_on_plain_dice():
+    frame = synthesise(Recipe(rows=(300,), duplicates=0.4, errors=3)).parties["a"]
+    linked = bloomlink.link(frame, scheme="clk", threshold=0.85, linkage="single")
+    words = encode_frame(frame, linked.study, REHEARSAL_SECRET).words
+    bits = np.unpackbits(words.view(np.uint8), axis=1).astype(float)
+    reached = 2 * bits @ bits.T / np.add.outer(bits.sum(axis=1), bits.sum(axis=1)) >= 0.85
+    for _ in range(5):
+        reached = reached @ reached
+    labels = linked["a"]["cluster_id"].to_numpy()
+    assert len(set(labels)) < 270
+    assert np.array_equal(labels[:, None] == labels, reached)
+
+
+def test_a_score_depends_on_no_blocks_and_no_other_pair_asked():
+    frames = synthesise(Recipe(rows=(150, 150), errors=2)).parties
+    tables = {name: open_table(frame) for name, frame in frames.items()}
+    records = encode_tables(tables, bloomlink.draft(frames["a"], scheme="clk"), REHEARSAL_SECRET)
+    with as_nodes(records) as (nodes, _):
+        pairs = Pairs(*np.array(np.triu_indices(len(nodes.party), 1), np.int32))
+        whole = fit_filter(nodes, pairs).score(nodes, pairs).probability
+        parts = np.array_split(np.random.default_rng(0).permutation(len(pairs)), 3)
+        scorer = fit_filter_in_blocks(nodes, lambda: (pairs[part] for part in parts))
+        scorer = pickle.loads(pickle.dumps(scorer))
+        likely = np.flatnonzero(whole > 0.01)
+        alone = [scorer.score(nodes, pairs[i : i + 1]).probability[0] for i in likely]
+    assert len(alone) > 20
+    assert alone == whole[likely].tolist()
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "least"), [("anonlink_5party", 0.95), ("fake_1000", 0.93), ("rldata10000", 0.94)]
+)
+def test_labelled_sets_need_no_threshold(name, least):
+    folder = SHARED / "data" / name
+    linked = bloomlink.link(sorted(folder.glob("?.csv")), scheme="clk")
+    assert bloomlink.evaluate(linked, folder / "truth.csv").pairs.pairwise.f1 >= least
