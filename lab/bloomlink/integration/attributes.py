@@ -87,5 +87,7 @@ def _distinct_rows(attributes: list[Attribute]) -> tuple[Indexes, Indexes]:
         if int(joint.max()) * len(attribute.values) >> 62:
             joint = np.unique(joint, return_inverse=True)[1]
         joint = joint * len(attribute.values) + attribute.codes
-    _, first_row, record = np.unique(joint, return_index=True, return_inverse=True)
-    return first_row.astype(np.int32), record.astype(np.int32)
+    distinct, record = np.unique(joint, return_inverse=True)
+    first_row = np.full(len(distinct), len(joint), np.int32)
+    np.minimum.at(first_row, record, np.arange(len(joint), dtype=np.int32))
+    return first_row, record.astype(np.int32)

@@ -27,7 +27,7 @@ class Holdings:
     @classmethod
     def of(cls, pool: Pool, party: Bytes) -> "Holdings":
         rows = np.bincount(pool.record)
-        parties = party[np.argsort(pool.record, kind="stable")]
+        parties = np.sort(pool.record.astype(np.int64) << 8 | party).astype(np.uint8)
         holders = np.bitwise_or.reduceat(1 << parties.astype(np.int64), np.cumsum(rows) - rows)
         counted = np.minimum(_MOST_COPIES / rows, 1)[pool.record]
         return cls(np.bincount(party, counted).astype(np.float64), holders, rows, parties)

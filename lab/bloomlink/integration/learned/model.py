@@ -20,6 +20,7 @@ _LEARNING_PAIRS = 300_000
 _UNSHOWN_HOUSEHOLDS = 0.5
 _KIN_FOUND = 0.5
 _KIN_WEIGHT = 0.05
+_HOPELESS = 1e-6
 _RECURS = 0.3
 
 
@@ -39,9 +40,11 @@ class Model:
         likelihood = self.mixture.likelihood(cells.patterns)
         relations = self.mixture.posterior(likelihood, cells.stratum).sum(axis=2)
         kin = np.delete(relations, [SAME, STRANGER], axis=1).sum(axis=1)[cells.member]
-        same = relations[cells.member, SAME] * self._recurrence(pairs, levels)
+        same, strangers = (relations[:, relation][cells.member] for relation in (SAME, STRANGER))
+        at = np.flatnonzero(same > _HOPELESS)
+        same[at] *= self._recurrence(pairs.at(at), levels[at])
+        strangers[at] *= self._commonness(pairs.at(at), levels[at])
         related = same + kin
-        strangers = relations[cells.member, STRANGER] * self._commonness(pairs, levels)
         total = related + strangers
         weight = (related + STRANGER_WEIGHT * strangers) / total
         return same / total, weight * self.holdings.row_pairs(pairs)
