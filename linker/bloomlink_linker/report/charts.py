@@ -48,7 +48,7 @@ def score_chart(summary: Summary) -> Chart | None:
     if not most:
         return None
     top = math.floor(math.log10(most)) + 1
-    x = _shares(min(scores.low, summary.threshold))
+    x = _shares(scores.low)
     y = Axis(0.5, top, {power: _power_of_ten(power) for power in range(1, top + 1)})
     width = (1 - scores.low) / len(scores.counts)
     bars = []
@@ -68,7 +68,7 @@ def cut_chart(summary: Summary) -> Chart | None:
         shown["true"] = summary.truth.curves
     if not summary.estimated.threshold:
         return None
-    x = _shares(summary.run.observed.scores.low)
+    x = _shares(summary.run.floor)
     y = _shares(min(min(*curves.precision, *curves.recall) for curves in shown.values()))
     lines = [
         Line(_points(x, y, curves.threshold, values), f"{source} {measure}")
