@@ -12,8 +12,8 @@ import splink.comparison_level_library as level
 import splink.comparison_library as compare
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
-CUT = 0.99
-"""The best of 0.5, 0.9 and 0.99 at a tenth of the size, judged by the truth."""
+CUTS = {"rows": 0.5, "distinct": 0.9}
+"""The best of 0.5, 0.9 and 0.99 at full size, judged by the truth."""
 FIELDS = "first_name, last_name, dob"
 TWO_OF_THREE = [
     block_on("first_name", "last_name"),
@@ -71,8 +71,8 @@ def main(out: Path, mode: str, files: list[str]) -> None:
         training.estimate_parameters_using_expectation_maximisation(
             rule, estimate_without_term_frequencies=True, max_pairs=5e5
         )
-    links = linker.inference.predict(threshold_match_probability=CUT)
-    clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(links, CUT)
+    links = linker.inference.predict(threshold_match_probability=CUTS[mode])
+    clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(links, CUTS[mode])
     out.mkdir(exist_ok=True)
     for file in files:
         database.sql(

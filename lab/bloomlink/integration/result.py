@@ -9,6 +9,7 @@ import polars as pl
 import pydantic
 
 from bloomlink.cluster_files import write_cluster_files
+from bloomlink.evaluation.compared import COMPARED_FILE
 from bloomlink.evaluation.truth import read_columns
 from bloomlink.integration.paper_method import reach
 from bloomlink.integration.settings import Algorithm, Settings
@@ -94,6 +95,8 @@ class Integration:
             file.write(stored.model_dump_json().encode())
             write_cluster_files(folder, self.ids, self.labels, self.summary | (extra or {}))
             self.tree.save(folder / _LINKS_FILE)
+        # `bloomlink evaluate` would take the pairs of a rehearsal in this folder for this run's.
+        (folder / COMPARED_FILE).unlink(missing_ok=True)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

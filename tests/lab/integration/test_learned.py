@@ -91,3 +91,8 @@ def test_the_threads_change_nothing():
 def test_the_smallest_files_are_clustered(rows):
     person = {"first_name": "Ada", "last_name": "Quist", "dob": "1970-03-14"}
     assert integrate_frames({"a": pl.DataFrame([person] * rows)}).labels.tolist() == [0] * rows
+
+
+def test_an_identifier_alone_links_its_rows():
+    made = synthesise(Recipe((1_000, 1_000), fields=("identifier",), errors=0))
+    assert pairwise(integrate_frames(made.parties).labels, made.truth["entity"]).f1 >= 0.99

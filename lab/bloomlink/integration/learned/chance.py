@@ -10,9 +10,12 @@ from bloomlink.integration.learned.levels import agreement
 from bloomlink.integration.values import MISSING
 from bloomlink_common.agreement import EQUAL, LEVELS
 from bloomlink_common.arrays import Floats
-from bloomlink_common.vocabulary import TYPICAL_SURPRISE
+from bloomlink_common.vocabulary import TYPICAL_SURPRISE, Kind
 
 _RANDOM_PAIRS = 100_000
+_ISSUED = (Kind.IDENTIFIER, Kind.EMAIL, Kind.PHONE)
+_OWN_RECORDS = 8
+"""An issued value that so few records share is no coincidence."""
 _AT_MOST = np.array([1, 30, 300, 3_000, 1e12])
 """A level that no random pair reached is at most so many times as common as equal values."""
 
@@ -45,7 +48,8 @@ def _shared(attribute: Attribute) -> tuple[float, Floats]:
     """The chance that another record has a record's value: on average, and for each value."""
     records = np.bincount(attribute.codes, minlength=len(attribute.values)).astype(np.float64)
     records[MISSING] = 0
-    total, others = records.sum(), np.maximum(records - 1, 0)
+    own = _OWN_RECORDS if attribute.kind in _ISSUED else 1
+    total, others = records.sum(), np.maximum(records - own, 0)
     typical = 2.0 ** TYPICAL_SURPRISE[attribute.kind]
     equal = float((records @ others + 1) / (total * (total - 1) + typical))
     unseen = min(1.0, equal * total)

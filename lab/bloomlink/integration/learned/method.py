@@ -58,6 +58,9 @@ def learned_rows(pool: Pool, party: Bytes, threads: int | None) -> Learned:
         copies[repeated] = np.where(own >= LEAST_PROBABILITY, own, -np.inf)
         exclusive = holdings.exclusive(graph.links(EVEN_ODDS))
         tree = _clustered(_completed(graph, model, threads), exclusive)
+        # Equal rows that say too little to join by themselves still go wherever one of them goes.
+        for end in (tree.left, tree.right):
+            np.maximum.at(copies, end, tree.height)
     names = [" + ".join(map(str, key)) for key in keys]
     return Learned(pool.over_rows(tree, copies), len(packed) - len(repeated), names)
 
