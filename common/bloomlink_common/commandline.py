@@ -1,5 +1,6 @@
 """What the three commands share: one clear message for a failure, and progress bars."""
 
+import io
 import os
 import sys
 
@@ -31,6 +32,10 @@ def limit_threads(threads: int | None) -> None:
 
 def run(app: typer.Typer) -> None:
     """Run a command, and turn each failure that users can mend into one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a header may hold what a console cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # No step here gains from BLAS threads, and starting them costs each command CPU time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with progress.shown():
             app()

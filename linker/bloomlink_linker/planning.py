@@ -32,7 +32,8 @@ def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
 
 def _above_noise(segment: Segment, rows: int) -> float:
     """The Dice that chance alone reaches in about one row of a thousand."""
-    deviations = max(4.5, -NormalDist().inv_cdf(0.001 / max(rows, 1)))
+    # Common tokens make strangers' filters a little alike, which takes two deviations more.
+    deviations = 2 - NormalDist().inv_cdf(0.001 / max(rows, 1))
     return min(1.0, (1 + deviations * noise(segment)) / 2)
 
 

@@ -9,7 +9,7 @@ from bloomlink_linker.options import Method, Search
 SearchOption = Annotated[
     Search, typer.Option(help="A forest of trees, the paper's single tree, or every pair.")
 ]
-LeafSize = Annotated[int | None, typer.Option(min=1, help="The fewest rows in a tree's leaf.")]
+LeafSize = Annotated[int | None, typer.Option(min=1, help="A node with no more rows is not split.")]
 MaxDepth = Annotated[int | None, typer.Option(min=0, help="The greatest depth of a tree.")]
 MethodOption = Annotated[
     Method, typer.Option("--linkage", help="How two clusters' score follows from their pairs'.")

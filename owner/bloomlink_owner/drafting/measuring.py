@@ -29,7 +29,8 @@ _MOST_SIMILAR = np.array([100, 3_000, 100_000])
 def describe(table: Table, *, whole_names: bool = False) -> Profile:
     """`whole_names` says that some other party holds each name in one column."""
     split = Names.WHOLE if whole_names or table.whole_name else Names.SPLIT
-    rows = table.sample(table.fields, split, _SAMPLE_ROWS)
+    drawn = table.sample(table.fields, split, _SAMPLE_ROWS)
+    rows = drawn.unique(maintain_order=True)
     fields = [field for field in table.fields if rows[field.name].count()]
     if not fields:
         raise BloomlinkError(
@@ -37,11 +38,11 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
             "Name its columns with --map COLUMN=MEANING."
         )
     sample = Sample.of(rows, fields)
-    person, sampled = sample.persons(), len(rows) / table.rows
+    person, sampled = sample.persons(), len(drawn) / table.rows
     people = sample.only(person == np.arange(len(rows)))
     return Profile(
         rows=int(float(f"{table.rows:.1e}")),
-        people=_people(rows, person, sampled),
+        people=_people(rows, person, sampled, len(drawn) / len(rows)),
         whole_name=table.whole_name,
         households=_households(people, sampled),
         fields=tuple(_measure(field, people, rows[field.name]) for field in fields),
@@ -74,14 +75,14 @@ def _measure(field: Field, people: Sample, values: pl.Series) -> FieldProfile:
 
 
 def _surprise(chance: float) -> float:
-    return round(-4 * math.log2(chance)) / 4 + 0.0
+    return max(0, round(-4 * math.log2(chance))) / 4
 
 
-def _people(rows: pl.DataFrame, person: Integers, sampled: float) -> float:
+def _people(rows: pl.DataFrame, person: Integers, sampled: float, copies: float) -> float:
     """People for each row. Only full rows show their repeats, and a sample shows only some."""
     values = rows.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
     full = person[values >= values.mean()]
-    repeats = len(full) / len(np.unique(full)) - 1
+    repeats = min(copies, 2) * len(full) / len(np.unique(full)) - 1
     return math.ceil(50 / (1 + repeats / sampled)) / 50
 
 

@@ -1,0 +1,28 @@
+# Each target sets up what it needs, in .venv. They need only Python 3.11+ and make.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/has-bloomlink
+	$(BIN)/bloomlink demo
+
+test: .venv/has-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/has-lint .venv/has-test .venv/has-spark
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PATH="$(CURDIR)/$(BIN):$$PATH" proto/generate --check
+
+.venv/has-bloomlink: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# An extra of pyproject.toml: test, lint, spark or plots.
+.venv/has-%: .venv/has-bloomlink
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
