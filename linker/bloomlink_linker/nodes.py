@@ -70,7 +70,7 @@ def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
         party[rows.first],
         rows.copies(),
     )
-    arranged = np.append(rows.first, np.delete(np.arange(len(party)), rows.first))
+    arranged: Integers = np.append(rows.first, np.delete(np.arange(len(party)), rows.first))
     del digest
     _rearrange(records.words, arranged.copy())
     try:

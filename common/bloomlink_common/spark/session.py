@@ -1,9 +1,12 @@
 """Starting and stopping a Spark driver, with one clear message when that fails."""
 
+import logging
 import os
 import re
+import signal
 import socket
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -67,7 +70,7 @@ def _started(conf: SparkConf, log: Path) -> Iterator[SparkContext]:
         conf = SparkConf(_jvm=gateway.jvm)
         for name, value in _DEFAULTS.items():
             conf.setIfMissing(name, value)
-        with SparkContext(conf=conf, gateway=gateway) as context:
+        with SparkContext(conf=conf, gateway=gateway) as context, _unwinding_on_signals():
             _await_executor(context)
             yield context
     finally:
@@ -75,6 +78,26 @@ def _started(conf: SparkConf, log: Path) -> Iterator[SparkContext]:
             gateway.shutdown()
         gateway.proc.communicate()  # the JVM exits when its input closes
         SparkContext._gateway = SparkContext._jvm = None
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Both signals end the block as Ctrl-C does, so that the work folder is deleted.
+
+    pyspark's own handler would call the JVM in the middle of another call.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    quiet = logging.NullHandler()  # py4j logs an interruption with its traceback
+    logging.root.addHandler(quiet)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(quiet)
+        signal.signal(signal.SIGTERM, before)
 
 
 def _cause(error: Exception, log: Path) -> str:

@@ -51,7 +51,7 @@ def _cluster(shards: Shards, exclusive: Flags, batch: int) -> None:
     # The new numbers keep the nodes' order, so that ties fall as they would in the whole graph.
     chosen, ends = np.unique(np.stack([edges["left"], edges["right"]]), return_inverse=True)
     graph = Graph(Pairs(*ends.astype(np.int32)), edges["height"], edges["weight"])
-    heights = Excerpt.taken(shards, chosen)
+    heights = Excerpt.among(shards, chosen)
     dendrogram = cluster(heights.nodes(), graph, heights, shards.options.method, exclusive)
     merges = heights.merges(dendrogram, folder.mapped("first")[chosen], chosen)
     folder.save(f"merges-of-nodes-{batch}", merges)

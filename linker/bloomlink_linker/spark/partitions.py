@@ -77,13 +77,13 @@ def _dealt(scan: StoredScan) -> np.dtype[np.void]:
     return np.dtype([("node", np.int32), ("words", np.uint64, (scan.width,))])
 
 
-def _deal(scan: StoredScan, tree: int, levels: int, shard: int) -> Indexes:
+def _deal(scan: StoredScan, tree: int, levels: int, shard: int) -> Integers:
     filters = scan.filters()
     nodes = scan.present_in(filters, shard)
     dealt = np.empty(len(nodes), _dealt(scan))
     dealt["node"], dealt["words"] = nodes, filters.words.take(nodes, axis=0)
     paths = _paths(dealt["words"], scan.seeds.masks(tree)[0], levels)
-    return scan.shards.folder.send(_name(tree, shard), dealt, paths, 1 << levels).astype(np.int32)
+    return scan.shards.folder.send(_name(tree, shard), dealt, paths, 1 << levels)
 
 
 def _paths(words: Words, mask: Words, levels: int) -> Integers:

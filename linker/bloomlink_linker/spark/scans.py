@@ -103,7 +103,7 @@ def _copy(shards: Shards, scan: Scan, shard: int) -> None:
     span, name = shards.span(shard), _name(shards, scan)
     words = shards.nodes().words[span, scan.words].copy()
     shards.folder.fill(name, span.start, [words])
-    shards.folder.fill(f"{name}-held", span.start, [words.any(axis=1)])
+    shards.folder.fill(f"{name}-held", span.start, [np.bitwise_or.reduce(words, axis=1) != 0])
 
 
 def _settle(shards: Shards, scan: Scan) -> StoredScan:

@@ -41,21 +41,21 @@ class Excerpt(Heights):
     """The heights of some nodes that are numbered afresh, so that a task's arrays stay small."""
 
     whole: Nodes
-    chosen: Indexes
+    taken: Indexes
     """Each node's number in the whole."""
 
     @classmethod
-    def taken(cls, shards: Shards, chosen: Indexes) -> "Excerpt":
-        return cls(**vars(shards.folder.get("heights")), whole=shards.nodes(), chosen=chosen)
+    def among(cls, shards: Shards, taken: Indexes) -> "Excerpt":
+        return cls(**vars(shards.folder.get("heights")), whole=shards.nodes(), taken=taken)
 
     def nodes(self) -> Nodes:
         """They have no words, which only the heights need."""
-        whole, chosen = self.whole, self.chosen
-        party, copies = whole.party[chosen], whole.copies[chosen]
+        whole, taken = self.whole, self.taken
+        party, copies = whole.party[taken], whole.copies[taken]
         return Nodes(whole.study, whole.parties, whole.words[:0], party, copies)
 
     def of(self, nodes: Nodes, pairs: Pairs) -> tuple[Floats, Floats]:
-        return super().of(self.whole, Pairs(self.chosen[pairs.left], self.chosen[pairs.right]))
+        return super().of(self.whole, Pairs(self.taken[pairs.left], self.taken[pairs.right]))
 
     def merges(self, dendrogram: Dendrogram, row: Indexes, node: Indexes) -> np.ndarray:
         """A dendrogram as MERGE, given the row and the whole's node for each of its leaves."""
@@ -111,7 +111,7 @@ def _score(found: StoredCandidates, shard: int) -> tuple[Flags, Integers]:
     left, right = unpack(found.of(shard))
     own = np.arange(span.start, span.stop, dtype=np.int32)
     # After the shard's own nodes comes the other end of each pair.
-    heights = Excerpt.taken(shards, np.append(own, right))
+    heights = Excerpt.among(shards, np.append(own, right))
     nodes, others = heights.nodes(), np.arange(len(own), len(own) + len(right), dtype=np.int32)
     pairs = Pairs(left - np.int32(span.start), others)
     graph = Graph(pairs, *heights.of(nodes, pairs))
