@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from bloomlink_common import progress
@@ -58,10 +59,12 @@ class Plot:
                 axes.plot(x, y, label=label, marker="." if panel.doubling else None)
             if panel.doubling:
                 axes.set_xscale("log", base=2)
+                axes.set_xticks(np.asarray(x))
                 axes.xaxis.set_major_formatter("{x:g}")
             axes.set(title=panel.title, xlabel=panel.across, ylabel=panel.up)
             axes.grid(alpha=0.3)
-            axes.legend(fontsize="small")
+            if number % _COLUMNS == 1:  # the panels of a row have the same lines
+                axes.legend(fontsize="small")
         figure.savefig(file, format="png", metadata={"Software": None})
 
 
