@@ -9,9 +9,11 @@ import bloomlink
 from bloomlink.rehearsal import REHEARSAL_SECRET, encode_tables
 from bloomlink.synth import Recipe, synthesise
 from bloomlink.synth.recipe import Country, Households
+from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.nodes import as_nodes
 from bloomlink_linker.scoring import Pairs
 from bloomlink_linker.scoring.one_filter import fit_filter, fit_filter_in_blocks
+from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
 from tests.commands import SHARED, needs_shared
@@ -43,6 +45,16 @@ def test_parties_with_nobody_in_common_are_hardly_linked(households):
     recipe = Recipe(rows=(5000, 5000), overlap=0, duplicates=0, households=households)
     linked = bloomlink.link(synthesise(recipe).parties, scheme="clk")
     assert (linked.summary.linked_rows or 0) <= 50
+
+
+@pytest.mark.parametrize("rows", [(4000, 4000), (8000,)])
+def test_households_are_not_taken_for_matches_in_an_unweighted_filter(rows):
+    people = synthesise(Recipe(rows=rows, duplicates=0.15, seed=9))
+    study = draft_study(open_table(people.parties["a"]), choices=Choices(Scheme.CLK, hashes=12))
+    measures = bloomlink.evaluate(
+        bloomlink.link(people.parties, scheme="clk", study=study), people.truth
+    )
+    assert measures.pairs.pairwise.f1 >= max(0.75, measures.curve.best.f1 - 0.05)
 
 
 def test_a_given_threshold_cuts_on_plain_dice():

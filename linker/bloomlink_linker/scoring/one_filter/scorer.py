@@ -51,7 +51,7 @@ def fit_filter_in_blocks(nodes: Nodes, blocks: Callable[[], Iterable[Pairs]]) ->
         for own, other in ((pairs.left, pairs.right), (pairs.right, pairs.left)):
             np.maximum.at(best.reshape(-1), own * np.int64(parties) + nodes.party[other], grades)
         sample += pairs[pairs.left < _LEARNING_NODES]
-    odds = _odds(counts.reshape(parties, parties, GRADES), nodes.sizes)
+    odds = _odds(counts.reshape(parties, parties, GRADES), nodes)
     sample = sample[np.lexsort((sample.right, sample.left))]
     grades = likeness.grades(nodes, sample)
     open_ = odds.take(_cells(nodes, sample, grades)) > _HOPELESS_ODDS**0.5
@@ -65,12 +65,15 @@ def _cells(nodes: Nodes, pairs: Pairs, grades: Bytes) -> Integers:
     return side * GRADES + grades
 
 
-def _odds(counts: Floats, sizes: Floats) -> Floats:
+def _odds(counts: Floats, nodes: Nodes) -> Floats:
     """Shape (sides, grades), from `counts` of shape (parties, parties, grades)."""
+    sizes, spec = nodes.sizes, nodes.study.filters[0]
+    # A study that stands in for clkhash's schema has one field.
+    unweighted = spec.hashes is not None or len(spec.weights) == 1
     low, high = np.triu_indices(len(sizes))
     within = low == high
     pairs = np.where(within, sizes[low] * (sizes[low] - 1) / 2, sizes[low] * sizes[high])
     either_way = counts[low, high] + counts[high, low] * ~within[:, None]
     odds = np.empty_like(counts)
-    odds[low, high] = odds[high, low] = match_odds(either_way, pairs, within)
+    odds[low, high] = odds[high, low] = match_odds(either_way, pairs, within, unweighted)
     return odds.reshape(-1, GRADES)
