@@ -1,71 +1,39 @@
-"""`owner encode` as a whole process on one core, and the encoder alone, under each scheme.
+"""`owner encode` as a whole process on one core, under each scheme, beside clkhash."""
 
-python benchmarks/encoding.py --rows 1000000
-"""
-
-import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-COMMANDS = Path(sys.executable).parent
-ENCODE_ALONE = """
-import time
-from pathlib import Path
-from bloomlink_common.study_file import load_study
-from bloomlink_owner.reading import open_table
-from bloomlink_owner.schemes import Encoder
-study = load_study(Path("study.toml"))
-frame = next(open_table(Path("a.csv")).batches(study.fields, study.names))
-encoder = Encoder(study, bytes(32))
-encoder.encode(frame.head())
-start = time.process_time()
-rows = sum(map(len, encoder.batches(frame)))
-print(rows / (time.process_time() - start))
-"""
+from environments import PEERS, peer_python
+from measuring import Cost, measure, ours
+from tables import COST, cost_cells, header, row
+from workspace import MILLION, Workspace, opened, parser
+
+from bloomlink_common.vocabulary import Scheme
+
+_PEER_ROWS = 100_000
+"""clkhash's time for a row does not depend on the size, and its start-up is left out."""
 
 
-def run(folder: str, line: str) -> tuple[float, float, float]:
-    """A command's CPU seconds, wall seconds and peak megabytes. The units are Linux's."""
-    command, *arguments = line.split()
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [COMMANDS / command, *arguments], cwd=folder, stdout=subprocess.DEVNULL
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {line}")
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024
+def encoding_cost(folder: Path, scheme: str) -> Cost:
+    """Of the folder's a.csv."""
+    measure(ours("owner secret new --out secret.key --force"), folder)
+    measure(ours(f"owner init a.csv --scheme {scheme} --out study.toml --force"), folder)
+    line = "owner encode a.csv --study study.toml --secret secret.key --out a.enc --force"
+    return measure(ours(line), folder)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--schemes", nargs="+", default=["diffused", "clk", "rlb", "abf"])
-    parser.add_argument("--scratch", type=Path, help="A folder with room for 1.2 KB a row.")
-    options = parser.parse_args()
-    os.environ["POLARS_MAX_THREADS"] = "1"
-    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
-        run(folder, f"bloomlink synth --out . --parties 1 --rows {options.rows}")
-        run(folder, "owner secret new --out secret.key")
-        print("| Scheme | CPU s | Wall s | Peak MB | Rows a second | The encoder alone |")
-        print("|---|---|---|---|---|---|")
-        for scheme in options.schemes:
-            Path(folder, "study.toml").unlink(missing_ok=True)
-            run(folder, f"owner init a.csv --scheme {scheme} --out study.toml")
-            # This comes first because it also warms the compile cache.
-            alone = float(subprocess.check_output([sys.executable, "-c", ENCODE_ALONE], cwd=folder))
-            cpu, wall, peak = run(
-                folder,
-                "owner encode a.csv --study study.toml --secret secret.key --out a.enc "
-                "--force --threads 1",
-            )
-            figures = f"{cpu:.1f} | {wall:.1f} | {peak:.0f} | {options.rows / cpu:,.0f}"
-            print(f"| {scheme} | {figures} | {alone:,.0f} |", flush=True)
+def encoding(work: Workspace) -> None:
+    """Encoding 1M rows under each scheme, beside clkhash."""
+    rows, sample = work.rows(MILLION), work.households(work.rows(_PEER_ROWS)) / "a.csv"
+    peer = measure([peer_python("anonlink"), PEERS / "clkhash_encode.py", sample]).json()["rate"]
+    header(f"Encoding {rows:,} rows", *COST, "Rows a second", "Times clkhash")
+    row(f"clkhash, on {work.rows(_PEER_ROWS):,} rows", "", "", "", f"{peer:,.0f}", "")
+    with work.scratch(rows) as folder:
+        for scheme in Scheme:
+            cost = encoding_cost(folder, scheme)
+            rate = rows / cost.cpu
+            row(scheme, *cost_cells(cost), f"{rate:,.0f}", f"{rate / peer:.1f}x")
 
 
 if __name__ == "__main__":
-    main()
+    with opened(parser(__doc__).parse_args()) as workspace:
+        encoding(workspace)

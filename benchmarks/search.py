@@ -1,27 +1,25 @@
 """Time the search against faiss and anonlink, on one core, on CLKs of invented households.
 
-    python benchmarks/search.py scan [--rows 50000] [--avx2]
-    python benchmarks/search.py forest [--rows 1000000] [--index ivf:4096 ...]
+    python benchmarks/search.py scan
+    python benchmarks/search.py forest [--index ivf:4096 ...]
 
 Times are CPU seconds, with kernels already compiled and filters already in memory.
 """
 
-import argparse
 import json
-import os
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from environments import ONE_THREAD, PEERS, peer_python
+from environments import PEERS, peer_python
+from measuring import measure
+from tables import header, row
+from workspace import MILLION, Workspace, opened, parser
 
 from bloomlink.rehearsal import REHEARSAL_SECRET, REHEARSAL_STUDY_ID, encode_tables
-from bloomlink.synth import Recipe, synthesise
 from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.options import Options
 from bloomlink_linker.search import Plan, Scan, candidates, pairs
@@ -42,16 +40,15 @@ AVX2 = {
 }
 
 
-def write_clks(folder: Path, rows: int, names: Path | None) -> None:
+def write_clks(folder: Path, rows: int) -> None:
     """Two parties' filters, shuffled together, and their matches: true pairs above the floor."""
-    population = synthesise(Recipe(rows=(rows, rows), names=names))
-    tables = {name: open_table(frame) for name, frame in population.parties.items()}
+    tables = {name: open_table(folder / f"{name}.csv") for name in "ab"}
     choices = Choices(Scheme.CLK, bits=1024, study_id=REHEARSAL_STUDY_ID)
     study = draft_study(next(iter(tables.values())), choices=choices)
     records = encode_tables(tables, study, REHEARSAL_SECRET)
     order = np.random.default_rng(0).permutation(2 * rows)
     words, party = records.words[order], records.party[order]
-    people = population.truth[order].select("entity").with_row_index()
+    people = pl.read_csv(folder / "truth.csv")[order].select("entity").with_row_index()
     same = people.filter(pl.Series(party == 0)).join(people.filter(pl.Series(party == 1)), "entity")
     first, second = same.drop("entity").sort(pl.all()).to_numpy().T.astype(np.int32, order="C")
     close = Filters.copy_of(words).dice(first, second) >= FLOOR
@@ -89,58 +86,57 @@ def our_forest(folder: Path, threads: int) -> dict[str, float]:
     return {"seconds": cpu, "wall": wall, "recall": recall, "trees": found.trees}
 
 
-def run(command: list[Any], environment: dict[str, str]) -> Any:
-    environment = os.environ | ONE_THREAD | environment
-    return json.loads(subprocess.check_output(list(map(str, command)), env=environment))
+def scan(work: Workspace) -> None:
+    """The exact scan beside faiss and anonlink, with all of this CPU's vectors and with AVX2."""
+    rows = work.rows(50_000)
+    with work.scratch(rows) as folder:
+        write_clks(folder, rows)
+        header("Exact scan, 1,024 bits", "Peer, M pairs/s", "Bloomlink", "Ratio")
+        faiss = [peer_python("faiss"), PEERS / "faiss_search.py", "scan", folder]
+        anonlink = [peer_python("anonlink"), PEERS / "anonlink_scan.py", folder, FLOOR]
+        nearest = f"{NEIGHBOURS} nearest, faiss IndexBinaryFlat"
+        ours = [sys.executable, __file__, "ours", "--work", folder]
+        native, narrow = measure(ours).json(), measure(ours, environment=AVX2).json()
+        for name, peer, environment, rate in (
+            (nearest, faiss, {}, native["nearest"]),
+            (f"{nearest}, both with AVX2 alone", faiss, AVX2, narrow["nearest"]),
+            (f"Dice ≥ {FLOOR}, anonlink", anonlink, {}, native["floor"]),
+        ):
+            theirs = measure(peer, environment=environment).json()["rate"]
+            row(name, f"{theirs / 1e6:,.0f}", f"{rate / 1e6:,.0f}", f"{rate / theirs:.1f}x")
 
 
-def compare_scans(folder: Path, environment: dict[str, str]) -> None:
-    ours = run([sys.executable, __file__, "ours", "--folder", folder], environment)
-    faiss = run([peer_python("faiss"), PEERS / "faiss_search.py", "scan", folder], environment)
-    anonlink = run([peer_python("anonlink"), PEERS / "anonlink_scan.py", folder, FLOOR], {})
-    print("| Exact scan, 1,024 bits | Peer, M pairs/s | Bloomlink | Ratio |\n|---|---|---|---|")
-    for name, peer, rate in (
-        (f"{NEIGHBOURS} nearest, faiss IndexBinaryFlat", faiss["rate"], ours["nearest"]),
-        (f"Dice ≥ {FLOOR}, anonlink", anonlink["rate"], ours["floor"]),
-    ):
-        print(f"| {name} | {peer / 1e6:,.0f} | {rate / 1e6:,.0f} | {rate / peer:.1f} |")
-
-
-def compare_forests(folder: Path, indexes: list[str]) -> None:
-    ours, two = our_forest(folder, threads=1), our_forest(folder, threads=2)
-    print("| Search | CPU seconds | Recall | Ratio |\n|---|---|---|---|")
-    print(f"| Bloomlink, {ours['trees']} trees | {ours['seconds']:.1f} | {ours['recall']:.4f} | |")
-    for index in indexes:
-        script = PEERS / "faiss_search.py"
-        [peer] = run([peer_python("faiss"), script, "tune", folder, RECALL, index], {})
-        ratio = f"{peer['seconds'] / ours['seconds']:.1f}" if peer["recall"] >= RECALL else "short"
-        name = f"faiss {peer['name']}, effort {peer['effort']}"
-        print(f"| {name} | {peer['seconds']:.1f} | {peer['recall']:.4f} | {ratio} |", flush=True)
-    print(f"\nTwo threads are {ours['wall'] / two['wall']:.2f} times as fast as one.")
+def forest(work: Workspace, indexes: list[str] = INDEXES) -> None:
+    """Search at 99% recall among 1M x 1M, beside faiss's binary indexes, build included."""
+    rows = work.rows(MILLION)
+    with work.scratch(rows) as folder:
+        write_clks(folder, rows)
+        ours, two = our_forest(folder, threads=1), our_forest(folder, threads=2)
+        header(f"Search, {rows:,} x {rows:,}", "CPU s", "Recall", "Ratio")
+        seconds = ours["seconds"]
+        row(f"Bloomlink, {ours['trees']} trees", f"{seconds:.1f}", f"{ours['recall']:.4f}", "")
+        faiss = [peer_python("faiss"), PEERS / "faiss_search.py", "tune", folder, RECALL]
+        for index in indexes:
+            [peer] = measure([*faiss, index]).json()
+            ratio = f"{peer['seconds'] / seconds:.1f}x" if peer["recall"] >= RECALL else "short"
+            name = f"faiss {peer['name']}, effort {peer['effort']}"
+            row(name, f"{peer['seconds']:.1f}", f"{peer['recall']:.4f}", ratio)
+    print(f"\nTwo threads search {ours['wall'] / two['wall']:.2f} times as fast as one.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("task", choices=["scan", "forest", "ours"], metavar="scan|forest")
-    parser.add_argument("--rows", type=int, help="in each of the two parties")
-    parser.add_argument("--names", type=Path, help="a folder of frequency tables")
-    parser.add_argument("--avx2", action="store_true", help="keep faiss and us from AVX-512")
-    parser.add_argument("--index", action="append", help=f"by default {', '.join(INDEXES)}")
-    parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
-    chosen = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("task", choices=["scan", "forest", "ours"], metavar="scan|forest")
+    options.add_argument("--index", action="append", help=f"by default {', '.join(INDEXES)}")
+    chosen = options.parse_args()
     if chosen.task == "ours":  # Numba reads its CPU at import, so the scan has its own process
-        print(json.dumps(our_scan(chosen.folder)))
+        print(json.dumps(our_scan(chosen.work)))
         return
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
+    with opened(chosen) as work:
         if chosen.task == "scan":
-            write_clks(folder, chosen.rows or 50_000, chosen.names)
-            compare_scans(folder, AVX2 if chosen.avx2 else {})
+            scan(work)
         else:
-            write_clks(folder, chosen.rows or 1_000_000, chosen.names)
-            compare_forests(folder, chosen.index or INDEXES)
+            forest(work, chosen.index or INDEXES)
 
 
 if __name__ == "__main__":

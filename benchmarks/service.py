@@ -1,33 +1,28 @@
-"""The same encoded files linked offline and through a server, up to each party's CSV.
+"""The same encoded files linked offline and through a server, up to each party's CSV."""
 
-python benchmarks/service.py --rows 1000000
-"""
-
-import argparse
 import os
 import resource
-import subprocess
-import sys
-import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
 
+from measuring import measure_once, ours
+from tables import header, row
+from workspace import MILLION, Workspace, opened, parser
+
 from bloomlink_linker.service.launch import running_linker
 
-COMMANDS = Path(sys.executable).parent
+_CORES = len(os.sched_getaffinity(0))
+"""Owners and the server work at once here, so both ways have every core."""
 
 
 def run(line: str) -> None:
     """Run a command; or, if it holds a ?, run it for parties a and b at once."""
     lines = [line.replace("?", party) for party in "ab"] if "?" in line else [line]
-    processes = [
-        subprocess.Popen([COMMANDS / command, *arguments], stdout=subprocess.DEVNULL)
-        for command, *arguments in map(str.split, lines)
-    ]
-    if sum(abs(process.wait()) for process in processes):
-        sys.exit(f"Failed: {line}")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda own: measure_once(ours(own), cores=_CORES), lines))
 
 
 def measured(*lines: str, server: int | None = None) -> tuple[float, float]:
@@ -57,7 +52,7 @@ def offline() -> tuple[float, float]:
     )
 
 
-def served() -> tuple[float, float]:
+def through_server() -> tuple[float, float]:
     with running_linker(Path("state")) as linker:
         roster = "--party a --party b --invites . --force"
         run(f"linker project create p --state state --study study.toml {roster}")
@@ -70,27 +65,26 @@ def served() -> tuple[float, float]:
     return seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="For each of two parties.")
-    parser.add_argument("--scheme", default="diffused")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scratch", type=Path)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.scratch) as folder, chdir(folder):
-        run(f"bloomlink synth --out . --parties 2 --rows {options.rows}")
-        run(f"owner init a.csv --scheme {options.scheme} --out study.toml")
-        run("owner secret new --out secret.key")
-        encode()
-        offline()  # these two warm the compile cache
-        rounds = [(encode(), offline(), served()) for _ in range(options.repeats)]
-    print("| Median seconds | Encoding | Offline | Service | Extra | Extra, from the CSV files |")
-    print("|---|---|---|---|---|---|")
+def service(work: Workspace) -> None:
+    """1M x 1M through the TLS service, beside offline linking."""
+    rows = work.rows(MILLION)
+    _rounds(work, work.rows(20_000), 1)  # warms the compile cache
+    rounds = _rounds(work, rows, work.repeats)
+    ways = "Encoding", "Offline", "Service"
+    header(f"{rows:,} x {rows:,}, seconds", *ways, "Extra", "Extra, from the CSV files")
     for index, name in enumerate(("Wall", "CPU")):
-        encoding, base, service = (median(each[way][index] for each in rounds) for way in range(3))
-        extras = f"{service / base - 1:+.0%} | {(service - base) / (encoding + base):+.0%}"
-        print(f"| {name} | {encoding:.1f} | {base:.1f} | {service:.1f} | {extras} |")
+        encoding, base, served = (median(each[way][index] for each in rounds) for way in range(3))
+        extras = f"{served / base - 1:+.0%}", f"{(served - base) / (encoding + base):+.0%}"
+        row(name, f"{encoding:.1f}", f"{base:.1f}", f"{served:.1f}", *extras)
+
+
+def _rounds(work: Workspace, rows: int, count: int) -> list[tuple[tuple[float, float], ...]]:
+    with work.scratch(rows) as folder, chdir(folder):
+        run("owner init a.csv --out study.toml")
+        run("owner secret new --out secret.key")
+        return [(encode(), offline(), through_server()) for _ in range(count)]
 
 
 if __name__ == "__main__":
-    main()
+    with opened(parser(__doc__).parse_args()) as workspace:
+        service(workspace)
