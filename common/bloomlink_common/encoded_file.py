@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from bloomlink_common.frames import BATCH_BYTES, HANDLE_BYTES, UPLOAD
 from bloomlink_common.upload_rules import FORMAT, Batch, Upload, Validator
-from bloomlink_common.v1.streams_pb2 import UploadBatch, UploadFrame, UploadHeader
+from bloomlink_common.v1.streams_pb2 import Revision, UploadBatch, UploadFrame, UploadHeader
 
 if TYPE_CHECKING:
     from bloomlink_common.study import Study
@@ -16,7 +16,13 @@ __all__ = ["Batch", "Upload", "UploadHeader", "new_header", "open_encoded", "wri
 
 
 def new_header(
-    study: "Study", *, key_check: bytes, probe_digest: bytes, rows: int, no_duplicates: bool = False
+    study: "Study",
+    *,
+    key_check: bytes,
+    probe_digest: bytes,
+    rows: int,
+    no_duplicates: bool = False,
+    revision: Revision | None = None,
 ) -> UploadHeader:
     return UploadHeader(
         format=FORMAT,
@@ -27,6 +33,7 @@ def new_header(
         segment_bits=[segment.bits for segment in study.segments],
         rows=rows,
         no_duplicates=no_duplicates,
+        revision=revision,
     )
 
 

@@ -13,6 +13,7 @@ from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
 Frame = TypeVar("Frame", bound=Message)
 
 HANDLE_BYTES = 16
+LINEAGE_BYTES = 4
 BATCH_BYTES = 400 << 10
 """The payload that we put in one message. Near the limit, each copy of it costs page faults."""
 

@@ -19,6 +19,7 @@ PROJECT_KEY = "bloomlink-project"
 PARTY_KEY = "bloomlink-party"
 TOKEN_KEY = "authorization"
 RETRY_KEY = "bloomlink-retry"
+START_OVER_KEY = "bloomlink-start-over"
 """In the trailing metadata of a refusal that will pass by itself."""
 
 

@@ -25,12 +25,14 @@ class Result:
     """Shape (rows, 16), in the order of the upload."""
     cluster_ids: Bytes
     """Shape (rows, 16)."""
+    standing: bool = False
 
 
 def result_frames(result: Result) -> Iterator[ResultFrame]:
     count = len(result.handles)
     step = BATCH_BYTES // (HANDLE_BYTES + CLUSTER_ID_BYTES)
-    yield ResultFrame(header=ResultHeader(format=FORMAT, run=result.run, rows=count))
+    header = ResultHeader(format=FORMAT, run=result.run, rows=count, standing=result.standing)
+    yield ResultFrame(header=header)
     for start in range(0, count, step):
         rows = slice(start, start + step)
         handles, cluster_ids = result.handles[rows].tobytes(), result.cluster_ids[rows].tobytes()
@@ -57,6 +59,7 @@ def parse_result(stream: Iterable[ResultFrame], source: str) -> Result:
             first.header.run,
             np.frombuffer(handles, np.uint8).reshape(rows, HANDLE_BYTES),
             np.frombuffer(cluster_ids, np.uint8).reshape(rows, CLUSTER_ID_BYTES),
+            first.header.standing,
         )
         if frame.closing == _closing(result) and next(frames, None) is None:
             return result

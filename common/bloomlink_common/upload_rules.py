@@ -10,7 +10,7 @@ import numpy as np
 from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
+from bloomlink_common.frames import HANDLE_BYTES, LINEAGE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import Closing, UploadBatch, UploadFrame, UploadHeader
 
 FORMAT = 1
@@ -88,6 +88,8 @@ class Validator:
             and all(bits >= limits.MIN_SEGMENT_BITS for bits in header.segment_bits)
             and header.width == sum(-(-bits // 64) for bits in header.segment_bits)
             and all(0 < len(digest) <= _MAX_DIGEST_BYTES for digest in _digests(header))
+            and header.revision.withdrawn <= header.rows * header.revision.partial
+            and len(header.revision.lineage) == LINEAGE_BYTES * header.HasField("revision")
         ):
             raise self._refusal("is damaged: its header is malformed")
 
@@ -155,7 +157,9 @@ def _canonical(header: UploadHeader) -> bytes:
     digests = _digests(header)
     numbers = (header.format, header.rows, header.no_duplicates, header.width, *map(len, digests))
     numbers += (len(header.segment_bits), *header.segment_bits)
-    return struct.pack(f"<{len(numbers)}Q", *numbers) + b"".join(digests)
+    if (revision := header.revision).lineage:
+        numbers += (revision.made, revision.partial, revision.withdrawn)
+    return struct.pack(f"<{len(numbers)}Q", *numbers) + b"".join(digests) + revision.lineage
 
 
 def _has_repeats(handles: Words) -> bool:

@@ -70,9 +70,13 @@ def recut_folder(folder: Path, threshold: float | None, out: Path) -> Linkage:
 def save_for_operator(linkage: Linkage, out: Path) -> None:
     """The dendrogram, the summary and the report. None of them is for the owners."""
     linkage.save(out)
+    save_summary(linkage.summary, out)
+
+
+def save_summary(summary: Summary, out: Path) -> None:
     with written(out / "summary.json") as file:
-        file.write(linkage.summary.model_dump_json(indent=1).encode())
-    save_report(linkage.summary, out)
+        file.write(summary.model_dump_json(indent=1).encode())
+    save_report(summary, out)
 
 
 def publish(linkage: Linkage, handles: Bytes, out: Path, run: int) -> None:

@@ -1,7 +1,9 @@
 """The choices that an operator may make. The defaults need no tuning."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 from bloomlink_common.engines import Engine
 
@@ -35,3 +37,9 @@ class Options:
     """Spark's master URL. Unset, Spark runs on this machine."""
     partition_rows: int | None = None
     """The most rows that one Spark task searches."""
+
+    @classmethod
+    def of(cls, plain: Mapping[str, Any]) -> Self:
+        """From the fields as JSON has them."""
+        kinds = {"search": Search, "method": Method, "engine": Engine}
+        return cls(**{**plain, **{name: kind(plain[name]) for name, kind in kinds.items()}})

@@ -21,7 +21,12 @@ from bloomlink_linker.records import Party, Records
 
 
 def load_uploads(
-    paths: Mapping[str, Path], study: Study, spill: Path | None = None, threads: int | None = 1
+    paths: Mapping[str, Path],
+    study: Study,
+    spill: Path | None = None,
+    threads: int | None = 1,
+    *,
+    changes: bool = False,
 ) -> tuple[Records, Bytes]:
     """The records of each party's file, party after party, and their handles (rows, 16).
 
@@ -29,9 +34,9 @@ def load_uploads(
     """
     with ExitStack() as stack:
         uploads = [(path, stack.enter_context(open_encoded(path))) for path in paths.values()]
-        check_headers(uploads, study)
+        check_headers(uploads, study, changes=changes)
         counts = [upload.header.rows for _, upload in uploads]
-        words = _matrix(sum(counts), study.width, spill)
+        words = word_matrix(sum(counts), study.width, spill)
         handles = np.empty((len(words), HANDLE_BYTES), np.uint8)
         _fill(uploads, words, handles, threads)
     parties = tuple(
@@ -42,7 +47,9 @@ def load_uploads(
     return Records(study, parties, words, party), handles
 
 
-def check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
+def check_headers(
+    uploads: list[tuple[Path, Upload]], study: Study, *, changes: bool = False
+) -> None:
     """All that can be refused before any memory is taken."""
     if not 0 < len(uploads) <= limits.MAX_PARTIES:
         raise BloomlinkError(f"A linkage takes from 1 to {limits.MAX_PARTIES} encoded files.")
@@ -50,6 +57,11 @@ def check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
     for path, upload in uploads:
         header = upload.header
         check_agreement(str(path), header, study, earlier)
+        if header.revision.partial and not changes:
+            raise BloomlinkError(
+                f"{path} is a change to a standing project, which only its server can take. "
+                "Link whole files from `owner encode`."
+            )
         if path.is_file() and path.stat().st_size < header.rows * (HANDLE_BYTES + 8 * header.width):
             raise UPLOAD.refusal(str(path), "is truncated")
         earlier[str(path)] = header
@@ -57,7 +69,7 @@ def check_headers(uploads: list[tuple[Path, Upload]], study: Study) -> None:
         raise BloomlinkError(f"One linkage takes fewer than {2**31:,} rows in all.")
 
 
-def _matrix(rows: int, width: int, spill: Path | None) -> Words:
+def word_matrix(rows: int, width: int, spill: Path | None) -> Words:
     size = 8 * rows * width
     if spill is None or size <= limits.MAX_RESIDENT_BYTES:
         return np.empty((rows, width), np.uint64)

@@ -9,7 +9,7 @@ from bloomlink_common import progress
 from bloomlink_common.channel import Route, grpc, open_channel
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
-from bloomlink_common.invite import RETRY_KEY, Invite
+from bloomlink_common.invite import RETRY_KEY, START_OVER_KEY, Invite
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
 from bloomlink_common.v1.streams_pb2 import UploadFrame
@@ -60,17 +60,18 @@ class Client:
 
         return self._call(ask)
 
-    def submit(self, path: Path) -> wire.Receipt:
+    def submit(self, path: Path, *, start_over: bool = False) -> wire.Receipt:
         """The linker validates the file, so we do that only to explain a refusal."""
         with path.open("rb") as file:
             rows = next(UPLOAD.read(file, str(path)), UploadFrame()).header.rows
         self.status()  # fails in seconds, where an upload's deadline would take hours
+        metadata = (*self.invite.metadata, *[(START_OVER_KEY, "1")] * start_over)
 
         def send(stub: LinkerStub) -> wire.Receipt:
             with progress.bar("Sending", rows) as advance:
                 frames = _FileFrames(path, advance)
                 try:
-                    return stub.Submit(iter(frames), _TRANSFER_SECONDS, self.invite.metadata)
+                    return stub.Submit(iter(frames), _TRANSFER_SECONDS, metadata)
                 except grpc.RpcError as error:
                     frames.raise_fault()
                     if error.code() is _Code.INVALID_ARGUMENT:
@@ -79,11 +80,12 @@ class Client:
 
         return self._call(send)
 
-    def result(self) -> "Result":
+    def result(self, since: int = 0) -> "Result":
         from bloomlink_common.result_file import parse_result
 
         def download(stub: LinkerStub) -> "Result":
-            frames = stub.Fetch(wire.FetchRequest(), _TRANSFER_SECONDS, self.invite.metadata)
+            request = wire.FetchRequest(since=since)
+            frames = stub.Fetch(request, _TRANSFER_SECONDS, self.invite.metadata)
             return parse_result(frames, "The linker's answer")
 
         return self._call(download)

@@ -8,20 +8,34 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
 from bloomlink_common.result_file import Result
-from bloomlink_owner.row_map import RowMap, hexadecimal
+from bloomlink_owner.row_map import RowMap, hexadecimal, read_row_map
+
+_REMEDY = "Use the .ids file that was written with the file you submitted."
+_STANDING_REMEDY = (
+    "Use your latest .ids file. If that is lost, encode your whole file with --previous and "
+    "an earlier one, and submit it."
+)
 
 
 def write_clusters(result: Result, row_map: RowMap, map_name: str, out: Path) -> None:
-    """One line for each row of the map, in its order. Messages call the map `map_name`."""
-    cluster_ids = hexadecimal(result.cluster_ids)
-    if not np.array_equal(result.handles, row_map.handles):
-        theirs, ours = hexadecimal(result.handles), hexadecimal(row_map.handles)
-        their_order, our_order = theirs.arg_sort(), ours.arg_sort()
-        if not theirs.gather(their_order).equals(ours.gather(our_order)):
+    """One line for each row of the result, in the map's order. Messages call the map `map_name`."""
+    frame = pl.DataFrame({"cluster_id": hexadecimal(result.cluster_ids)})
+    if np.array_equal(result.handles, row_map.handles):
+        frame = frame.with_columns(id=row_map.ids)
+    else:
+        theirs = frame.with_columns(handle=hexadecimal(result.handles))
+        ours = pl.DataFrame({"id": row_map.ids, "handle": hexadecimal(row_map.handles)})
+        frame = ours.join(theirs, on="handle", maintain_order="left")
+        whole = len(frame) == len(theirs) == frame["handle"].n_unique()
+        if not whole or not (result.standing or len(ours) == len(theirs)):
             raise BloomlinkError(
                 f"{map_name} is the row map of another encoding than the one that was linked, or "
-                "is incomplete. Use the .ids file that was written with the file you submitted."
+                f"is incomplete. {_STANDING_REMEDY if result.standing else _REMEDY}"
             )
-        cluster_ids = cluster_ids.gather(their_order.gather(our_order.arg_sort()))
     with written(out) as file:
-        pl.DataFrame({"id": row_map.ids, "cluster_id": cluster_ids}).write_csv(file)
+        frame.select("id", "cluster_id").write_csv(file)
+
+
+def rows_of(result: Result, path: Path) -> RowMap:
+    """Only the part of a map that a result needs."""
+    return read_row_map(path, pl.col("handle").is_in(hexadecimal(result.handles).implode()))

@@ -1,7 +1,6 @@
 """A table becomes an encoded file for the linker, and a row map that stays at home."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common import progress
-from bloomlink_common.arrays import Bytes, Integers, Words
-from bloomlink_common.encoded_file import Batch, new_header, write_encoded
+from bloomlink_common.arrays import Integers, Words
+from bloomlink_common.encoded_file import Batch, UploadHeader, new_header, write_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.frames import UPLOAD
 from bloomlink_common.outputs import refuse_existing, written
 from bloomlink_common.study import Study
-from bloomlink_common.upload_rules import UPLOAD
+from bloomlink_common.v1.streams_pb2 import Revision
+from bloomlink_owner import revisions
 from bloomlink_owner.keys import key_check
 from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table
@@ -31,6 +31,8 @@ class Encoded:
     empty_rows: int
     """Rows with nothing to encode, each of which will get a cluster of its own."""
     row_map: Path
+    left_out: int = 0
+    """Rows of the previous map that the table lacks."""
 
 
 def encoded_batches(
@@ -62,16 +64,25 @@ def encode_file(
     no_duplicates: bool = False,
     force: bool = False,
     previous: Path | None = None,
+    withdraw_most: bool = False,
     threads: int | None = None,
 ) -> Encoded:
     """Write the encoded file `out` and its row map, or neither.
 
-    Rows whose IDs are in the row map `previous` keep their handles.
+    Rows whose IDs are in the row map `previous` keep their handles. Its other rows will be
+    withdrawn, and only with `withdraw_most` may they be the majority.
     """
     check_outputs(out, force=force)
     batches = encoded_batches(table, study, secret, threads)
     return write_shuffled(
-        table.ids(), batches, study, secret, out, no_duplicates=no_duplicates, previous=previous
+        table.ids(),
+        batches,
+        study,
+        secret,
+        out,
+        no_duplicates=no_duplicates,
+        previous=previous,
+        withdraw_most=withdraw_most,
     )
 
 
@@ -84,16 +95,16 @@ def write_shuffled(
     *,
     no_duplicates: bool,
     previous: Path | None,
+    withdraw_most: bool = False,
 ) -> Encoded:
     """`encode_file`, given the rows' IDs and their records in the same order."""
     ids, known = ids.rechunk(), read_row_map(previous) if previous else None
-    header = new_header(
-        study,
-        key_check=key_check(study, secret),
-        probe_digest=probe_digest(study, secret),
-        rows=len(ids),
-        no_duplicates=no_duplicates,
-    )
+    places = revisions.places_among(ids, known.ids) if known else None
+    left_out = len(known.ids) - int((places >= 0).sum()) if known and places is not None else 0
+    if known and not withdraw_most:
+        revisions.refuse_withdrawing_most(left_out, len(known.ids), str(previous))
+    revision = revisions.new_revision(previous) if study.standing else None
+    header = header_of(study, secret, len(ids), revision, no_duplicates=no_duplicates)
     empty_rows = 0
     with (
         written(out) as encoded,
@@ -103,17 +114,40 @@ def write_shuffled(
         for words in batches:
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
-        write_encoded(encoded, header, _uploaded(records, ids, known, RowMapWriter(row_map)))
+        lineage, writer = header.revision.lineage, RowMapWriter(row_map)
+        write_encoded(encoded, header, _uploaded(records, ids, known, places, lineage, writer))
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
-    return Encoded(len(ids), empty_rows, map_path(out))
+    return Encoded(len(ids), empty_rows, map_path(out), left_out)
+
+
+def header_of(
+    study: Study,
+    secret: bytes,
+    rows: int,
+    revision: Revision | None,
+    *,
+    no_duplicates: bool = False,
+) -> UploadHeader:
+    return new_header(
+        study,
+        key_check=key_check(study, secret),
+        probe_digest=probe_digest(study, secret),
+        rows=rows,
+        no_duplicates=no_duplicates,
+        revision=revision,
+    )
+
+
+def refuse_map_name(out: Path) -> None:
+    if out.suffix.lower() == ".ids":
+        raise BloomlinkError(f"{out} is the row map's name. Name the encoded file {out.stem}.enc.")
 
 
 def check_outputs(out: Path, *, force: bool) -> None:
     """Refuse to replace a row map, or any other file but an encoded one, unless forced."""
-    if out.suffix.lower() == ".ids":
-        raise BloomlinkError(f"{out} is the row map's name. Name the encoded file {out.stem}.enc.")
+    refuse_map_name(out)
     if force:
         return
     refuse_existing(map_path(out))
@@ -124,30 +158,22 @@ def check_outputs(out: Path, *, force: bool) -> None:
 
 
 def _uploaded(
-    records: Shuffler, ids: pl.Series, known: RowMap | None, row_map: RowMapWriter
+    records: Shuffler,
+    ids: pl.Series,
+    known: RowMap | None,
+    places: Integers | None,
+    lineage: bytes,
+    row_map: RowMapWriter,
 ) -> Iterator[Batch]:
-    places = _places(ids, known.ids) if known else None
     with progress.bar("Shuffling and writing", len(ids)) as advance:
         for rows, words in records.shuffled():
-            handles = _new_handles(len(rows))
+            handles = revisions.new_handles(len(rows), lineage)
             if known and places is not None:
                 kept = places[rows] >= 0
                 handles[kept] = known.handles[places[rows[kept]]]
             row_map.append(RowMap(ids.gather(rows), handles))
             yield Batch(handles, words)
             advance(len(rows))
-
-
-def _new_handles(count: int) -> Bytes:
-    content = bytearray(secrets.token_bytes(count * HANDLE_BYTES))
-    return np.frombuffer(content, np.uint8).reshape(count, HANDLE_BYTES)
-
-
-def _places(ids: pl.Series, known: pl.Series) -> Integers:
-    """Where each ID is among the known ones, or -1."""
-    places = known.to_frame("id").with_row_index("place").unique("id", keep="first")
-    found = ids.to_frame("id").join(places, on="id", how="left", maintain_order="left")
-    return found["place"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _nothing_to_encode(table: Table, study: Study) -> BloomlinkError:

@@ -1,5 +1,9 @@
 """The row map, which stays with the owner: a CSV of id,handle in upload order."""
 
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -10,8 +14,10 @@ import polars as pl
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.frames import HANDLE_BYTES
+from bloomlink_common.outputs import written
 
 _HEADER = b"id,handle"
+_COPY_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -37,24 +43,66 @@ class RowMapWriter:
         file.write(_HEADER + b"\n")
 
     def append(self, part: RowMap) -> None:
-        frame = pl.DataFrame({"id": part.ids, "handle": hexadecimal(part.handles)})
-        self._file.write(frame.write_csv(include_header=False).encode())
+        self._file.write(_lines(part))
 
 
-def read_row_map(path: Path) -> RowMap:
-    refusal = BloomlinkError(
+def extend_row_map(path: Path, part: RowMap, seen: os.stat_result) -> None:
+    """Add rows, all or none, to a map that is still as it was `seen`."""
+    with written(path.resolve(), private=True) as file:
+        with path.open("rb") as old:
+            shutil.copyfileobj(old, file, _COPY_BYTES)
+            old.seek(-1, os.SEEK_END)
+            file.write((b"" if old.read() == b"\n" else b"\n") + _lines(part))
+        file.flush()
+        os.fsync(file.fileno())
+        now = path.stat()
+        if (now.st_size, now.st_mtime_ns) != (seen.st_size, seen.st_mtime_ns):
+            raise BloomlinkError(f"Another command changed {path} meanwhile. Repeat this one.")
+
+
+def read_row_map(path: Path, only: pl.Expr | None = None) -> RowMap:
+    """All rows, or those that meet a condition on the columns `id` and `handle`."""
+    with _scanned(path) as rows:
+        return _parsed(path, (rows if only is None else rows.filter(only)).collect(), only is None)
+
+
+def first_handle(path: Path) -> bytes:
+    with _scanned(path) as rows:
+        return _parsed(path, rows.head(1).collect(), True).handles.tobytes()
+
+
+def count_rows(path: Path) -> int:
+    with _scanned(path) as rows:
+        return int(rows.select(pl.len()).collect().item())
+
+
+def _lines(part: RowMap) -> bytes:
+    frame = pl.DataFrame({"id": part.ids, "handle": hexadecimal(part.handles)})
+    return frame.write_csv(include_header=False).encode()
+
+
+@contextmanager
+def _scanned(path: Path) -> Iterator[pl.LazyFrame]:
+    with path.open("rb") as file:
+        if file.readline(len(_HEADER) + 2).rstrip() != _HEADER:
+            raise _refusal(path)
+    try:
+        yield pl.scan_csv(path, infer_schema=False, glob=False)
+    except pl.exceptions.PolarsError:
+        raise _refusal(path) from None
+
+
+def _parsed(path: Path, frame: pl.DataFrame, needs_rows: bool) -> RowMap:
+    digits = frame["handle"].fill_null("")
+    well_formed = digits.str.contains(f"^[0-9a-f]{{{2 * HANDLE_BYTES}}}$").all()
+    if not well_formed or (needs_rows and frame.is_empty()):
+        raise _refusal(path)
+    handles = np.frombuffer(bytes.fromhex(digits.str.join("").item()), np.uint8)
+    return RowMap(frame["id"].fill_null(""), handles.reshape(-1, HANDLE_BYTES))
+
+
+def _refusal(path: Path) -> BloomlinkError:
+    return BloomlinkError(
         f"{path} is not a row map, or it is damaged. "
         "Use the .ids file that `owner encode` wrote beside the encoded file."
     )
-    with path.open("rb") as file:
-        if file.readline(len(_HEADER) + 2).rstrip() != _HEADER:
-            raise refusal
-    try:
-        frame = pl.read_csv(path, infer_schema=False, glob=False)
-    except pl.exceptions.PolarsError:
-        raise refusal from None
-    digits = frame["handle"].fill_null("")
-    if frame.is_empty() or not digits.str.contains(f"^[0-9a-f]{{{2 * HANDLE_BYTES}}}$").all():
-        raise refusal
-    handles = np.frombuffer(bytes.fromhex(digits.str.join("").item()), np.uint8)
-    return RowMap(frame["id"].fill_null(""), handles.reshape(-1, HANDLE_BYTES))

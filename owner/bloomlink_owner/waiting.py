@@ -18,11 +18,14 @@ _POLL_SECONDS = 5
 def describe(project: str, status: wire.ProjectStatus) -> str:
     """One sentence or two on where the project stands."""
     expires = f"{datetime.fromtimestamp(status.expires, UTC):%Y-%m-%d %H:%M} UTC"
+    until = "" if status.run else f" until {expires}"
     sentences = {
         wire.PHASE_WAITING: f"is waiting for {', '.join(status.waiting_for)}, until {expires}.",
-        wire.PHASE_LINKING: "has every upload, and is linking.",
+        wire.PHASE_LINKING: f"is linking changes into run {status.run + 1}."
+        if status.run
+        else "has every upload, and is linking.",
         wire.PHASE_DONE: f"is done: the result of run {status.run} is ready.",
-        wire.PHASE_FAILED: f"failed. {status.failure} Your upload is kept until {expires}: "
+        wire.PHASE_FAILED: f"failed. {status.failure} Your upload is kept{until}: "
         "ask the operator to retry.",
         wire.PHASE_EXPIRED: "expired before it was complete, and its uploads were deleted. "
         "Ask the operator for a new project.",
@@ -31,11 +34,13 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
     return printable(f"Project {project} {sentences.get(status.phase, unknown)}")
 
 
-def await_result(client: Client, tell: Callable[[str], None]) -> "Result":
+def await_result(client: Client, tell: Callable[[str], None], since: int = 0) -> "Result":
     """The party's result, once there is one. `tell` hears each change while waiting."""
     told = None
     status = client.status()
-    while status.phase != wire.PHASE_DONE:
+    # A standing project may never rest, but the run after the next has all that was sent by now.
+    enough = status.run + 2
+    while status.phase != wire.PHASE_DONE and status.run < enough:
         sentence = describe(client.invite.project, status)
         if status.phase not in (wire.PHASE_WAITING, wire.PHASE_LINKING):
             raise BloomlinkError(sentence)
@@ -47,4 +52,4 @@ def await_result(client: Client, tell: Callable[[str], None]) -> "Result":
             tell(told := sentence)
         with progress.bar("Waiting for the result"):
             status = client.status(_POLL_SECONDS)
-    return client.result()
+    return client.result(since)

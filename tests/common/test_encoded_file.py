@@ -125,6 +125,9 @@ def mutated_frames(rng):
     part = getattr(frame, frame.WhichOneof("part"))
     field = rng.choice(part.DESCRIPTOR.fields)
     number = rng.choice([0, 1, 4, 5, 6, 31, 64, 257, 320, 1024, 1025, 2**31, 2**32 - 1])
+    if field.message_type:
+        part = getattr(part, field.name)
+        field = rng.choice(part.DESCRIPTOR.fields)
     if field.is_repeated:
         getattr(part, field.name)[rng.randint(0, 1) :] = [number] * rng.choice([0, 1, 5, 2_000])
     elif field.type == field.TYPE_BYTES:

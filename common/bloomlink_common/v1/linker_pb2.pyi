@@ -101,7 +101,7 @@ class ProjectStatus(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     rows: _builtins.int
-    """The rows in the caller's own upload."""
+    """The rows in the caller's own upload or, in a standing project, in its latest result."""
     run: _builtins.int
     """The run of the latest result, or 0."""
     expires: _builtins.int
@@ -134,12 +134,17 @@ Global___ProjectStatus: _TypeAlias = ProjectStatus  # noqa: Y015
 class FetchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    SINCE_FIELD_NUMBER: _builtins.int
+    since: _builtins.int
+    """In a standing project: only the rows that came, or whose cluster ID changed, after this run."""
     def __init__(
         self,
+        *,
+        since: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -61,6 +61,7 @@ class LinkerServicer:
 
     def Submit(self, request_iterator, context):
         """Hand over the party's records. The receipt means that they are on the linker's disk.
+        With the entry `bloomlink-start-over`, a standing project takes a whole file of a new lineage.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

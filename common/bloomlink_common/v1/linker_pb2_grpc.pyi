@@ -20,7 +20,9 @@ class LinkerStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Submit: _grpc.StreamUnaryMultiCallable[_streams_pb2.UploadFrame, _linker_pb2.Receipt]
-    """Hand over the party's records. The receipt means that they are on the linker's disk."""
+    """Hand over the party's records. The receipt means that they are on the linker's disk.
+    With the entry `bloomlink-start-over`, a standing project takes a whole file of a new lineage.
+    """
     Status: _grpc.UnaryUnaryMultiCallable[_linker_pb2.StatusRequest, _linker_pb2.ProjectStatus]
     Fetch: _grpc.UnaryStreamMultiCallable[_linker_pb2.FetchRequest, _streams_pb2.ResultFrame]
     """The party's result of the latest run. FAILED_PRECONDITION while there is none."""
@@ -36,7 +38,9 @@ class LinkerServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.Iterator[_streams_pb2.UploadFrame],
         context: _grpc.ServicerContext,
     ) -> _linker_pb2.Receipt:
-        """Hand over the party's records. The receipt means that they are on the linker's disk."""
+        """Hand over the party's records. The receipt means that they are on the linker's disk.
+        With the entry `bloomlink-start-over`, a standing project takes a whole file of a new lineage.
+        """
 
     @_abc_1.abstractmethod
     def Status(

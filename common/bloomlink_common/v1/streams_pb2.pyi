@@ -62,6 +62,7 @@ class UploadHeader(_message.Message):
     SEGMENT_BITS_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
     NO_DUPLICATES_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     study_digest: _builtins.bytes
     """SHA-256 of the study's ID and encoding settings."""
@@ -78,6 +79,10 @@ class UploadHeader(_message.Message):
     def segment_bits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The length of each segment. Each starts on a word."""
 
+    @_builtins.property
+    def revision(self) -> Global___Revision:
+        """Only under a study for a standing project."""
+
     def __init__(
         self,
         *,
@@ -89,14 +94,49 @@ class UploadHeader(_message.Message):
         segment_bits: _abc.Iterable[_builtins.int] | None = ...,
         rows: _builtins.int = ...,
         no_duplicates: _builtins.bool = ...,
+        revision: Global___Revision | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "key_check", b"key_check", "no_duplicates", b"no_duplicates", "probe_digest", b"probe_digest", "rows", b"rows", "segment_bits", b"segment_bits", "study_digest", b"study_digest", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "key_check", b"key_check", "no_duplicates", b"no_duplicates", "probe_digest", b"probe_digest", "revision", b"revision", "rows", b"rows", "segment_bits", b"segment_bits", "study_digest", b"study_digest", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UploadHeader: _TypeAlias = UploadHeader  # noqa: Y015
+
+@_typing.final
+class Revision(_message.Message):
+    """An upload's place among those of its party."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LINEAGE_FIELD_NUMBER: _builtins.int
+    MADE_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    lineage: _builtins.bytes
+    """Four random bytes that a row map shares with all its descendants."""
+    made: _builtins.int
+    """When it was encoded, in nanoseconds since 1970."""
+    partial: _builtins.bool
+    """The party's other rows stay. Otherwise they are withdrawn."""
+    withdrawn: _builtins.int
+    """So many of the first rows only name a handle to withdraw, and their words are zero."""
+    def __init__(
+        self,
+        *,
+        lineage: _builtins.bytes = ...,
+        made: _builtins.int = ...,
+        partial: _builtins.bool = ...,
+        withdrawn: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lineage", b"lineage", "made", b"made", "partial", b"partial", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Revision: _TypeAlias = Revision  # noqa: Y015
 
 @_typing.final
 class UploadBatch(_message.Message):
@@ -161,20 +201,24 @@ class ResultHeader(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     run: _builtins.int
     """Counts the project's runs and cuts, from 1."""
     rows: _builtins.int
+    standing: _builtins.bool
+    """From a standing project, so a row map may hold more rows than this result."""
     def __init__(
         self,
         *,
         format: _builtins.int = ...,
         run: _builtins.int = ...,
         rows: _builtins.int = ...,
+        standing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "rows", b"rows", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "rows", b"rows", "run", b"run", "standing", b"standing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -108,6 +108,10 @@ def report(
     out: Annotated[Path | None, typer.Option(help="Write an HTML page here.")] = None,
 ) -> None:
     """Print the aggregates of the latest run as JSON, or write them as a page."""
+    described, latest = runs.reported_run(_open(state), name)
+    if described != latest:
+        note = f"This describes run {described}, the last that linked all rows, not run {latest}."
+        typer.echo(note, err=True)
     if out is None:
         print(runs.latest(_open(state), name, "summary.json").decode())
         return
@@ -172,9 +176,12 @@ def reissue(
 
 @project.command()
 def discard(name: Name, state: StateFolder, party: OneParty) -> None:
-    """Delete a party's upload, and wait for another."""
-    lifecycle.discard(_open(state), name, party)
-    print(f"Project {name} waits for {party} again.")
+    """Delete a party's upload and wait for another, or its changes that failed to link."""
+    lifecycle.discard(opened := _open(state), name, party)
+    if store.named(opened, name).run:
+        print(f"Project {name} goes on without the unlinked changes of {party}.")
+    else:
+        print(f"Project {name} waits for {party} again.")
 
 
 @project.command()

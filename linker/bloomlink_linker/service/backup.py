@@ -27,10 +27,15 @@ def back_up(state: State, out: Path) -> list[str]:
                     archive.write(folder / DATABASE, DATABASE)
                     for path in files:
                         archive.write(path, path.relative_to(state.folder))
+                    _check_unerased(state, projects)
             except FileNotFoundError:
-                continue  # files never change, but a project that moves on deletes some
+                continue  # a project that moves on deletes some files
         audit.note(state, "backup_taken")
-        return [project.name for project in projects if project.uploads]
+        return [
+            project.name
+            for project in projects
+            if project.keeps_filters and (project.run or project.uploads)
+        ]
     raise BloomlinkError(
         "Files kept disappearing during the backup. Try again when the linker is less busy."
     )
@@ -68,9 +73,17 @@ def _snapshot(state: State, database: Path) -> tuple[list[Path], list[store.Proj
         projects = store.select(state)
         files = list(state.tls.glob("*.pem"))
         for project in projects:
-            files += project.uploads.values()
+            files += project.encoded_files
             files += filter(Path.is_file, project.run_folder(project.run).rglob("*"))
     return files, projects
+
+
+def _check_unerased(state: State, projects: list[store.Project]) -> None:
+    """A standing project's next run erases rows in files that it shares with the one copied."""
+    for project in projects:
+        current = store.reread(state, project) if project.standing else None
+        if current and current.run != project.run:
+            raise FileNotFoundError
 
 
 def _extract(backup: Path, folder: Path) -> None:

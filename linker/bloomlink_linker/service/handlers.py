@@ -4,19 +4,24 @@ import time
 from collections.abc import Iterator
 
 from bloomlink_common.channel import grpc
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.frames import RESULT
+from bloomlink_common.invite import START_OVER_KEY
+from bloomlink_common.result_file import Result, result_frames
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
 from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
 from bloomlink_linker.results import result_path
-from bloomlink_linker.service import audit, intake, telemetry, tokens
+from bloomlink_linker.service import audit, intake, store, telemetry, tokens
 from bloomlink_linker.service.admission import Busy
 from bloomlink_linker.service.gate import caller_of
 from bloomlink_linker.service.runner import Runner
 from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Phase, Project
+from bloomlink_linker.standing.answers import result_of
 
 _LONGEST_WAIT_SECONDS = 30
+_REPLACED = "A new result has just replaced this one. Fetch again."
 
 
 class Linker(LinkerServicer):
@@ -29,11 +34,14 @@ class Linker(LinkerServicer):
         self, request_iterator: Iterator[UploadFrame], context: grpc.ServicerContext
     ) -> wire.Receipt:
         caller = caller_of(context)
-        new = intake.receive(self._state, caller, request_iterator, self._max_rows)
+        start_over = any(key == START_OVER_KEY for key, _ in context.invocation_metadata())
+        new, rows = intake.receive(
+            self._state, caller, request_iterator, self._max_rows, start_over=start_over
+        )
         status = _status(tokens.project_of(self._state, caller), caller.party)
         self._runner.start_jobs()
-        telemetry.ROWS.inc(status.rows if new else 0)
-        return wire.Receipt(rows=status.rows, repeated=not new, status=status)
+        telemetry.ROWS.inc(rows if new else 0)
+        return wire.Receipt(rows=rows, repeated=not new, status=status)
 
     def Status(
         self, request: wire.StatusRequest, context: grpc.ServicerContext
@@ -56,16 +64,34 @@ class Linker(LinkerServicer):
         project = tokens.project_of(self._state, caller)
         if not project.run:
             raise intake.WrongPhase(f"Project {project.name} is {project.phase}: it has no result.")
+        facts = {"party": caller.party, "run": project.run, "peer": context.peer()}
+        if request.since > project.run * project.standing:
+            raise BloomlinkError(
+                "--since takes an earlier run of a standing project. Fetch without it."
+            )
+        if project.standing:
+            result = self._standing_result(project, caller.party, request.since)
+            audit.note(self._state, "result_fetched", project.name, **facts)
+            yield from result_frames(result)
+            return
         try:
             file = result_path(project.run_folder(project.run), caller.party).open("rb")
         except FileNotFoundError:
             if tokens.project_of(self._state, caller).run == project.run:
                 raise
-            raise Busy("A new result has just replaced this one. Fetch again.") from None
+            raise Busy(_REPLACED) from None
         with file:
-            facts = {"party": caller.party, "run": project.run, "peer": context.peer()}
             audit.note(self._state, "result_fetched", project.name, **facts)
             yield from RESULT.read(file, "The linker's copy of your result")
+
+    def _standing_result(self, project: Project, party: str, since: int) -> Result:
+        """A run that is published meanwhile deletes files, and erases rows under the reader."""
+        try:
+            return result_of(project.run_folder(project.run), party, since)
+        finally:
+            current = store.reread(self._state, project)
+            if not current or current.run != project.run:
+                raise Busy(_REPLACED)
 
 
 def _status(project: Project, party: str) -> wire.ProjectStatus:

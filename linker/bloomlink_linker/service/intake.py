@@ -11,7 +11,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import UploadFrame
 from bloomlink_linker.agreement import check_agreement, check_distinct
-from bloomlink_linker.service import audit, store, tokens
+from bloomlink_linker.service import audit, changes, store, tokens
 from bloomlink_linker.service.state import State, sync
 from bloomlink_linker.service.store import Phase, Project
 from bloomlink_linker.service.tokens import Caller
@@ -23,16 +23,23 @@ class WrongPhase(BloomlinkError):
     """The call is well formed, but comes too early or too late."""
 
 
-def receive(state: State, caller: Caller, frames: Iterable[UploadFrame], max_rows: int) -> bool:
-    """Store the upload. False if the linker had this very upload already."""
+def receive(
+    state: State,
+    caller: Caller,
+    frames: Iterable[UploadFrame],
+    max_rows: int,
+    *,
+    start_over: bool = False,
+) -> tuple[bool, int]:
+    """Store the upload. Say whether it is new to the linker, and how many rows it has."""
     upload = Upload(frames, _SOURCE)
     project = tokens.project_of(state, caller)
     _check_header(state, project, caller.party, upload.header)
-    if project.phase is not Phase.WAITING:
+    if project.phase is not Phase.WAITING and not project.standing:
         for _ in upload.batches():  # read only to learn whether it is a repeat
             pass
-        return _is_new(project, caller.party, upload)
-    _check_size(state, upload.header, max_rows)
+        return _is_new(state, project, caller.party, upload), upload.header.rows
+    _check_size(state, project.members[caller.party].rows, upload.header, max_rows)
     project.upload_folder.mkdir(parents=True, exist_ok=True)
     draft = project.upload_folder / f"{secrets.token_hex(8)}{store.DRAFT_SUFFIX}"
     try:
@@ -40,39 +47,56 @@ def receive(state: State, caller: Caller, frames: Iterable[UploadFrame], max_row
             UPLOAD.write(file, upload.frames())
             file.flush()
             os.fsync(file.fileno())
-        return _commit(state, caller, upload, draft)
+        return _commit(state, caller, upload, draft, start_over), upload.header.rows
     finally:
         draft.unlink(missing_ok=True)
         store.sweep(state, project)
 
 
-def _commit(state: State, caller: Caller, upload: Upload, draft: Path) -> bool:
+def _commit(state: State, caller: Caller, upload: Upload, draft: Path, start_over: bool) -> bool:
     party, header = caller.party, upload.header
     with state.transaction():
         project = tokens.project_of(state, caller)  # much can change during a long upload
-        if not _is_new(project, party, upload):
+        if not _is_new(state, project, party, upload):
             return False
         _check_header(state, project, party, header)
         others = {f"party {m.name}": m.sha256 for m in project.members.values() if m.sha256}
         check_distinct(_SOURCE, upload.sha256, others)
+        if is_change := changes.is_change(project, header):
+            changes.check_descent(project, party, header, start_over=start_over)
         draft.replace(project.upload_path(party, upload.sha256))
         for folder in (project.upload_folder, project.folder, state.projects):
             sync(folder)
-        facts = {"rows": header.rows, "header": header.SerializeToString(), "sha256": upload.sha256}
-        store.update_member(state, project, party, **facts)
-        if set(project.waiting_for) <= {party}:
-            store.update(state, project, phase=Phase.LINKING)
-        event = "upload_replaced" if project.members[party].sha256 else "upload_accepted"
+        store.update_member(state, project, party, header=header.SerializeToString())
+        event = (_record_change if is_change else _record_upload)(state, project, party, upload)
         audit.record(
             state, event, project.name, party=party, rows=header.rows, sha256=upload.sha256.hex()
         )
     return True
 
 
-def _is_new(project: Project, party: str, upload: Upload) -> bool:
-    if project.phase is not Phase.EXPIRED and project.members[party].sha256 == upload.sha256:
+def _record_upload(state: State, project: Project, party: str, upload: Upload) -> str:
+    store.update_member(state, project, party, rows=upload.header.rows, sha256=upload.sha256)
+    changes.forget_queued(state, project, party)
+    if set(project.waiting_for) <= {party}:
+        store.update(state, project, phase=Phase.LINKING)
+    return "upload_replaced" if project.members[party].sha256 else "upload_accepted"
+
+
+def _record_change(state: State, project: Project, party: str, upload: Upload) -> str:
+    changes.enqueue(state, project, party, upload.sha256)
+    if project.phase is Phase.DONE:
+        store.update(state, project, phase=Phase.LINKING)
+    return "change_accepted"
+
+
+def _is_new(state: State, project: Project, party: str, upload: Upload) -> bool:
+    if project.phase is Phase.EXPIRED:
+        raise _too_late(project)
+    first = project.members[party].sha256 == upload.sha256
+    if first or changes.was_taken(state, project, party, upload.sha256):
         return False
-    if project.phase is not Phase.WAITING:
+    if project.phase is not Phase.WAITING and not project.standing:
         raise _too_late(project)
     return True
 
@@ -84,16 +108,23 @@ def _check_header(state: State, project: Project, party: str, header: UploadHead
         if member.header
     }
     own = headers.pop(party, None)
-    if project.phase is Phase.EXPIRED or (project.phase is not Phase.WAITING and own != header):
+    changes.check_kind(project, header)
+    closed = project.phase is not Phase.WAITING and not project.standing
+    if project.phase is Phase.EXPIRED or (closed and own != header):
         raise _too_late(project)
     others = {f"party {name}": other for name, other in headers.items()}
+    if own and changes.is_change(project, header):
+        others["your earlier uploads"] = own
     check_agreement(_SOURCE, header, store.study_of(state, project), others)
 
 
-def _check_size(state: State, header: UploadHeader, max_rows: int) -> None:
-    if header.rows > max_rows:
+def _check_size(state: State, held: int, header: UploadHeader, max_rows: int) -> None:
+    revision = header.revision
+    rows = max(header.rows, revision.partial * (held + header.rows - 2 * revision.withdrawn))
+    if rows > max_rows:
+        verb = "could bring you to" if revision.partial else "has"
         raise BloomlinkError(
-            f"{_SOURCE} has {header.rows:,} rows, and this linker takes at most {max_rows:,}. "
+            f"{_SOURCE} {verb} {rows:,} rows, and this linker takes at most {max_rows:,}. "
             "Ask its operator to raise --max-rows."
         )
     if header.rows * (HANDLE_BYTES + 8 * header.width) > state.free_bytes():

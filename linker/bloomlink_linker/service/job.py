@@ -14,10 +14,12 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from bloomlink_common.engines import Engine
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_linker.options import Method, Options, Search
+from bloomlink_linker.options import Options
 from bloomlink_linker.service.state import is_disk_full
+
+AHEAD = "--ahead"
+"""The argument of a job that is started before its order, and loads its code meanwhile."""
 
 
 class Exit(IntEnum):
@@ -37,6 +39,10 @@ class Order:
     options: dict[str, Any]
     run: int
     folder: str
+    standing: bool
+    last: str
+    """The folder of the run before, which a standing project goes on from."""
+    changes: list[tuple[str, str]]
 
     def line(self) -> bytes:
         return json.dumps(asdict(self)).encode() + b"\n"
@@ -46,11 +52,20 @@ def _link(order: Order) -> None:
     from bloomlink_common.study_file import parse_study
     from bloomlink_linker.offline import link_uploads
 
-    kinds = {"search": Search, "method": Method, "engine": Engine}
-    named = {name: kind(order.options[name]) for name, kind in kinds.items()}
+    options, folder = Options.of(order.options), Path(order.folder)
     study = parse_study(order.study.encode(), "The project's study")
     paths = {party: Path(path) for party, path in order.uploads.items()}
-    link_uploads(paths, study, Path(order.folder), Options(**{**order.options, **named}), order.run)
+    if not order.standing:
+        link_uploads(paths, study, folder, options, order.run)
+        return
+
+    from bloomlink_linker.standing.running import first_run, next_run
+
+    changes = [(party, Path(path)) for party, path in order.changes]
+    if order.run == 1:
+        first_run(paths, changes, study, options, folder)
+    else:
+        next_run(Path(order.last), changes, study, options.threads, folder)
 
 
 def _outcome(order: Order) -> tuple[Exit, str]:
@@ -74,7 +89,14 @@ def _exit_with_server() -> None:
 
 
 def main() -> None:
-    order = Order(**json.loads(sys.stdin.readline()))
+    if AHEAD in sys.argv:
+        from bloomlink_common import study_file  # noqa: F401
+        from bloomlink_linker.standing.running import warm_up
+
+        warm_up()
+    if not (line := sys.stdin.readline()):
+        return
+    order = Order(**json.loads(line))
     threading.Thread(target=_exit_with_server, daemon=True).start()
     status, detail = _outcome(order)
     print(detail, end="", flush=True)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomlink_common import limits
+from bloomlink_common.engines import Engine
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.invite import NAME
-from bloomlink_linker.service import audit, store, tokens
+from bloomlink_linker.service import audit, changes, store, tokens
 from bloomlink_linker.service.endpoint import Endpoint
 from bloomlink_linker.service.state import State, remove
 from bloomlink_linker.service.store import Phase, Project
@@ -45,10 +46,15 @@ def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force
         state.transaction() as db,
     ):
         _refuse_taken(state, plan.name)
-        settings = (plan.name, study_text(plan.study), json.dumps(plan.options))
+        settings = (
+            plan.name,
+            study_text(plan.study),
+            plan.study.standing,
+            json.dumps(plan.options),
+        )
         key = db.execute(
-            "INSERT INTO projects (name, study, options, phase, created, expires) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO projects (name, study, standing, options, phase, created, expires) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
             (*settings, Phase.WAITING, now, now + plan.days * _DAY),
         ).lastrowid
         db.executemany(
@@ -61,7 +67,8 @@ def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force
 def fail(state: State, project: Project, failure: str, detail: str) -> None:
     """The uploads stay until the project expires, so that the operator can retry."""
     with state.transaction():
-        if store.reread(state, project):
+        current = store.reread(state, project)
+        if current and current.run == project.run:  # a new cut takes the files from under a job
             store.update(state, project, phase=Phase.FAILED, failure=failure, detail=detail)
             audit.record(state, "linkage_failed", project.name, failure=failure)
 
@@ -71,13 +78,18 @@ def retry(state: State, name: str, options: Mapping[str, Any]) -> None:
         project = store.named(state, name)
         if project.phase is not Phase.FAILED:
             raise BloomlinkError(f"Project {name} is {project.phase}. Only a failed one can retry.")
+        if project.run and options.keys() - {"threads"}:
+            raise BloomlinkError(
+                f"Project {name} keeps the settings of its first run. Retry without them, "
+                "and then use `linker project recut` for another threshold."
+            )
         merged = json.dumps({**project.options, **options})
         store.update(state, project, phase=Phase.LINKING, failure="", detail="", options=merged)
         audit.record(state, "linkage_retried", name)
 
 
 def discard(state: State, name: str, party: str) -> None:
-    """Forget one party's upload, and wait for another."""
+    """Forget one party's upload, and wait for another. After a run, forget its queued changes."""
     with state.transaction():
         project = store.named(state, name)
         project.member(party)
@@ -86,8 +98,14 @@ def discard(state: State, name: str, party: str) -> None:
                 f"Project {name} is {project.phase}, so its uploads cannot change. "
                 "Make a new project."
             )
-        store.update_member(state, project, party, rows=0, header=None, sha256=None)
-        store.update(state, project, phase=Phase.WAITING, failure="", detail="")
+        changes.forget_queued(state, project, party)
+        if project.run:
+            others = any(change.party != party for change in project.queue)
+            phase = Phase.LINKING if others else Phase.DONE
+        else:
+            store.update_member(state, project, party, rows=0, header=None, sha256=None)
+            phase = Phase.WAITING
+        store.update(state, project, phase=phase, failure="", detail="")
         audit.record(state, "upload_discarded", name, party=party)
     store.sweep(state, project)
 
@@ -104,7 +122,8 @@ def delete(state: State, name: str) -> None:
 
 def expire(state: State) -> bool:
     """End each project that did not complete in time. True if there was one."""
-    overdue = ("phase IN (?, ?) AND expires < ?", Phase.WAITING, Phase.FAILED, time.time())
+    condition = "phase IN (?, ?) AND run = 0 AND expires < ?"
+    overdue = (condition, Phase.WAITING, Phase.FAILED, time.time())
     if not store.select(state, *overdue):
         return False
     with state.transaction():
@@ -123,8 +142,8 @@ def _refuse_taken(state: State, name: str) -> None:
 
 
 def _check(plan: Plan) -> None:
-    if plan.study.standing:
-        raise BloomlinkError("This linker runs one-off projects only. Set standing = false.")
+    if plan.study.standing and plan.options.get("engine") == Engine.SPARK:
+        raise BloomlinkError("A standing project does not run on Spark. Leave --engine out.")
     for name in (plan.name, *plan.parties):
         if not NAME.fullmatch(name):
             raise BloomlinkError(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from bloomlink_linker.service.store import Phase, Project
+from bloomlink_linker.service.store import Project
 
 
 def facts(project: Project) -> dict[str, object]:
@@ -11,8 +11,10 @@ def facts(project: Project) -> dict[str, object]:
         "name": project.name,
         "phase": project.phase,
         "run": project.run,
+        "standing": project.standing,
+        "queued_changes": len(project.changes),
         "created": _moment(project.created),
-        "expires": None if project.phase is Phase.DONE else _moment(project.expires),
+        "expires": None if project.run else _moment(project.expires),
         "waiting_for": project.waiting_for,
         "failure": f"{project.failure} {project.detail}".strip() or None,
         "options": project.options,

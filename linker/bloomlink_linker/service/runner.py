@@ -11,7 +11,7 @@ from pathlib import Path
 from bloomlink_common import limits
 from bloomlink_linker.options import Options
 from bloomlink_linker.service import audit, lifecycle, runs, store, telemetry
-from bloomlink_linker.service.job import Exit, Order
+from bloomlink_linker.service.job import AHEAD, Exit, Order
 from bloomlink_linker.service.state import State, is_disk_full
 from bloomlink_linker.service.store import Phase, Project
 
@@ -20,6 +20,7 @@ _FAILURES: dict[int, str] = {
     Exit.DISK_FULL: "The linker's disk is full.",
     Exit.NO_MEMORY: "The linker ran out of memory.",
 }
+_ANY_STANDING = "SELECT 1 FROM projects WHERE standing AND run > 0"
 _KILLED = "The linkage was killed, perhaps for lack of memory."
 _FAULT = "The linkage failed with an internal error."
 
@@ -35,6 +36,17 @@ class _Job:
             self.process.kill()
 
 
+def _start_process(*arguments: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", Order.__module__, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,  # Ctrl-C is for the server, which then stops its jobs
+    )
+
+
 class Runner:
     def __init__(self, state: State, options: Options, slots: int) -> None:
         self.changed = threading.Condition()
@@ -42,6 +54,14 @@ class Runner:
         self.stopping = False
         self._state, self._options, self._slots = state, options, slots
         self._jobs: dict[int, _Job] = {}
+        self._spare: subprocess.Popen[bytes] | None = None
+
+    def keep_spare(self) -> None:
+        """Have a process ready for a standing project, as starting one outlasts a small change."""
+        with self.changed:
+            idle = not (self._spare or self._jobs or self.stopping)
+            if idle and self._state.db.execute(_ANY_STANDING).fetchone():
+                self._spare = _start_process(AHEAD)
 
     def start_jobs(self) -> None:
         """Start what is due, as far as there are slots, and stop the jobs of deleted projects."""
@@ -61,6 +81,10 @@ class Runner:
             jobs = list(self._jobs.values())
             for job in jobs:
                 job.kill()
+            if self._spare:
+                with self._spare as spare:
+                    spare.kill()
+                self._spare = None
             self.changed.notify_all()
         for job in jobs:
             job.thread.join()
@@ -83,6 +107,8 @@ class Runner:
     def _link(self, job: _Job) -> tuple[str, str] | None:
         """Publish the project's next run, or return why not: for owners, and for the operator."""
         project = job.project
+        if project.run:
+            store.sweep(self._state, project)  # in case the last run's erasures failed
         for attempt in range(1, limits.MAX_JOB_ATTEMPTS + 1):
             if self.stopping or not store.reread(self._state, project):
                 break
@@ -106,15 +132,11 @@ class Runner:
             options={**asdict(self._options), **project.options},
             run=project.run + 1,
             folder=str(folder),
+            standing=project.standing,
+            last=str(project.run_folder(project.run)),
+            changes=[(party, str(path)) for party, path in project.changes],
         )
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", Order.__module__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,  # Ctrl-C is for the server, which then stops its jobs
-        ) as job.process:
+        with self._process_for(project) as job.process:
             assert job.process.stdin and job.process.stdout
             if self.stopping:
                 job.kill()
@@ -122,6 +144,13 @@ class Runner:
                 job.process.stdin.write(order.line())
             output = job.process.stdout.read().decode(errors="replace")
             return job.process.wait(), output.strip().rpartition("\n")[2]
+
+    def _process_for(self, project: Project) -> subprocess.Popen[bytes]:
+        with self.changed:
+            if project.standing and (spare := self._spare):
+                self._spare = None
+                return spare
+        return _start_process()
 
     def _record_failure(self, project: Project, failure: str, detail: str) -> None:
         while not self.stopping:

@@ -1,9 +1,9 @@
-"""A run's folder: what `linker link` would write, results and report included, and no filter."""
+"""A run's folder: what `linker link` would write, or else a standing project's holdings."""
 
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_linker.service import audit, store
+from bloomlink_linker.service import audit, changes, store
 from bloomlink_linker.service.state import State, remove, sync
 from bloomlink_linker.service.store import Phase, Project
 
@@ -14,15 +14,42 @@ def publish(state: State, project: Project, folder: Path, event: str, **facts: o
     sync(folder)
     with state.transaction():
         current = store.reread(state, project)
-        if not current or (current.phase, current.run) != (project.phase, project.run):
+        if not current or not _follows(current, project):
             return False
         remove(project.run_folder(run))  # left by a crash between this move and the commit
         folder.rename(project.run_folder(run))
         sync(project.folder)
-        store.update(state, project, phase=Phase.DONE, run=run)
+        phase = Phase.DONE if current.queue == project.queue else Phase.LINKING
+        store.update(state, project, phase=phase, run=run)
+        if project.standing:
+            _record_standing(state, project, run)
         audit.record(state, event, project.name, run=run, **facts)
     store.sweep(state, project)
     return True
+
+
+def _follows(current: Project, project: Project) -> bool:
+    """Whether all that has happened since `project` was read is that more changes came."""
+    same_run = current.run == project.run and current.phase in (project.phase, Phase.LINKING)
+    return same_run and current.queue[: len(project.queue)] == project.queue
+
+
+def _record_standing(state: State, project: Project, run: int) -> None:
+    from bloomlink_linker.standing.storage import load_ledger
+
+    changes.mark_linked(state, project, run)
+    ledger = load_ledger(project.run_folder(run))
+    for party, rows in zip(ledger.parties, ledger.rows, strict=True):
+        store.update_member(state, project, party, rows=rows)
+
+
+def reported_run(state: State, name: str) -> tuple[int, int]:
+    """The run that the report describes, and the latest."""
+    from bloomlink_linker.standing.storage import load_ledger
+
+    project = finished(state, name)
+    folder = project.run_folder(project.run)
+    return load_ledger(folder).fitted_run if project.standing else project.run, project.run
 
 
 def finished(state: State, name: str) -> Project:
@@ -43,10 +70,17 @@ def latest(state: State, name: str, file: str) -> bytes:
 def recut(state: State, name: str, threshold: float | None) -> int:
     """Publish the same merges, cut at another height, and return the new run's number."""
     from bloomlink_linker.offline import recut_folder
+    from bloomlink_linker.standing.running import recut_run
 
     project = finished(state, name)
+    if project.phase is not Phase.DONE:
+        raise BloomlinkError(f"Project {name} is {project.phase}. Cut it again once it is done.")
+    last = project.run_folder(project.run)
     with state.draft_folder() as folder:
-        recut_folder(project.run_folder(project.run), threshold, folder)
+        if project.standing:
+            recut_run(last, threshold, store.study_of(state, project), folder)
+        else:
+            recut_folder(last, threshold, folder)
         if not publish(state, project, folder, "project_recut", threshold=threshold):
             raise BloomlinkError(f"Project {name} changed during the cut. Try again.")
     return project.run + 1

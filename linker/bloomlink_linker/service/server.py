@@ -114,6 +114,7 @@ class _Server:
         try:
             self._admission.drop_stalled()
             self._runner.start_jobs()
+            self._runner.keep_spare()
             self._state.keep_reserve()
             with self._runner.changed:
                 if lifecycle.expire(self._state):

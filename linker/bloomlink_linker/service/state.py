@@ -32,6 +32,7 @@ _MIGRATIONS = (
         expires REAL NOT NULL,
         failure TEXT NOT NULL DEFAULT '',
         detail TEXT NOT NULL DEFAULT '',
+        standing INTEGER NOT NULL,
         study TEXT NOT NULL
     );
     CREATE INDEX projects_by_phase ON projects (phase);
@@ -44,6 +45,15 @@ _MIGRATIONS = (
         sha256 BLOB,
         PRIMARY KEY (project, name)
     );
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+        party TEXT NOT NULL,
+        sha256 BLOB NOT NULL,
+        run INTEGER,
+        UNIQUE (project, party, sha256)
+    );
+    CREATE INDEX changes_by_run ON changes (project, run);
     CREATE TABLE audit (id INTEGER PRIMARY KEY, project TEXT, entry TEXT NOT NULL);
     """,
 )

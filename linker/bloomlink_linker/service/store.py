@@ -31,7 +31,18 @@ class Member:
     token_hash: bytes | None
     rows: int
     header: bytes | None
+    """Of its latest upload or change."""
     sha256: bytes | None
+    """Of its upload for the first run."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A later upload to a standing project."""
+
+    id: int
+    party: str
+    sha256: bytes
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,9 @@ class Project:
     """For the operator."""
     options: dict[str, Any]
     """The linkage options that override the server's."""
+    standing: bool
+    queue: list[Change]
+    """The changes that no run has taken yet, oldest first."""
     members: dict[str, Member]
     folder: Path
 
@@ -59,7 +73,7 @@ class Project:
 
     @property
     def keeps_filters(self) -> bool:
-        return self.phase not in (Phase.DONE, Phase.EXPIRED)
+        return self.phase is not Phase.EXPIRED and (self.standing or not self.run)
 
     @property
     def upload_folder(self) -> Path:
@@ -67,12 +81,22 @@ class Project:
 
     @property
     def uploads(self) -> dict[str, Path]:
-        """Each stored encoded file, by party."""
+        """Each encoded file that is stored for the first run, by party."""
         return {
             name: self.upload_path(name, member.sha256)
             for name, member in self.members.items()
-            if member.sha256 and self.keeps_filters
+            if member.sha256 and self.keeps_filters and not self.run
         }
+
+    @property
+    def changes(self) -> list[tuple[str, Path]]:
+        """The party and the encoded file of each queued change."""
+        queue = self.queue if self.keeps_filters else []
+        return [(change.party, self.upload_path(change.party, change.sha256)) for change in queue]
+
+    @property
+    def encoded_files(self) -> list[Path]:
+        return [*self.uploads.values(), *(path for _, path in self.changes)]
 
     def upload_path(self, party: str, sha256: bytes) -> Path:
         return self.upload_folder / f"{party}.{sha256.hex()}.enc"
@@ -93,15 +117,30 @@ def select(state: State, condition: str = "1", *values: object) -> list[Project]
     """The projects that meet an SQL condition on `p`, oldest first, from one snapshot."""
     projects: dict[int, Project] = {}
     for row in state.db.execute(
-        "SELECT p.id, p.name, phase, run, created, expires, failure, detail, options, "
+        "SELECT p.id, p.name, phase, run, created, expires, failure, detail, options, standing, "
+        "(SELECT json_group_array(json_array(c.id, c.party, hex(c.sha256))) FROM changes c "
+        "WHERE c.project = p.id AND c.run IS NULL), "
         "m.name, token_hash, rows, header, sha256 "
         f"FROM projects p JOIN parties m ON m.project = p.id WHERE {condition} "
         "ORDER BY p.id, m.rowid",
         values,
     ):
-        key, name, phase, run, created, expires, failure, detail, options, *member = row
+        key, name, phase, run, created, expires, failure, detail, options, *rest = row
+        standing, queued, *member = rest
         if key not in projects:
-            facts = (run, created, expires, failure, detail, json.loads(options))
+            queue = [
+                Change(n, who, bytes.fromhex(sha)) for n, who, sha in sorted(json.loads(queued))
+            ]
+            facts = (
+                run,
+                created,
+                expires,
+                failure,
+                detail,
+                json.loads(options),
+                bool(standing),
+                queue,
+            )
             projects[key] = Project(key, name, Phase(phase), *facts, {}, state.projects / str(key))
         projects[key].members[member[0]] = Member(*member)
     return list(projects.values())
@@ -150,17 +189,21 @@ def update_member(state: State, project: Project, party: str, **columns: object)
 
 
 def sweep(state: State, project: Project) -> None:
-    """Delete each file of the project that the database does not refer to."""
+    """Delete each file of the project that the database does not refer to, and erase rows."""
     with state.transaction():
         current = reread(state, project)
         if current is None:
             remove(project.folder)
             return
-        kept = {current.run_folder(current.run), *current.uploads.values()}
+        kept = {current.run_folder(current.run), *current.encoded_files}
         if current.keeps_filters:
             kept |= {current.upload_folder, *current.upload_folder.glob(f"*{DRAFT_SUFFIX}")}
         for path in {*project.folder.glob("*"), *project.upload_folder.glob("*")} - kept:
             remove(path)
+        if current.standing and current.run:
+            from bloomlink_linker.standing.storage import erase
+
+            erase(current.run_folder(current.run))
 
 
 def recover(state: State) -> None:

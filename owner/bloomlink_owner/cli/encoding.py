@@ -14,6 +14,10 @@ from bloomlink_owner.cli import reading_options as reading
 
 app = typer.Typer()
 
+WithdrawMost = Annotated[
+    bool, typer.Option("--withdraw-most", help="Allow withdrawing over half of the map's rows.")
+]
+
 
 @app.command()
 def encode(
@@ -32,9 +36,11 @@ def encode(
     previous: Annotated[
         Path | None,
         typer.Option(
-            help="For a standing project: the last .ids file, whose rows keep their handles."
+            help="For a standing project: the last .ids file. Its rows keep their handles, and "
+            "those that your table lacks are withdrawn."
         ),
     ] = None,
+    withdraw_most: WithdrawMost = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing row map.")] = False,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
     engine: Annotated[Engine, typer.Option(help="Encode here, or on Spark.")] = Engine.EMBEDDED,
@@ -82,6 +88,7 @@ def encode(
         print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
     options = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     choices: dict[str, Any] = {"no_duplicates": no_duplicates, "force": force, "previous": previous}
+    choices["withdraw_most"] = withdraw_most
     heading = f"Fields and their columns in {file}:"
     if engine is Engine.SPARK:
         from bloomlink_owner.spark import encode_spark_table, open_spark_table, parquet_frame
@@ -96,6 +103,8 @@ def encode(
         done = encode_file(table, agreed, key, out, threads=threads, **choices)
     print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
     print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
+    if done.left_out:
+        print(f"{done.left_out:,} rows of {previous} are not in {file}. Submitting withdraws them.")
     if done.empty_rows:
         print(
             f"{done.empty_rows:,} of {done.rows:,} rows had nothing to encode, and will each get "

@@ -53,8 +53,18 @@ def _client(
 
 @app.command()
 def submit(
-    encoded: Annotated[Path, typer.Argument(help="The file that `owner encode` wrote.")],
+    encoded: Annotated[
+        Path, typer.Argument(help="The file that `owner encode` or `update` wrote.")
+    ],
     invite: InviteFile,
+    start_over: Annotated[
+        bool,
+        typer.Option(
+            "--start-over",
+            help="After losing your row map: withdraw all your rows from a standing project, "
+            "and put this file in their place.",
+        ),
+    ] = False,
     proxy: Proxy = None,
     certificate: Certificate = None,
     key: Key = None,
@@ -64,7 +74,7 @@ def submit(
     from bloomlink_owner.waiting import describe
 
     client = _client(invite, proxy, certificate, key, retry_for)
-    receipt = client.submit(encoded)
+    receipt = client.submit(encoded, start_over=start_over)
     verb = "already had these" if receipt.repeated else "stored"
     print(f"The linker {verb} {receipt.rows:,} rows for party {client.invite.party}.")
     print(describe(client.invite.project, receipt.status))
@@ -97,6 +107,14 @@ def fetch(
     timeout: Annotated[
         float | None, typer.Option(min=0, help="Give up after waiting this many seconds.")
     ] = None,
+    since: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=2**32 - 1,
+            help="In a standing project: only rows that came, or changed ID, after this run.",
+        ),
+    ] = None,
     proxy: Proxy = None,
     certificate: Certificate = None,
     key: Key = None,
@@ -104,19 +122,26 @@ def fetch(
 ) -> None:
     """Get a cluster ID for each of your rows."""
     from bloomlink_common.result_file import load_result
-    from bloomlink_owner.clusters_file import write_clusters
-    from bloomlink_owner.row_map import read_row_map
+    from bloomlink_owner.clusters_file import rows_of, write_clusters
+    from bloomlink_owner.row_map import first_handle, read_row_map
 
     refuse_replacing(filter(None, (ids, invite, result)), [out])
-    row_map = read_row_map(ids)
+    if since and result:
+        raise BloomlinkError("--since asks a linker, so it goes with --invite, not with --result.")
+    first_handle(ids)  # refuses a bad map before any waiting
+    row_map = None if since else read_row_map(ids)
     if invite and not result:
         from bloomlink_owner.waiting import await_result
 
         client = _client(invite, proxy, certificate, key, retry_for, timeout)
-        answer = await_result(client, partial(typer.echo, err=True))
+        answer = await_result(client, partial(typer.echo, err=True), since or 0)
     elif result and not invite:
         answer = load_result(result)
     else:
         raise BloomlinkError("Give either --invite, to ask the linker, or --result, a file.")
-    write_clusters(answer, row_map, str(ids), out)
+    write_clusters(answer, row_map or rows_of(answer, ids), str(ids), out)
     print(f"Wrote the cluster IDs of {len(answer.handles):,} rows to {out}, from run {answer.run}.")
+    if since:
+        print(f"Your other rows have the IDs that they had in run {since}, unless withdrawn.")
+    elif row_map and (absent := len(row_map.ids) - len(answer.handles)):
+        print(f"{absent:,} other rows of {ids} were withdrawn, or have not been submitted.")

@@ -61,6 +61,7 @@ def encode_spark_table(
     no_duplicates: bool = False,
     force: bool = False,
     previous: Path | None = None,
+    withdraw_most: bool = False,
 ) -> Encoded:
     """`encode_file` for a table from `open_spark_table`. Every executor must see out's folder."""
     source, out = table.source, Path(out)
@@ -84,6 +85,7 @@ def encode_spark_table(
             out,
             no_duplicates=no_duplicates,
             previous=previous,
+            withdraw_most=withdraw_most,
         )
 
 

@@ -1,0 +1,145 @@
+"""The rows that a standing project holds.
+
+Each row has a slot, and slots are only ever added: a correction empties one and fills another.
+What is large lies in mapped files, of which a small change reads little and rewrites nothing.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bloomlink_common.arrays import Bytes, Flags, Integers, Words
+
+ENTRY = np.dtype(
+    [
+        ("handle", "S16"),
+        ("cluster_id", "S16"),
+        ("born", "<i8"),  # by the project's clock; a correction keeps it
+        ("issued", "<i8"),  # the cluster ID's moment, which no other ID has; 0 before the first
+        ("changed", "<i8"),  # the run that gave the row this ID
+    ]
+)
+Entries = NDArray[np.void]
+Marks = NDArray[np.uint32]
+
+_COPY_ROWS = 1 << 12
+
+GONE = 255
+"""The party of an empty slot."""
+
+
+@dataclass
+class Ledger:
+    """The facts of a run that fit in a small JSON file. Lists follow the roster."""
+
+    parties: list[str]
+    no_duplicates: list[bool]
+    options: dict[str, Any]
+    """Those of the first run, which every later run keeps."""
+    run: int = 0
+    clock: int = 1
+    cut: float | None = None
+    """The operator's latest, in the unit of the dendrogram."""
+    rows: list[int] = field(default_factory=list)
+    fitted_run: int = 0
+    """The latest run that linked everything. The remaining facts are about that."""
+    fitted_rows: list[int] = field(default_factory=list)
+    changed_rows: list[int] = field(default_factory=list)
+    nodes: int = 0
+    floors: list[float] = field(default_factory=list)
+    exclusive: list[bool] = field(default_factory=list)
+
+    def moments(self, count: int) -> Integers:
+        self.clock += count
+        return np.arange(self.clock - count, self.clock)
+
+
+@dataclass
+class Chunk:
+    """The filters of consecutive slots."""
+
+    start: int
+    words: Words
+    marks: Marks | None = None
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.words)
+
+
+@dataclass
+class Holdings:
+    ledger: Ledger
+    party: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+    tags: Marks = field(default_factory=lambda: np.empty(0, np.uint32))
+    """The first bytes of each slot's handle."""
+    chunks: list[Chunk] = field(default_factory=list)
+    settled: Entries = field(default_factory=lambda: np.empty(0, ENTRY))
+    """Each slot's entry as of the fitted run."""
+    recent_slots: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    recent: Entries = field(default_factory=lambda: np.empty(0, ENTRY))
+    """The entries that came or changed since, in the order of their slots."""
+    pairs: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    """The candidates, and each row with its copies, as packed pairs of slots."""
+    strong: Flags = field(default_factory=lambda: np.empty(0, np.bool_))
+    """Whether each pair ties its slots into one component."""
+    emptied: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    """The slots whose filters are still to be erased."""
+
+    def live(self) -> Integers:
+        return np.flatnonzero(self.party != GONE)
+
+    def entries(self, slots: Integers) -> Entries:
+        if not len(self.recent):
+            return self.settled.take(slots)
+        places = np.searchsorted(self.recent_slots, slots)
+        entries = self.recent.take(places, mode="clip")
+        old = np.flatnonzero(self.recent_slots.take(places, mode="clip") != slots)
+        entries[old] = self.settled.take(slots[old])
+        return entries
+
+    def put(self, slots: Integers, entries: Entries) -> None:
+        self.recent_slots, first = np.unique(np.append(slots, self.recent_slots), return_index=True)
+        self.recent = np.concatenate([entries, self.recent]).take(first)
+
+    def words(
+        self, slots: Integers, columns: slice = slice(None), out: Words | None = None
+    ) -> Words:
+        """A copy of the filters in some slots, which ascend."""
+        if out is None:
+            out = np.empty((len(slots), self.chunks[0].words[:, columns].shape[1]), np.uint64)
+        for chunk in self.chunks:
+            first, last = np.searchsorted(slots, (chunk.start, chunk.stop))
+            for start in range(first, last, _COPY_ROWS):
+                span = slice(start, min(start + _COPY_ROWS, last))
+                out[span] = chunk.words[slots[span] - chunk.start, columns]
+        return out
+
+    def add(self, party: Bytes, words: Words, entries: Entries) -> None:
+        start = len(self.party)
+        self.chunks.append(Chunk(start, words))
+        self.party = np.append(self.party, party)
+        self.tags = np.append(self.tags, tags_of(entries["handle"]))
+        self.put(np.arange(start, len(self.party)), entries)
+
+    def empty(self, slots: Integers) -> None:
+        self.party[slots] = GONE
+        self.tags[slots] = 0
+        self.emptied = np.union1d(self.emptied, slots)
+        kept = self.party[self.recent_slots] != GONE
+        self.recent_slots, self.recent = self.recent_slots[kept], self.recent.compress(kept)
+
+
+def as_strings(rows: Bytes) -> NDArray[np.bytes_]:
+    """Rows of 16 bytes in a form that NumPy can sort and compare."""
+    return np.ascontiguousarray(rows).view("S16").reshape(-1)
+
+
+def as_rows(strings: NDArray[Any]) -> Bytes:
+    return np.ascontiguousarray(strings).view(np.uint8).reshape(-1, 16)
+
+
+def tags_of(handles: NDArray[Any]) -> Marks:
+    return as_rows(handles).view(np.uint32)[:, 0].copy()

@@ -1,0 +1,65 @@
+"""`owner update`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bloomlink_common.commandline import limit_threads
+from bloomlink_common.outputs import refuse_existing, refuse_replacing
+from bloomlink_owner.cli import reading_options as reading
+from bloomlink_owner.cli.encoding import WithdrawMost
+
+app = typer.Typer()
+
+
+@app.command()
+def update(
+    ids: Annotated[Path, typer.Option(help="Your row map. It gains the new rows, and loses none.")],
+    study: Annotated[Path, typer.Option(help="The project's study.")],
+    secret: Annotated[Path, typer.Option(help="The secret file that all owners share.")],
+    out: Annotated[Path, typer.Option(help="The change to write, such as monday.enc.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="A table of only the new and the corrected rows.")
+    ] = None,
+    withdraw: Annotated[
+        list[str] | None, typer.Option(help="The ID of a row to withdraw. Repeat it for each.")
+    ] = None,
+    withdraw_list: Annotated[
+        Path | None, typer.Option(help="A file of IDs to withdraw, one on each line.")
+    ] = None,
+    withdraw_most: WithdrawMost = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an earlier change.")] = False,
+    threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
+    id_column: reading.IdColumn = None,
+    mapping: reading.Map = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Encode a change to a standing project: rows to add, to correct and to withdraw."""
+    limit_threads(threads)
+    refuse_replacing(filter(None, (file, ids, study, secret, withdraw_list)), [out])
+    if not force:
+        refuse_existing(out)
+
+    from bloomlink_common.study_file import load_study
+    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.secret import load_secret
+    from bloomlink_owner.updating import encode_change, ids_to_withdraw
+
+    agreed, key, table = load_study(study), load_secret(secret), None
+    gone = ids_to_withdraw(withdraw or [], withdraw_list)
+    if file:
+        options = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+        table = open_table(file, options)
+        print(f"Fields and their columns in {file}:", table.mapping(agreed.fields), sep="\n")
+    done = encode_change(
+        table, gone, agreed, key, ids, out, withdraw_most=withdraw_most, threads=threads
+    )
+    print(
+        f"Wrote {out}: {done.new:,} new, {done.corrected:,} corrected and {done.withdrawn:,} "
+        "withdrawn. It takes effect when you send it with `owner submit`."
+    )
+    if done.new:
+        print(f"Added the new rows to {ids}.")
