@@ -10,12 +10,11 @@ from typing import Literal, Self
 import numpy as np
 import pydantic
 
-from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes
+from bloomlink_common.arrays import Bytes, Floats, Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
 from bloomlink_linker.clustering import Dendrogram
 from bloomlink_linker.nodes import Rows
-from bloomlink_linker.scoring import Scorer
 from bloomlink_linker.summary import Run, Summary
 from bloomlink_linker.summary.summarising import summarise
 
@@ -31,19 +30,6 @@ class _Stored(pydantic.BaseModel):
 
 
 @dataclass(frozen=True)
-class Fit:
-    """What a standing project needs to go on from a run."""
-
-    scorer: Scorer
-    parties: list[str]
-    """In the order that the scorer knows them in."""
-    floors: tuple[float, ...]
-    rows: Rows
-    strong: Flags
-    """Whether each candidate reaches the dendrogram's floor."""
-
-
-@dataclass(frozen=True)
 class Linkage:
     dendrogram: Dendrogram
     """Over the rows, in the order that they were given."""
@@ -54,8 +40,8 @@ class Linkage:
     run: Run
     compared: tuple[Indexes, Indexes, Indexes] | None = None
     """The candidates as pairs of nodes, and each row's node. They are not stored."""
-    fit: Fit | None = None
-    """Not stored either."""
+    searched: tuple[Rows, tuple[float, ...]] | None = None
+    """The nodes' rows and the scans' floors, from which a standing project goes on."""
 
     @cached_property
     def labels(self) -> Indexes:

@@ -9,7 +9,7 @@ import numpy as np
 from bloomlink_common import progress
 from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.linkage import Fit, Linkage
+from bloomlink_linker.linkage import Linkage
 from bloomlink_linker.merging import Graph, cluster
 from bloomlink_linker.nodes import Nodes, Rows, as_nodes
 from bloomlink_linker.options import Options
@@ -49,9 +49,8 @@ def link(records: Records, options: Options) -> Linkage:
     parties = party_runs(records.parties, records.party, empty, nodes, exclusive)
     run = describe_run(nodes, options, heights, observed, parties, search, seconds)
     compared = pairs.left, pairs.right, rows.node
-    names = [party.name for party in nodes.parties]
-    learnt = Fit(heights.scorer, names, found.floors, rows, graph.height >= heights.floor)
-    return Linkage(dendrogram, confidence, records.party, heights.cut, run, compared, learnt)
+    searched = rows, found.floors
+    return Linkage(dendrogram, confidence, records.party, heights.cut, run, compared, searched)
 
 
 def describe_run(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common.agreement import EQUAL, UNKNOWN
-from bloomlink_common.arrays import Bytes, Floats, Levels
+from bloomlink_common.arrays import Bytes, Floats, Integers, Levels
+from bloomlink_common.study import Study
 from bloomlink_common.vocabulary import Kind, Scheme
 from bloomlink_linker.nodes import Nodes
 from bloomlink_linker.scoring.comparing import compare
@@ -37,17 +38,25 @@ def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:
     levels, keys = compare(study, nodes.words, pairs.left, pairs.right)
     seen = (levels != UNKNOWN).any(axis=1)
     pairs, levels, shared_keys = pairs[seen], levels[seen], keys[1, seen]
+    stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], len(nodes.parties))
+    weight = nodes.row_pairs(pairs.left, pairs.right)
+    mixture = learn_fields(study, nodes.sizes, levels, stratum, weight)
+    true = mixture.probability(levels, nodes.party[pairs.left], nodes.party[pairs.right])
+    return FieldScorer(mixture, _unseen(mixture.kinds, levels, shared_keys, true))
+
+
+def learn_fields(
+    study: Study, sizes: Floats, levels: Levels, stratum: Integers, weight: Floats
+) -> Mixture:
+    """`sizes` are the rows of each party, and the rest is as `learn` takes it."""
     setting = Setting(
         kinds=tuple(study.kinds.values()),
         chance=stated_chance(study.fields),
-        sizes=nodes.sizes,
+        sizes=sizes,
         households=study.households,
         kin_found=1 if study.scheme is Scheme.ABF else _KIN_SHARING_A_KEY,
     )
-    stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], len(nodes.parties))
-    mixture = learn(setting, levels, stratum, nodes.row_pairs(pairs.left, pairs.right))
-    true = mixture.probability(levels, nodes.party[pairs.left], nodes.party[pairs.right])
-    return FieldScorer(mixture, _unseen(setting.kinds, levels, shared_keys, true))
+    return learn(setting, levels, stratum, weight)
 
 
 def _unseen(kinds: tuple[Kind, ...], levels: Levels, shared_keys: Bytes, true: Floats) -> float:

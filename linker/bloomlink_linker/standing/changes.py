@@ -1,6 +1,7 @@
 """Taking uploads into the holdings: rows that are new, corrected, unchanged or withdrawn."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from bloomlink_common.arrays import Bytes, Flags, Integers, Words
 from bloomlink_common.encoded_file import open_encoded
 from bloomlink_common.kernels import spans
 from bloomlink_common.study import Study
+from bloomlink_linker.nodes import row_digests
 from bloomlink_linker.standing.holdings import ENTRY, Entries, Holdings, Ledger, as_strings, tags_of
 from bloomlink_linker.standing.marks import rows_with
 from bloomlink_linker.uploads import load_uploads
@@ -22,7 +24,10 @@ def first_holdings(
 ) -> Holdings:
     records, handles = load_uploads(uploads, study, spill, options["threads"])
     ledger = Ledger(list(uploads), [party.no_duplicates for party in records.parties], options)
-    ledger.changed_rows = [0] * len(uploads)
+    ledger.digest_sums = [0] * len(uploads)
+    bounds = np.searchsorted(records.party, np.arange(len(uploads) + 1))
+    for own, (start, stop) in enumerate(pairwise(bounds)):
+        _count_digests(ledger, own, records.words[start:stop], 1)
     held = Holdings(ledger)
     held.add(records.party, records.words, _newborn(ledger, handles))
     return held
@@ -46,10 +51,20 @@ def take_change(held: Holdings, party: str, path: Path, study: Study, spill: Pat
     entries[rows] = held.entries(slots)
     coming = np.arange(len(handles)) >= revision.withdrawn
     coming[rows[staying]] = False
+    for span in spans(len(gone), _COMPARED_ROWS):
+        _count_digests(held.ledger, own, held.words(gone[span]), -1)
     held.empty(gone)
     if count := int(coming.sum()):
-        held.add(np.full(count, own, np.uint8), records.words[coming], entries.compress(coming))
-    held.ledger.changed_rows[own] += len(gone) + count - int(coming[rows].sum())
+        words = records.words[coming]
+        _count_digests(held.ledger, own, words, 1)
+        held.add(np.full(count, own, np.uint8), words, entries.compress(coming))
+    held.ledger.changed_rows += len(gone) + count - int(coming[rows].sum())
+
+
+def _count_digests(ledger: Ledger, own: int, words: Words, sign: int) -> None:
+    """Add rows to the sum by which a fresh run orders the parties, or take them away."""
+    total = ledger.digest_sums[own] + sign * int(row_digests(words).sum())
+    ledger.digest_sums[own] = total % 2**64
 
 
 def _newborn(ledger: Ledger, handles: Bytes) -> Entries:

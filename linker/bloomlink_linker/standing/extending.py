@@ -1,29 +1,27 @@
 """A run that searches for the changed rows only, and clusters only what they touch."""
 
-from pathlib import Path
-
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Indexes, Integers
+from bloomlink_common.arrays import Flags, Integers
 from bloomlink_common.study import Study
 from bloomlink_linker import pipeline
 from bloomlink_linker.clustering import components
 from bloomlink_linker.merging import Graph, cluster
-from bloomlink_linker.nodes import Rows, as_nodes, row_digests
+from bloomlink_linker.nodes import Rows, as_nodes, number_nodes, row_digests
 from bloomlink_linker.options import Options
 from bloomlink_linker.planning import search_plan
 from bloomlink_linker.scoring import Pairs, has_one_segment
-from bloomlink_linker.scoring.heights import Heights
 from bloomlink_linker.search.pairs import pack, union, unpack
-from bloomlink_linker.standing.finding import copy_pairs, pack_slots, pairs_of, records_of
+from bloomlink_linker.standing.edges import among, edges_of
+from bloomlink_linker.standing.finding import pairs_of, records_of
 from bloomlink_linker.standing.holdings import GONE, Holdings
 from bloomlink_linker.standing.identities import identified
 from bloomlink_linker.standing.marks import marks_of
-from bloomlink_linker.standing.model import load_model
+from bloomlink_linker.standing.model import Model, learn_model
 
 
-def extend(held: Holdings, stored: int, study: Study, options: Options, last: Path) -> bool:
-    """Link the slots from `stored` on, and unlink the emptied. False if the fit no longer holds."""
+def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
+    """Link the slots from `stored` on, and unlink the emptied. False if all must be linked."""
     plan = search_plan(study, held.ledger.nodes, options.threshold)
     for chunk in held.chunks:
         if chunk.marks is None:
@@ -31,83 +29,74 @@ def extend(held: Holdings, stored: int, study: Study, options: Options, last: Pa
     live = held.party != GONE
     queries = np.union1d(stored + np.flatnonzero(live[stored:]), _bereft_copies(held, live))
     found = pairs_of(held, queries, study, plan, options.threads)
-    # With one filter, a pair's score depends on its records' other candidates, and so on theirs.
-    touched = live if has_one_segment(study) else live & _touched(held, queries, found)
-    slots = np.flatnonzero(touched)
-    if not len(slots):
-        _keep_pairs(held, _both(live, held.pairs))
+    if has_one_segment(study):
+        # A pair's score depends on its records' other candidates, and so on theirs.
+        _renew_edges(held, live, found, study)
+        _cluster_again(held, live, None, study, options)
         return True
-    inside = _both(touched, held.pairs)
-    linked = _link(held, slots, np.append(held.pairs[inside], found), study, options, last)
-    if linked is None:
-        return False
-    labels, pairs, strong = linked
-    _keep_pairs(held, _both(live, held.pairs) & ~inside)
-    held.pairs, held.strong = np.append(held.pairs, pairs), np.append(held.strong, strong)
-    after = identified(held.entries(slots), labels, held.ledger)
-    changed = after["changed"] == held.ledger.run
-    held.put(slots[changed], after.compress(changed))
+
+    tied = np.append(held.edges["pair"][held.edges["strong"]], found)
+    component = components(len(live), *unpack(tied))
+    reached = np.zeros(len(live), np.bool_)
+    reached[component[np.append(queries, held.emptied)]] = True
+    _renew_edges(held, live & reached[component], found, study)
+    model = learn_model(held, study, options)
+    if model.exclusive[model.rank].tolist() != held.ledger.exclusive:
+        return False  # a party's first duplicate, or its last, bears on all its clusters
+    moved = model.moved(held.edges, held.ledger.cut_or(model.heights.cut))
+    reached[component[np.append(*unpack(held.edges["pair"][moved]))]] = True
+    touched = live & reached[component]
+    _cluster_again(held, touched, model, study, options)
+    model.stamp(held.edges, among(touched, held.edges))
     return True
-
-
-def slot_pairs(slots: Integers, rows: Rows, pairs: Pairs, strong: Flags) -> tuple[Integers, Flags]:
-    """Pairs of nodes as the holdings keep them."""
-    copies = copy_pairs(slots, rows)
-    packed = pack_slots(slots, rows.first[pairs.left], rows.first[pairs.right])
-    return np.append(packed, copies), np.append(strong, np.ones(len(copies), np.bool_))
-
-
-def _link(
-    held: Holdings, slots: Integers, known: Integers, study: Study, options: Options, last: Path
-) -> tuple[Indexes, Integers, Flags] | None:
-    """The labels of some slots and their pairs, given all candidates among them."""
-    ledger = held.ledger
-    with as_nodes(records_of(held, slots, study)) as (nodes, rows):
-        node = np.empty(len(held.party), np.int32)
-        node[slots] = rows.node
-        left, right = (node[side] for side in unpack(known))
-        pairs = Pairs(*unpack(union([pack(left, right)[left != right]])))
-        if has_one_segment(study):
-            heights = pipeline.learn_heights(nodes, pairs, options)
-        else:
-            scorer = load_model(last, nodes)
-            heights = Heights.chosen(nodes, scorer, options.threshold, options.threads)
-        graph = Graph(pairs, *heights.of(nodes, pairs))
-        exclusive = free = pipeline.free_of_duplicates(nodes, graph, heights)
-        if not has_one_segment(study):
-            order = [ledger.parties.index(party.name) for party in nodes.parties]
-            exclusive = np.array(ledger.exclusive)[order]
-            if (exclusive & ~free).any():  # a party's first duplicate frees its other clusters too
-                return None
-        of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
-        dendrogram = pipeline.merges_of_rows(of_nodes, nodes, rows, heights)
-    labels = dendrogram.cut(heights.cut if ledger.cut is None else ledger.cut)
-    return labels, *slot_pairs(slots, rows, pairs, graph.height >= heights.floor)
 
 
 def _bereft_copies(held: Holdings, live: Flags) -> Integers:
     """The copies of emptied rows, which may have held their candidates for them."""
-    left, right = unpack(held.pairs)
-    cut = live[left] != live[right]
-    neighbours = np.union1d(left[cut], right[cut]).astype(np.int64)
-    digests, alive = row_digests(held.words(neighbours)), live[neighbours]
-    return neighbours[alive & np.isin(digests, digests[~alive])]
+    copies = held.edges["pair"][held.edges["copy"]]
+    left, right = unpack(copies)
+    bereft = np.append(left[~live[right]], right[~live[left]]).astype(np.int64)
+    return bereft[live[bereft]]
 
 
-def _touched(held: Holdings, queries: Integers, found: Integers) -> Flags:
-    """The slots of each component that has gained or lost a row, or met a query."""
-    component = components(len(held.party), *unpack(np.append(held.pairs[held.strong], found)))
-    reached = np.zeros(len(component), np.bool_)
-    reached[component[np.append(queries, held.emptied)]] = True
-    touched: Flags = reached[component]
-    return touched
+def _renew_edges(held: Holdings, touched: Flags, found: Integers, study: Study) -> None:
+    """Drop the edges of emptied slots, and add those found, which lie among the touched."""
+    inside = among(touched, held.edges)
+    known = np.append(held.edges["pair"][inside], found)
+    held.edges = held.edges.compress(among(held.party != GONE, held.edges) & ~inside)
+    slots = np.flatnonzero(touched)
+    records = records_of(held, slots, study)
+    rows = number_nodes(records.words, row_digests(records.words), records.party)
+    edges = edges_of(held, records, slots, rows, _of_nodes(known, slots, rows, len(touched)))
+    held.edges = np.concatenate([held.edges, edges])
 
 
-def _both(chosen: Flags, pairs: Integers) -> Flags:
-    left, right = unpack(pairs)
-    both: Flags = chosen[left] & chosen[right]
-    return both
+def _cluster_again(
+    held: Holdings, touched: Flags, model: Model | None, study: Study, options: Options
+) -> None:
+    """Give the touched slots their IDs. With no model, they are all, and one is learnt of them."""
+    slots = np.flatnonzero(touched)
+    if not len(slots):
+        return
+    known = held.edges["pair"][among(touched, held.edges)]
+    with as_nodes(records_of(held, slots, study)) as (nodes, rows):
+        pairs = _of_nodes(known, slots, rows, len(touched))
+        if model:
+            nodes = model.known_as(nodes, held.party[slots[rows.first]])
+        heights = model.heights if model else pipeline.learn_heights(nodes, pairs, options)
+        graph = Graph(pairs, *heights.of(nodes, pairs))
+        exclusive = model.exclusive if model else pipeline.free_of_duplicates(nodes, graph, heights)
+        of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
+        dendrogram = pipeline.merges_of_rows(of_nodes, nodes, rows, heights)
+    labels = dendrogram.cut(held.ledger.cut_or(heights.cut))
+    after = identified(held.entries(slots), labels, held.ledger)
+    changed = after["changed"] == held.ledger.run
+    held.put(slots[changed], after.compress(changed))
 
 
-def _keep_pairs(held: Holdings, kept: Flags) -> None:
-    held.pairs, held.strong = held.pairs[kept], held.strong[kept]
+def _of_nodes(packed: Integers, slots: Integers, rows: Rows, slot_count: int) -> Pairs:
+    """Pairs of slots as pairs of two nodes, ascending and each once."""
+    node = np.empty(slot_count, np.int32)
+    node[slots] = rows.node
+    left, right = (node[side] for side in unpack(packed))
+    return Pairs(*unpack(union([pack(left, right)[left != right]])))

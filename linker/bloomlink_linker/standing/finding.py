@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Indexes, Integers
+from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.study import Study
 from bloomlink_linker.nodes import Rows, as_nodes
 from bloomlink_linker.records import Party, Records
@@ -44,13 +44,10 @@ def pack_slots(slots: Integers, left: Indexes, right: Indexes) -> Pairs:
     return pack(slots[left].astype(np.int32), slots[right].astype(np.int32))
 
 
-def copy_pairs(slots: Integers, rows: Rows, of_nodes: Flags | None = None) -> Pairs:
-    """Each node's row with its other rows."""
+def copies_of(rows: Rows) -> Indexes:
+    """The rows that have a node, and are not its first."""
     copies = np.flatnonzero(rows.node >= 0).astype(np.int32)
-    if of_nodes is not None:
-        copies = copies[of_nodes[rows.node[copies]]]
-    first = rows.first[rows.node[copies]]
-    return pack_slots(slots, first[first != copies], copies[first != copies])
+    return copies[rows.first[rows.node[copies]] != copies]
 
 
 def _joined(
@@ -72,4 +69,6 @@ def _joined(
     asked[rows.node[np.isin(near, queries)]] = True
     kept = asked[left] | asked[right]
     joined = pack_slots(near, rows.first[left[kept]], rows.first[right[kept]])
-    return np.append(joined, copy_pairs(near, rows, asked))
+    copies = copies_of(rows)
+    copies = copies[asked[rows.node[copies]]]
+    return np.append(joined, pack_slots(near, rows.first[rows.node[copies]], copies))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomlink_common.arrays import Bytes, Flags, Integers, Words
+from bloomlink_common.arrays import Bytes, Integers, Levels, Words
 
 ENTRY = np.dtype(
     [
@@ -21,7 +21,19 @@ ENTRY = np.dtype(
         ("changed", "<i8"),  # the run that gave the row this ID
     ]
 )
+EDGE = np.dtype(
+    [
+        ("pair", "<i8"),  # two slots, packed
+        ("height", "<f8"),  # when its component was last clustered
+        ("weight", "<f8"),  # the pairs of rows that the model counts it for
+        ("cell", "<i4"),
+        ("copy", "?"),
+        ("strong", "?"),  # it ties its slots into one component
+    ],
+    align=True,
+)
 Entries = NDArray[np.void]
+Edges = NDArray[np.void]
 Marks = NDArray[np.uint32]
 
 _COPY_ROWS = 1 << 12
@@ -43,13 +55,19 @@ class Ledger:
     cut: float | None = None
     """The operator's latest, in the unit of the dendrogram."""
     rows: list[int] = field(default_factory=list)
+    digest_sums: list[int] = field(default_factory=list)
     fitted_run: int = 0
     """The latest run that linked everything. The remaining facts are about that."""
-    fitted_rows: list[int] = field(default_factory=list)
-    changed_rows: list[int] = field(default_factory=list)
+    fitted_rows: int = 0
+    uncounted_rows: list[int] = field(default_factory=list)
+    """Empty rows and surplus copies, which a model leaves out."""
+    changed_rows: int = 0
     nodes: int = 0
     floors: list[float] = field(default_factory=list)
     exclusive: list[bool] = field(default_factory=list)
+
+    def cut_or(self, first_cut: float) -> float:
+        return first_cut if self.cut is None else self.cut
 
     def moments(self, count: int) -> Integers:
         self.clock += count
@@ -81,12 +99,18 @@ class Holdings:
     recent_slots: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     recent: Entries = field(default_factory=lambda: np.empty(0, ENTRY))
     """The entries that came or changed since, in the order of their slots."""
-    pairs: Integers = field(default_factory=lambda: np.empty(0, np.int64))
-    """The candidates, and each row with its copies, as packed pairs of slots."""
-    strong: Flags = field(default_factory=lambda: np.empty(0, np.bool_))
-    """Whether each pair ties its slots into one component."""
+    edges: Edges = field(default_factory=lambda: np.empty(0, EDGE))
+    """The candidates, and each row with its copies."""
+    cells: Levels = field(default_factory=lambda: np.empty((0, 0), np.int8))
+    """Shape (cells, 2 + fields): two parties, and how well each field agrees."""
     emptied: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     """The slots whose filters are still to be erased."""
+
+    def rows(self) -> Integers:
+        """How many each party has."""
+        return np.array(
+            [np.count_nonzero(self.party == i) for i in range(len(self.ledger.parties))]
+        )
 
     def live(self) -> Integers:
         return np.flatnonzero(self.party != GONE)

@@ -10,32 +10,27 @@ from bloomlink_linker.options import Options, Search
 from bloomlink_linker.pipeline import link
 from bloomlink_linker.planning import search_plan
 from bloomlink_linker.records import Records
-from bloomlink_linker.scoring import Pairs
-from bloomlink_linker.scoring.by_field import FieldScorer
+from bloomlink_linker.scoring import Pairs, has_one_segment
 from bloomlink_linker.search.growing import EXACT_ROWS
 from bloomlink_linker.standing import storage
-from bloomlink_linker.standing.extending import slot_pairs
+from bloomlink_linker.standing.edges import edges_of, nodes_of
 from bloomlink_linker.standing.finding import parties_of
 from bloomlink_linker.standing.holdings import GONE, Chunk, Holdings
 from bloomlink_linker.standing.identities import identified
 from bloomlink_linker.standing.marks import marks_of
-from bloomlink_linker.standing.model import save_model
+from bloomlink_linker.standing.model import learn_model
 from bloomlink_linker.uploads import word_matrix
 
-_MOST_CHANGE = 0.02
-"""The share of all rows that may change under one fit."""
-_FEW_ROWS = 100
-"""One party may change by half under one fit, and a tiny one by this much more."""
+_MOST_CHANGE = 0.1
+"""The share of all rows that may change before all are linked, and their files packed, again."""
 _MOST_SCANNED = 15_000
 """An exact scan for more new rows costs more than a forest for all."""
 
 
 def refit_is_due(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     ledger = held.ledger
-    changed, fitted = np.array(ledger.changed_rows), np.array(ledger.fitted_rows)
-    if fitted.sum() <= EXACT_ROWS or changed.sum() > _MOST_CHANGE * fitted.sum():
-        return True
-    if (changed > fitted / 2 + _FEW_ROWS).any():
+    changed, fitted = ledger.changed_rows, ledger.fitted_rows
+    if fitted <= EXACT_ROWS or changed > _MOST_CHANGE * fitted:
         return True
     scans = bool(search_plan(study, ledger.nodes, options.threshold).scans)
     return scans and (options.search is Search.TREE or len(held.party) - stored > _MOST_SCANNED)
@@ -52,22 +47,23 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     held.chunks.clear()
     records = Records(study, parties_of(held), words, held.party[live])
     linkage = link(records, options).recut(ledger.cut)
-    assert linkage.compared and linkage.fit
-    fit, (left, right, _) = linkage.fit, linkage.compared
+    assert linkage.compared and linkage.searched
+    (left, right, _), (rows, floors) = linkage.compared, linkage.searched
 
-    ledger.fitted_run, ledger.nodes, ledger.floors = ledger.run, len(fit.rows.first), [*fit.floors]
-    ledger.fitted_rows = np.bincount(records.party, minlength=len(ledger.parties)).tolist()
-    ledger.changed_rows = [0] * len(ledger.parties)
+    fresh = Holdings(ledger, records.party, held.tags[live])
+    ledger.fitted_run, ledger.nodes, ledger.floors = ledger.run, len(rows.first), list(floors)
+    ledger.fitted_rows, ledger.changed_rows = len(live), 0
+    ledger.uncounted_rows = (fresh.rows() - nodes_of(records, rows).sizes).astype(int).tolist()
     ledger.exclusive = [party.no_duplicates for party in linkage.run.parties]
     if renew:
         entries["issued"] = 0
-    joins = search_plan(study, ledger.nodes, options.threshold).joins
-    fresh = Holdings(ledger, records.party, held.tags[live])
-    fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
     fresh.settled = identified(entries, linkage.labels, ledger)
-    slots = np.arange(len(live))
-    fresh.pairs, fresh.strong = slot_pairs(slots, fit.rows, Pairs(left, right), fit.strong)
+    joins = search_plan(study, ledger.nodes, options.threshold).joins
+    fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
+    fresh.cells = np.empty((0, 2 + len(study.fields)), np.int8)
+    if len(live) > EXACT_ROWS:
+        fresh.edges = edges_of(fresh, records, np.arange(len(live)), rows, Pairs(left, right))
+        if not has_one_segment(study):
+            learn_model(fresh, study, options).stamp(fresh.edges, slice(None))
     storage.save(fresh, folder)
-    if isinstance(fit.scorer, FieldScorer):
-        save_model(fit.scorer, fit.parties, folder)
     save_summary(linkage.summary, folder)

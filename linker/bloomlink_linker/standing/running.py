@@ -33,7 +33,7 @@ def next_run(last: Path, changes: Changes, study: Study, threads: int | None, fo
     declared = list(held.ledger.no_duplicates)
     _begin(held, changes, study, folder)
     due = declared != held.ledger.no_duplicates or refit_is_due(held, stored, study, options)
-    if not due and extend(held, stored, study, options, last):
+    if not due and extend(held, stored, study, options):
         storage.save(held, folder, last)
     else:
         refit(held, study, options, folder, renew=False)

@@ -18,7 +18,7 @@ ERASURES = "emptied.npy"
 
 _LEDGER = "standing.json"
 _SETTLED = "settled.npy"
-_REWRITTEN = ("party", "tags", "recent_slots", "recent", "pairs", "strong")
+_REWRITTEN = ("party", "tags", "recent_slots", "recent", "edges", "cells")
 
 
 def load_ledger(folder: Path) -> Ledger:
@@ -54,8 +54,7 @@ def save(held: Holdings, folder: Path, last: Path | None = None) -> None:
         _write(marks_path, newest.marks)
     for name in _REWRITTEN:
         _write(folder / f"{name}.npy", getattr(held, name))
-    counts = np.bincount(held.party, minlength=GONE)
-    held.ledger.rows = counts[: len(held.ledger.parties)].tolist()
+    held.ledger.rows = held.rows().tolist()
     with written(folder / _LEDGER) as file:
         file.write(json.dumps({"format": FORMAT, **asdict(held.ledger)}).encode())
     if not last:
