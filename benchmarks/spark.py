@@ -71,7 +71,7 @@ def look(roots: dict[int, str], seen: dict[int, tuple[str, float, float]]) -> No
                 name, _, rest = Path(f"/proc/{pid}/stat").read_text().rpartition(")")
                 cpu = sum(map(int, rest.split()[11:13])) / os.sysconf("SC_CLK_TCK")
                 peak = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                kind = f"{role} {'JVM' if name.endswith(('java', 'bash')) else 'Python'}"
+                kind = f"{role} {'Python' if 'python' in name or 'linker' in name else 'JVM'}"
                 daemon = pid == root and role != "driver"
                 seen[pid] = "master and workers" if daemon else kind, cpu, int(peak) / 1024
 
