@@ -8,6 +8,7 @@ import typer
 
 from bloomlink_common import progress
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.tuning import tune_process
 
 
 def command_group(summary: str, *parts: typer.Typer) -> typer.Typer:
@@ -34,8 +35,7 @@ def run(app: typer.Typer) -> None:
     """Run a command, and turn each failure that users can mend into one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a header may hold what a console cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
-    # No step here gains from BLAS threads, and starting them costs each command CPU time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     try:
         with progress.shown():
             app()

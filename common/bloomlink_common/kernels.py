@@ -1,13 +1,15 @@
 """How a function becomes machine code, and how it runs on several threads."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from bloomlink_common import progress
@@ -17,9 +19,20 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the compiler's libraries, SciPy among them."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def _popcount(_typing: Any, word: Any) -> Any:
@@ -48,6 +61,23 @@ def in_threads(
     """Do the work on each task, and return the results in the tasks' order."""
     with ThreadPoolExecutor(thread_count(threads)) as pool:
         return list(pool.map(work, tasks))
+
+
+def ahead(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None
+) -> Iterator[Result]:
+    """The results in order, each thread working on a later task while the caller uses one."""
+    if (count := thread_count(threads)) == 1:
+        yield from map(work, tasks)
+        return
+    with ThreadPoolExecutor(count) as pool:
+        pending: deque[Future[Result]] = deque()
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def spans(count: int, size: int) -> list[slice]:
