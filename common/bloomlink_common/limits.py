@@ -17,6 +17,7 @@ MAX_RECORD_BITS = 65_536
 MAX_HASHES = 1_000
 MAX_XOR = 16
 MAX_ANCHORS = 128
+MAX_ROWS_OVER_EXPECTED = 4  # times a diffused study's expected rows, in one party's file
 MAX_INNER_BITS = 65_536  # a Bloom filter before it is sampled, diffused or folded
 
 # Key pairs, sealed secrets and clkhash secrets

@@ -10,6 +10,7 @@ import pydantic
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.segments import Segment, SegmentKind
 from bloomlink_common.vocabulary import FORMS, Form, Hashing, Kind, Scheme, split_feature
 
@@ -127,6 +128,15 @@ class Study(_Settings):
             {**settings, "fields": self.kinds}, sort_keys=True, separators=(",", ":")
         )
         return hashlib.sha256(canonical.encode()).digest()
+
+    def refuse_outgrown(self, rows: int) -> None:
+        """Among many more rows than expected, anchors are common and show who shares them."""
+        if self.anchors and rows > limits.MAX_ROWS_OVER_EXPECTED * max(self.expected_rows, 2_500):
+            raise BloomlinkError(
+                f"The study was drafted for {self.expected_rows:,} rows in all, and is not safe "
+                f"for your {rows:,}. Send the drafter a profile from `owner describe`, or have "
+                "them run `owner init` again with --expected-rows."
+            )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
+from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.clustering import Dendrogram, agglomerate, components
 from bloomlink_linker.nodes import Nodes
 from bloomlink_linker.options import Method
-from bloomlink_linker.scoring import Pairs, has_one_segment
+from bloomlink_linker.scoring import Pairs
 from bloomlink_linker.scoring.heights import Heights
 
 _LARGEST_COMPLETED = 64
 """A larger component is clustered on its candidates alone, so that the work stays linear."""
 _ABSENT = 0.3
-"""One filter compares every pair, so too few candidates between two clusters keep them apart."""
+"""Plain filters compare every pair, so too few candidates between two clusters keep them apart."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def cluster(
         weight=weight[known],
         exclusive=masks,
         floor=heights.floor,
-        absent=_ABSENT if has_one_segment(nodes.study) else 0,
+        absent=0 if nodes.study.scheme is Scheme.DIFFUSED else _ABSENT,
     )
 
 

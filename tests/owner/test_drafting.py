@@ -143,3 +143,14 @@ def test_bad_input_is_named_and_nothing_is_written(folder, arguments, message):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert message in fail("owner", *arguments, cwd=folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_file_far_larger_than_the_study_expects_is_refused(frames, folder):
+    frames["a"][:300].write_csv(folder / "small.csv")
+    pl.concat([frames["b"].drop("id")] * 6).write_csv(folder / "large.csv")
+    succeed("owner", "init", "small.csv", "--out", "study.toml", cwd=folder)
+    succeed("owner", "secret", "new", "--out", "secret.key", cwd=folder)
+    encode = ["encode", "--study", "study.toml", "--secret", "secret.key", "--out", "x.enc"]
+    assert "not safe for your 12,000" in fail("owner", *encode, "large.csv", cwd=folder)
+    assert not list(folder.glob("x.*"))
+    succeed("owner", *encode, "b.csv", cwd=folder)

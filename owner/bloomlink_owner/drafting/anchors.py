@@ -28,12 +28,16 @@ _COMPARED_FIRST = (
 def allowance(people: int, relatives: float) -> float:
     """How many other people an average row may share a key with, over all anchors together.
 
-    A linker that knows who a record is learns who shares a key with it. With no known
-    record, it can still find up to a quarter of such pairs in a register, by the keys they share.
-    The first limit holds the one attack under 1% with 1,000 known, and the second the other.
-    Twins and juniors share keys whatever is chosen, and take their part first.
+    Each limit holds one attack under 1%, and was set by running it. Twins and juniors share keys
+    whatever is chosen, so the more relatives a row has, the less is left.
     """
-    return min(0.033 * max(1, people / 5_000), 0.05) - 0.012 * min(relatives, 1.8)
+    relatives = min(relatives, 1.8)
+    # A linker that knows who 1,000 records are learns who shares a key with them.
+    from_known = 0.033 * max(1, people / 5_000) - 0.012 * relatives
+    # With none, it can find such pairs in a register by the keys that they share, the more easily
+    # the more of the register the files hold. Files that hold much of it hold many relatives.
+    from_register = 0.07 - 0.025 * relatives
+    return min(from_known, from_register)
 
 
 def choose_anchors(

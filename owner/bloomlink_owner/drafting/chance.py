@@ -8,17 +8,18 @@ import polars as pl
 from bloomlink_common.agreement import DIFFERENT, LEVELS, NEAR, levels_by_distance
 from bloomlink_common.arrays import Flags, Floats, Integers, Levels, Words
 
-_RANDOM_PAIRS = 100_000
+_RANDOM_PAIRS = 60_000
 
 
 def codes(values: pl.Series) -> Integers:
     """A number for each distinct value, and 0 for a missing one."""
-    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    ranks = values.hash().rank("dense") * values.is_not_null()
+    return ranks.to_numpy().astype(np.int64)
 
 
 def neighbours(code: Integers) -> tuple[Integers, Integers, Floats]:
     """A chain through each group of equal values, and how many pairs each link stands for."""
-    order = np.argsort(code, kind="stable")
+    order = np.sort(code << 32 | np.arange(len(code))) & 0xFFFFFFFF
     left, right = order[:-1], order[1:]
     equal = (code[left] == code[right]) & (code[left] > 0)
     return left[equal], right[equal], np.bincount(code)[code[left[equal]]] / 2

@@ -54,6 +54,6 @@ def diffused_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[
             "--xor needs four fields such as names, birth date and street: namesakes would share "
             "too much of a filter of fewer. Leave it out."
         )
-    weights = {field.name: 3 if field.kind in PERSONAL else 2 for field in spelt}
+    weights = {field.name: 3.0 if field.kind in PERSONAL else 2.0 for field in spelt}
     bits = choices.bits or _RECORD_BITS
     return (Filter(weights=weights, bits=bits, hashes=choices.hashes, xor=choices.xor),)

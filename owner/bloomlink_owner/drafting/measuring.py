@@ -12,16 +12,15 @@ from bloomlink_common.study import Field, Names
 from bloomlink_common.vocabulary import (
     FORMS,
     MOST_OF_A_DATE,
-    TYPICAL_SURPRISE,
     Form,
     Kind,
 )
-from bloomlink_owner.drafting.chance import chance_equal, chance_levels, codes, neighbours
+from bloomlink_owner.drafting.chance import chance_levels, codes, neighbours
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.sample import Sample
 from bloomlink_owner.reading import Table
 
-_SAMPLE_ROWS = 30_000
+_SAMPLE_ROWS = 15_000
 _MOST_SIMILAR = np.array([100, 3_000, 100_000])
 """Close, near and far values are at most so many times as common as equal ones."""
 
@@ -38,7 +37,7 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
             "Name its columns with --map COLUMN=MEANING."
         )
     sample = Sample.of(rows, fields)
-    person, sampled = sample.persons(), len(drawn) / table.rows
+    person, sampled = sample.persons(table.rows), len(drawn) / table.rows
     people = sample.only(person == np.arange(len(rows)))
     return Profile(
         rows=int(float(f"{table.rows:.1e}")),
@@ -50,14 +49,9 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
 
 
 def _measure(field: Field, people: Sample, values: pl.Series) -> FieldProfile:
-    typical, others = TYPICAL_SURPRISE[field.kind], people.witnesses(field)
+    others = people.witnesses(field)
     forms = (Form.WHOLE, *FORMS.get(field.kind, ()))
-    chance = {
-        form: chance_equal(
-            people.codes(field, form), others, 2 ** -(typical / (1 if form is Form.WHOLE else 2))
-        )
-        for form in forms
-    }
+    chance = {form: people.chance(field, others, form) for form in forms}
     # Some anchors hold a given name and some its root; a middle name's filter holds its initial.
     equal = chance[Form.INITIAL if field.kind is Kind.MIDDLE else Form.WHOLE]
     equal = (equal + chance.get(Form.ROOT, equal)) / 2
@@ -79,11 +73,14 @@ def _surprise(chance: float) -> float:
 
 
 def _people(rows: pl.DataFrame, person: Integers, sampled: float, copies: float) -> float:
-    """People for each row. Only full rows show their repeats, and a sample shows only some."""
+    """People for each row. Only full rows show their repeats, and a sample shows only some.
+
+    Exact `copies` are drawn together, and many of them are more likely a fault than people.
+    """
     values = rows.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
     full = person[values >= values.mean()]
-    repeats = min(copies, 2) * len(full) / len(np.unique(full)) - 1
-    return math.ceil(50 / (1 + repeats / sampled)) / 50
+    repeats = len(full) / len(np.unique(full)) - 1
+    return math.ceil(50 / (1 + repeats / sampled) / min(copies, 1.5)) / 50
 
 
 def _households(people: Sample, sampled: float) -> float | None:

@@ -40,13 +40,14 @@ class Sample:
         return codes(self.frame.select(in_form(pl.col(field.name), form)).to_series())
 
     @cached_property
-    def telling(self) -> dict[Field, float]:
-        """The fields that can be witnesses, and how often any two rows agree on each."""
-        chance = {
-            field: chance_equal(self.codes(field), [], 2 ** -TYPICAL_SURPRISE[field.kind])
-            for field in self.filters
-        }
-        return {field: rate for field, rate in chance.items() if rate < _WITNESS_CHANCE}
+    def telling(self) -> list[Field]:
+        """The fields that can be witnesses."""
+        return [field for field in self.filters if self.chance(field, []) < _WITNESS_CHANCE]
+
+    def chance(self, field: Field, witnesses: list[Words], form: Form = Form.WHOLE) -> float:
+        """How often two strangers share a form of the field's value."""
+        typical = TYPICAL_SURPRISE[field.kind] / (1 if form is Form.WHOLE else 2)
+        return chance_equal(self.codes(field, form), witnesses, 2**-typical)
 
     def witnesses(self, field: Field) -> list[Words]:
         """The filters that can tell whether two rows that agree on `field` are strangers."""
@@ -56,22 +57,23 @@ class Sample:
             if other != field and not (field.kind in HOME and other.kind in HOME)
         ]
 
-    def persons(self) -> Integers:
+    def persons(self, rows: int) -> Integers:
         """For each row, the first that a chain of strong resemblances joins it to.
 
-        Two rows resemble strongly if strangers seldom would, and if relatives would not either.
+        Two rows resemble strongly if few strangers among `rows` would, and no relatives.
         """
         codes = {field: self.codes(field) for field in self.telling}
+        rate = {field: self.chance(field, self.witnesses(field)) for field in codes}
         links = [np.empty((2, 0), np.int64)]
         for equal in chain(combinations(codes, 1), combinations(codes, 2)):
             left, right, _ = neighbours(_joined([codes[field] for field in equal]))
-            chance = np.full(len(left), math.prod(self.telling[field] for field in equal))
+            chance = np.full(len(left), math.prod(rate[field] for field in equal))
             personal = np.full(len(left), any(field.kind in PERSONAL for field in equal))
             for field in (other for other in codes if other not in equal):
                 near = levels_of(self.filters[field], left, right) <= NEAR
-                chance[near] *= max(self.telling[field], _NEAR_CHANCE)
+                chance[near] *= max(rate[field], _NEAR_CHANCE)
                 personal |= near & (field.kind is Kind.GIVEN)
-            links.append(np.stack([left, right])[:, personal & (chance * len(self.frame) < 0.05)])
+            links.append(np.stack([left, right])[:, personal & (chance * rows < 0.05)])
         ends, person = np.concatenate(links, axis=1), np.arange(len(self.frame))
         for _ in range(_LONGEST_CHAIN):
             np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
