@@ -14,7 +14,7 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.pipeline import link
 from bloomlink_linker.records import Party, Records
 from bloomlink_owner.drafting import Choices, Profile, cautions, describe, study_from
-from bloomlink_owner.encoding import encoded_batches
+from bloomlink_owner.encoding_tables import encode_in_memory
 from bloomlink_owner.reading import Table
 
 REHEARSAL_SECRET = b"bloomlink rehearsal, not secret."
@@ -75,11 +75,6 @@ def encode_tables(
 ) -> Records:
     """The records of every table, one table after another."""
     counts = [table.rows for table in tables.values()]
-    words = np.empty((sum(counts), study.width), np.uint64)
-    start = 0
-    for table in tables.values():
-        for batch in encoded_batches(table, study, secret, threads):
-            words[start : start + len(batch)] = batch
-            start += len(batch)
+    words = encode_in_memory(tables.values(), study, secret, threads)
     party = np.repeat(np.arange(len(tables), dtype=np.uint8), counts)
     return Records(study, tuple(map(Party, tables)), words, party)

@@ -17,11 +17,11 @@ from bloomlink_common.outputs import refuse_existing, written
 from bloomlink_common.study import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner import revisions
+from bloomlink_owner.encoding_tables import encoded_batches
 from bloomlink_owner.keys import key_check
 from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table
 from bloomlink_owner.row_map import RowMap, RowMapWriter, map_path, read_row_map
-from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.shuffling import Shuffler, shuffler
 
 
@@ -33,26 +33,6 @@ class Encoded:
     row_map: Path
     left_out: int = 0
     """Rows of the previous map that the table lacks."""
-
-
-def encoded_batches(
-    table: Table, study: Study, secret: bytes, threads: int | None = None
-) -> Iterator[Words]:
-    """The table's records in input order."""
-    encoder, frames = Encoder(study, secret, threads), table.batches(study.fields, study.names)
-    return watched(table, study, (words for frame in frames for words in encoder.batches(frame)))
-
-
-def watched(table: Table, study: Study, batches: Iterable[Words]) -> Iterator[Words]:
-    """A table's batches, with a bar. A table that gives no segment at all is refused."""
-    anything = False
-    with progress.bar(f"Encoding {table.name}", table.rows) as advance:
-        for words in batches:
-            anything = anything or bool(words.any())
-            yield words
-            advance(len(words))
-    if not anything:
-        raise _nothing_to_encode(table, study)
 
 
 def encode_file(
@@ -83,6 +63,7 @@ def encode_file(
         no_duplicates=no_duplicates,
         previous=previous,
         withdraw_most=withdraw_most,
+        threads=threads,
     )
 
 
@@ -96,6 +77,7 @@ def write_shuffled(
     no_duplicates: bool,
     previous: Path | None,
     withdraw_most: bool = False,
+    threads: int | None = None,
 ) -> Encoded:
     """`encode_file`, given the rows' IDs and their records in the same order."""
     ids, known = ids.rechunk(), read_row_map(previous) if previous else None
@@ -109,7 +91,7 @@ def write_shuffled(
     with (
         written(out) as encoded,
         written(map_path(out), private=True) as row_map,
-        shuffler(len(ids), study.width, out.parent) as records,
+        shuffler(len(ids), study.width, out.parent, threads) as records,
     ):
         for words in batches:
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
@@ -130,6 +112,7 @@ def header_of(
     *,
     no_duplicates: bool = False,
 ) -> UploadHeader:
+    study.refuse_outgrown(rows)
     return new_header(
         study,
         key_check=key_check(study, secret),
@@ -174,17 +157,3 @@ def _uploaded(
             row_map.append(RowMap(ids.gather(rows), handles))
             yield Batch(handles, words)
             advance(len(rows))
-
-
-def _nothing_to_encode(table: Table, study: Study) -> BloomlinkError:
-    supplied = {field.name for field in table.fields}
-    lacking = ", ".join(name for name in study.kinds if name not in supplied)
-    remedy = (
-        f"no column was found for {lacking}. Name the columns with --map"
-        if lacking
-        else "too many cells are empty or unreadable. See which with `owner check`"
-    )
-    return BloomlinkError(
-        f"No row of {table.source.name} has the values that any segment of the study needs: "
-        f"{remedy}, or draft the study again with this file's profile from `owner describe`."
-    )

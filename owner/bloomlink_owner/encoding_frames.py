@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 from bitarray import bitarray
 
 from bloomlink_common.arrays import Words
 from bloomlink_common.study import Study
-from bloomlink_owner.encoding import encoded_batches
-from bloomlink_owner.reading import ReadOptions, Table, open_table
+from bloomlink_owner.encoding_tables import encode_in_memory
+from bloomlink_owner.reading import ReadOptions, open_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,16 +34,6 @@ class EncodedFrame:
         return bitarray(bits[: spec.bits], endian="big")
 
 
-def encode_table(table: Table, study: Study, secret: bytes, threads: int | None = None) -> Words:
-    """The records (rows, study.width) of a table, in input order."""
-    words = np.empty((table.rows, study.width), np.uint64)
-    start = 0
-    for batch in encoded_batches(table, study, secret, threads):
-        words[start : start + len(batch)] = batch
-        start += len(batch)
-    return words
-
-
 def encode_frame(
     frame: "pl.DataFrame | pd.DataFrame",
     study: Study,
@@ -53,4 +42,4 @@ def encode_frame(
 ) -> EncodedFrame:
     """Read, clean and encode a Polars or pandas frame, as `owner encode` does a file."""
     table = open_table(frame, options or ReadOptions())
-    return EncodedFrame(study, table.ids(), encode_table(table, study, secret))
+    return EncodedFrame(study, table.ids(), encode_in_memory([table], study, secret))

@@ -14,7 +14,8 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.outputs import written
 from bloomlink_common.study import Study
 from bloomlink_owner import revisions
-from bloomlink_owner.encoding import encoded_batches, header_of, refuse_map_name
+from bloomlink_owner.encoding import header_of, refuse_map_name
+from bloomlink_owner.encoding_tables import encoded_batches
 from bloomlink_owner.reading import Table
 from bloomlink_owner.row_map import RowMap, count_rows, extend_row_map, read_row_map
 from bloomlink_owner.shuffling import shuffler

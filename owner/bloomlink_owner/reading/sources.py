@@ -19,7 +19,7 @@ from bloomlink_owner.reading.records import Records
 Result = TypeVar("Result")
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_KEPT_BYTES = 48 << 20
+_KEPT_BYTES = 192 << 20
 """A file whose cells fit in this much memory is parsed only once."""
 
 
@@ -50,6 +50,10 @@ class Source:
                 yield chunk
         if size <= _KEPT_BYTES:
             self._kept = [chunk for chunk in kept if chunk.height]
+
+    def forget(self) -> None:
+        """Free the kept rows. They can still be read again."""
+        self._kept = None
 
     def mapped(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
         """What the work makes of each chunk. A source on a cluster does it where the rows are."""

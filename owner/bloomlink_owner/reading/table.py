@@ -1,8 +1,8 @@
 """A user's table: its rows, their IDs, and the fields that it can supply."""
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -105,9 +105,15 @@ class Table:
         more = len(positions) - _LISTED_COLUMNS
         return f"{listed} and {more} more" if more > 0 else listed
 
-    def batches(self, fields: Sequence[Field], names: Names) -> Iterator[pl.DataFrame]:
-        """The cleaned fields in input order, null where a value or a column is missing."""
-        return (self._clean(chunk, fields, names) for chunk in self.source.chunks())
+    def batches(
+        self, fields: Sequence[Field], names: Names, each: Callable[..., Iterator[Any]] = map
+    ) -> Iterator[pl.DataFrame]:
+        """The cleaned fields in input order, null where a value or a column is missing.
+
+        `each` maps a function over the chunks, and may use threads.
+        """
+        clean = partial(self._clean, fields=fields, names=names, habits=self.habits)
+        yield from each(clean, self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         return pl.concat(self.batches(fields, names), rechunk=True)
@@ -122,11 +128,13 @@ class Table:
             if chosen.height == rows:
                 candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
             chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        cleaned = self._clean(chosen, fields, names)
+        cleaned = self._clean(chosen, fields, names, self.habits)
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
-    def _clean(self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names) -> pl.DataFrame:
-        cleaner = Cleaner(chunk, self.roles, self.habits, names)
+    def _clean(
+        self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names, habits: Habits
+    ) -> pl.DataFrame:
+        cleaner = Cleaner(chunk, self.roles, habits, names)
         suppliers = self.suppliers(fields, names)
         return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})

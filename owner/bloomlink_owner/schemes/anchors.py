@@ -17,7 +17,7 @@ from bloomlink_owner.schemes.bloom import Bloom, Source
 from bloomlink_owner.schemes.filters import swappable
 from bloomlink_owner.schemes.hashing import Hasher
 from bloomlink_owner.schemes.locks import Ingredients, Lock
-from bloomlink_owner.schemes.prf import digests
+from bloomlink_owner.schemes.prf import block_cipher, digests
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import Pieces, tokenise
 
@@ -86,9 +86,10 @@ class Anchors:
         )
         for number, bloom in enumerate(self._blooms):
             bloom.fill(fields, ingredients.filters, number * self._words)
+        ciphers = [block_cipher(lock.key) for lock in self._locks]
         for rows in spans(len(out), _CACHED_ROWS):
-            for lock in self._locks:
-                lock.fill(ingredients, rows, out)
+            for lock, cipher in zip(self._locks, ciphers, strict=True):
+                lock.fill(ingredients, cipher, rows, out)
 
 
 def _terms(study: Study, features: tuple[str, ...]) -> list[tuple[str, str]]:

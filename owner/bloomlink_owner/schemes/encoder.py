@@ -1,13 +1,13 @@
 """A study and a secret, ready to encode frames of cleaned values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import in_threads, spans, thread_count
+from bloomlink_common.kernels import ahead, spans
 from bloomlink_common.study import Study
 from bloomlink_owner.keys import Keys
 from bloomlink_owner.schemes.anchors import Anchors
@@ -16,7 +16,7 @@ from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
 
 _BLOCK_ROWS = 1 << 16
-_BLOCK_WORDS = 1 << 22
+_BLOCK_WORDS = 1 << 21
 """Rows × the words of a record or inner filter. Longer ones take fewer rows, to bound memory."""
 
 
@@ -40,24 +40,37 @@ class Encoder:
     def encode(self, cleaned: pl.DataFrame) -> Words:
         """The records (rows, study.width) of a frame with one cleaned column for each field."""
         out = np.zeros((cleaned.height, self.study.width), np.uint64)
-        blocks = _even_spans(cleaned.height, self._block_rows)
-        in_threads(lambda block: self._fill(cleaned[block], out[block]), blocks, self._threads)
+        for _ in self.stream([cleaned], out):
+            pass
         return out
 
     def batches(self, cleaned: pl.DataFrame) -> Iterator[Words]:
-        """The same records two blocks at a time, so that a large frame takes little memory."""
-        for rows in _even_spans(
-            cleaned.height, self._block_rows * min(thread_count(self._threads), 2)
-        ):
-            yield self.encode(cleaned[rows])
+        """The same records a block at a time, so that a large frame takes little memory."""
+        return self.stream([cleaned])
 
-    def _fill(self, cleaned: pl.DataFrame, out: Words) -> None:
+    def stream(self, frames: Iterable[pl.DataFrame], out: Words | None = None) -> Iterator[Words]:
+        """The blocks of one frame after another, as parts of the zeros `out` if it is given."""
+        return ahead(lambda block: self._fill(*block), self._blocks(frames, out), self._threads)
+
+    def _blocks(
+        self, frames: Iterable[pl.DataFrame], out: Words | None
+    ) -> Iterator[tuple[pl.DataFrame, Words | None]]:
+        start = 0
+        for frame in frames:
+            for rows in _even_spans(frame.height, self._block_rows):
+                yield frame[rows], None if out is None else out[start:][rows]
+            start += frame.height
+
+    def _fill(self, cleaned: pl.DataFrame, out: Words | None) -> Words:
+        if out is None:
+            out = np.zeros((cleaned.height, self.study.width), np.uint64)
         features = cleaned.cast(pl.String).select(**self._columns)
         texts = {column.name: Text.of(column) for column in features}
         fields = {name: tokenise(texts[name], self.study.kinds[name]) for name in self._tokenised}
         for bloom, segment in zip(self._filters, self.study.segments, strict=False):
             bloom.fill(fields, out, segment.start)
         self._anchors.fill(texts, fields, out)
+        return out
 
 
 def _even_spans(count: int, most: int) -> list[slice]:

@@ -7,6 +7,7 @@ the distance between two filters: otherwise their XOR would name the pair of val
 from dataclasses import dataclass, field
 
 import numpy as np
+from cryptography.hazmat.primitives.ciphers import CipherContext
 
 from bloomlink_common.arrays import Flags, Integers, Words
 from bloomlink_common.kernels import kernel
@@ -38,12 +39,13 @@ class Lock:
     start: int
     """The word of the key segment, which the locked segments follow."""
 
-    def fill(self, given: Ingredients, rows: slice, out: Words) -> None:
+    def fill(self, given: Ingredients, cipher: CipherContext, rows: slice, out: Words) -> None:
+        """`cipher` is the `block_cipher` of the key."""
         draws = 1 + len(self.fields) * (5 * self.words - 1)
         counters = np.empty((rows.stop - rows.start, draws + draws % 2), np.uint64)
         keyed = np.empty(len(counters), np.bool_)
         _count(given.digests, given.present, self.terms, rows.start, counters, keyed)
-        stream = aes(self.key, counters)
+        stream = aes(cipher, counters)
         _lock(stream, keyed, given.filters[rows], self.fields, self.words, out[rows], self.start)
 
 

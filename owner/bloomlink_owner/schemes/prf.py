@@ -1,7 +1,7 @@
 """Pseudorandom functions of many inputs at once, all made of AES-256 on 16-byte blocks."""
 
 import numpy as np
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
 from bloomlink_common.arrays import Bytes, Integers, Words
 from bloomlink_common.kernels import kernel
@@ -11,12 +11,16 @@ _BLOCK = 16
 _PREFIX = 4
 
 
-def aes(key: bytes, blocks: Words) -> Words:
+def block_cipher(key: bytes) -> CipherContext:
+    """For `aes`, on one thread."""
+    return Cipher(algorithms.AES(key), modes.ECB()).encryptor()
+
+
+def aes(cipher: CipherContext, blocks: Words) -> Words:
     """The block cipher applied to each pair of words."""
     flat = blocks.reshape(-1)
     # The library wants room for one block more than it writes.
     out = np.empty(len(flat) + 2, np.uint64)
-    cipher = Cipher(algorithms.AES(key), modes.ECB()).encryptor()
     cipher.update_into(flat.view(np.uint8).data, out.view(np.uint8).data)
     return out[:-2].reshape(blocks.shape)
 
@@ -26,7 +30,7 @@ def draws(key: bytes, subjects: Integers, counters: Integers) -> Words:
     blocks = np.empty((len(subjects), 2), np.uint64)
     blocks[:, 0] = subjects
     blocks[:, 1] = counters
-    return aes(key, blocks)
+    return aes(block_cipher(key), blocks)
 
 
 def permutation(key: bytes, count: int) -> Integers:
@@ -40,11 +44,11 @@ def digests(key: bytes, text: Text) -> Words:
 
     CBC-MAC is a pseudorandom function when no message begins another, which the length ensures.
     """
-    lengths = np.diff(text.starts)
+    cipher, lengths = block_cipher(key), np.diff(text.starts)
 
     def chained(states: Words, rows: Integers, block: int) -> Words:
         _absorb(text.characters, text.starts, rows, block, states.view(np.uint8))
-        return aes(key, states)
+        return aes(cipher, states)
 
     rows = np.arange(len(lengths))
     states = chained(np.zeros((len(rows), 2), np.uint64), rows, 0)

@@ -12,7 +12,8 @@ from bloomlink_common.arrays import Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.spark.sharing import require_shared, work_folder
 from bloomlink_common.study import Study
-from bloomlink_owner.encoding import Encoded, check_outputs, watched, write_shuffled
+from bloomlink_owner.encoding import Encoded, check_outputs, write_shuffled
+from bloomlink_owner.encoding_tables import watched
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.fields import Cleaner, Habits
 from bloomlink_owner.reading.roles import Roles
