@@ -37,6 +37,8 @@ class Options:
     """Spark's master URL. Unset, Spark runs on this machine."""
     partition_rows: int | None = None
     """The most rows that one Spark task searches."""
+    approximate: bool = False
+    """A standing project's scans search for the changed rows only, so it may differ a little."""
 
     @classmethod
     def of(cls, plain: Mapping[str, Any]) -> Self:

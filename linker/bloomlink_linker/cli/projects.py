@@ -55,6 +55,14 @@ def create(
     invites: Invites,
     expires_in: Annotated[float, typer.Option(help="Days that it may take to complete.")] = 30,
     force: Force = False,
+    approximate: Annotated[
+        bool,
+        typer.Option(
+            "--approximate",
+            help="For a standing clk, rlb or abf study: search only for the changed rows. "
+            "Runs are quicker, and differ slightly from a fresh one.",
+        ),
+    ] = False,
     search: link_options.SearchOption = Options.search,
     leaf_size: link_options.LeafSize = None,
     max_depth: link_options.MaxDepth = None,
@@ -78,6 +86,7 @@ def create(
         engine=engine,
         master=master,
         partition_rows=partition_rows,
+        approximate=approximate,
     )
     plan = lifecycle.Plan(name, load_study(study), party, expires_in, _given(context, options))
     opened, endpoint = await_endpoint(state)

@@ -1,16 +1,19 @@
 """Which uploads a standing project takes after a party's first, and their queue."""
 
 import time
+from typing import TYPE_CHECKING
 
-from bloomlink_common.encoded_file import UploadHeader
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Phase, Project
 
+if TYPE_CHECKING:
+    from bloomlink_common.encoded_file import UploadHeader
+
 _CLOCK_SKEW_NANOSECONDS = 3_600 * 10**9
 
 
-def is_change(project: Project, header: UploadHeader) -> bool:
+def is_change(project: Project, header: "UploadHeader") -> bool:
     """Until linking starts, a whole file replaces the party's upload, as in any project."""
     return project.standing and (header.revision.partial or project.phase is not Phase.WAITING)
 
@@ -20,7 +23,7 @@ def was_taken(state: State, project: Project, party: str, sha256: bytes) -> bool
     return bool(state.db.execute(query, (project.id, party, sha256)).fetchone())
 
 
-def check_kind(project: Project, header: UploadHeader) -> None:
+def check_kind(project: Project, header: "UploadHeader") -> None:
     if project.standing and not header.HasField("revision"):
         raise BloomlinkError(
             f"Project {project.name} is a standing one, and your study file says standing = false. "
@@ -35,11 +38,13 @@ def check_kind(project: Project, header: UploadHeader) -> None:
         )
 
 
-def check_descent(project: Project, party: str, header: UploadHeader, *, start_over: bool) -> None:
+def check_descent(
+    project: Project, party: str, header: "UploadHeader", *, start_over: bool
+) -> None:
     """Refuse a change that would withdraw everything, double rows, or undo a later change."""
     revision = header.revision
     latest = {
-        member.name: UploadHeader.FromString(member.header).revision
+        member.name: header.FromString(member.header).revision
         for member in project.members.values()
         if member.header
     }

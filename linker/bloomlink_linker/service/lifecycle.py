@@ -144,6 +144,8 @@ def _refuse_taken(state: State, name: str) -> None:
 def _check(plan: Plan) -> None:
     if plan.study.standing and plan.options.get("engine") == Engine.SPARK:
         raise BloomlinkError("A standing project does not run on Spark. Leave --engine out.")
+    if plan.options.get("approximate") and not plan.study.standing:
+        raise BloomlinkError("--approximate is for a standing study, and this one is one-off.")
     for name in (plan.name, *plan.parties):
         if not NAME.fullmatch(name):
             raise BloomlinkError(

@@ -13,7 +13,7 @@ from bloomlink_linker.standing.model import cells_of
 
 
 def edges_of(held: Holdings, records: Records, slots: Integers, rows: Rows, pairs: Pairs) -> Edges:
-    """For the `records` of some slots: pairs of their nodes, and each node's row with its copies."""
+    """For the `records` of some slots: pairs of nodes, and each node's row with its copies."""
     copies = copies_of(rows)
     copied = rows.node[copies]
     both = pairs + Pairs(copied, copied)

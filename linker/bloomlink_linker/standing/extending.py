@@ -43,8 +43,10 @@ def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     model = learn_model(held, study, options)
     if model.exclusive[model.rank].tolist() != held.ledger.exclusive:
         return False  # a party's first duplicate, or its last, bears on all its clusters
-    moved = model.moved(held.edges, held.ledger.cut_or(model.heights.cut))
-    reached[component[np.append(*unpack(held.edges["pair"][moved]))]] = True
+    left, right = (component[side] for side in unpack(held.edges["pair"]))
+    averaged = (left == right) & (np.bincount(component)[left] > 2)
+    moved = model.moved(held.edges, averaged, held.ledger.cut_or(model.heights.cut))
+    reached[left[moved]] = reached[right[moved]] = True
     touched = live & reached[component]
     _cluster_again(held, touched, model, study, options)
     model.stamp(held.edges, among(touched, held.edges))

@@ -23,7 +23,7 @@ from bloomlink_linker.scoring.mixture import Cells, strata
 from bloomlink_linker.standing.finding import parties_of
 from bloomlink_linker.standing.holdings import Edges, Holdings
 
-_DRIFT = 0.05
+_DRIFT = 0.002
 """How far a pair's height may move before its component is clustered again."""
 
 
@@ -41,10 +41,13 @@ class Model:
         """The nodes with their parties, given by roster, numbered as the scorer has them."""
         return replace(nodes, parties=self.roster.parties, party=self.rank[party])
 
-    def moved(self, edges: Edges, cut: float) -> Flags:
-        """The edges that this model scores much unlike the one that last clustered them."""
+    def moved(self, edges: Edges, averaged: Flags, cut: float) -> Flags:
+        """The edges that this model scores unlike the one that last clustered them.
+
+        Only where a height is `averaged` with others can a small move change a cluster.
+        """
         old, new = edges["height"], self.cell_heights[edges["cell"]]
-        moved: Flags = np.abs(new - old) > _DRIFT
+        moved: Flags = averaged & (np.abs(new - old) > _DRIFT)
         for level in (cut, self.heights.floor):
             moved |= (new >= level) != (old >= level)
         return moved

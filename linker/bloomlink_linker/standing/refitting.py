@@ -32,8 +32,11 @@ def refit_is_due(held: Holdings, stored: int, study: Study, options: Options) ->
     changed, fitted = ledger.changed_rows, ledger.fitted_rows
     if fitted <= EXACT_ROWS or changed > _MOST_CHANGE * fitted:
         return True
-    scans = bool(search_plan(study, ledger.nodes, options.threshold).scans)
-    return scans and (options.search is Search.TREE or len(held.party) - stored > _MOST_SCANNED)
+    if not search_plan(study, ledger.nodes, options.threshold).scans:
+        return False
+    # A scan's floor and trees follow from samples of all rows, so only a whole search repeats them.
+    few = len(held.party) - stored <= _MOST_SCANNED
+    return not (options.approximate and few and options.search is not Search.TREE)
 
 
 def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew: bool) -> None:
@@ -58,10 +61,11 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     if renew:
         entries["issued"] = 0
     fresh.settled = identified(entries, linkage.labels, ledger)
-    joins = search_plan(study, ledger.nodes, options.threshold).joins
+    goes_on = not refit_is_due(fresh, len(live), study, options)
+    joins = search_plan(study, ledger.nodes, options.threshold).joins if goes_on else ()
     fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
     fresh.cells = np.empty((0, 2 + len(study.fields)), np.int8)
-    if len(live) > EXACT_ROWS:
+    if goes_on:
         fresh.edges = edges_of(fresh, records, np.arange(len(live)), rows, Pairs(left, right))
         if not has_one_segment(study):
             learn_model(fresh, study, options).stamp(fresh.edges, slice(None))
