@@ -15,13 +15,14 @@ def million(work: Workspace) -> None:
     nicknames = work.folder / "nicknames.csv"
     pl.DataFrame(known, ["name", "nickname"], orient="row").write_csv(nicknames)
     splink = [peer_python("splink"), PEERS / "splink_link.py", "out", nicknames]
-    _beside(work, work.rows(MILLION), "Splink, on the plaintext", splink)
+    _beside(work, work.rows(MILLION), {"Splink": splink})
 
 
 def hundred_thousand(work: Workspace) -> None:
     """100,000 x 100,000, beside clkhash, blocklib and anonlink."""
     anonlink = [peer_python("anonlink"), PEERS / "anonlink_link.py", "out"]
-    _beside(work, work.rows(100_000), "clkhash, blocklib and anonlink", anonlink)
+    peers = {f"anonlink, {set_up} set-up": [*anonlink, set_up] for set_up in ("fast", "accurate")}
+    _beside(work, work.rows(100_000), peers)
 
 
 def threads(work: Workspace) -> None:
@@ -40,18 +41,19 @@ def ten_million(work: Workspace) -> None:
         row(f"`owner encode`, {rows:,} rows", *cost_cells(encoding_cost(folder, "diffused")), "")
 
 
-def _beside(work: Workspace, rows: int, name: str, peer: list[object]) -> None:
-    runs = {"Bloomlink": plain_run(work, rows), name: link_households(work, rows, peer)}
-    _compare(_size(rows), runs)
+def _beside(work: Workspace, rows: int, peers: dict[str, list[object]]) -> None:
+    runs = {name: link_households(work, rows, peer) for name, peer in peers.items()}
+    _compare(_size(rows), {"Bloomlink": plain_run(work, rows), **runs})
 
 
 def _compare(title: str, runs: dict[str, Run]) -> None:
     header(title, *COST, "F1")
     for name, run in runs.items():
         row(name, *run.cells())
-    first, second = runs.values()
-    ratios = ratio_cells(second.cost, first.cost)
-    row("The second against the first", *ratios, f"{second.f1() - first.f1():+.4f}")
+    (base_name, base), *others = runs.items()
+    for name, run in others:
+        ratios = ratio_cells(run.cost, base.cost)
+        row(f"{name} against {base_name}", *ratios, f"{run.f1() - base.f1():+.4f}")
 
 
 def _size(rows: int) -> str:

@@ -67,9 +67,12 @@ Timing = tuple[str, float | None, float | None, float | None]
 def sweep(work: Workspace) -> None:
     """Every scheme, command and Python call at 1,000 and 100,000 rows a party, slowest first."""
     large = work.rows(_LARGE)
-    small = {name: cpu for name, cpu, _, _ in _timings(work, SMALL)}
+    first = list(_timings(work, SMALL))
+    small = {name: cpu for name, cpu, _, _ in first}
     columns = {"name": pl.String} | dict.fromkeys(("cpu", "wall", "peak"), pl.Float64)
-    timings = pl.DataFrame(_timings(work, large), columns, orient="row")
+    timings = pl.DataFrame(
+        first if large == SMALL else _timings(work, large), columns, orient="row"
+    )
     header("Command or call", f"CPU s, {SMALL:,} rows", f"CPU s, {large:,}", "Wall s", "Peak MB")
     for name, cpu, wall, peak in timings.sort("cpu", descending=True).iter_rows():
         seconds = ("failed" if s is None else f"{s:.2f}" for s in (small[name], cpu, wall))

@@ -1,6 +1,6 @@
 """clkhash, blocklib's lambda-fold blocking and anonlink, from CSV files to cluster IDs.
 
-Usage: anonlink_link.py OUT FILE...
+Usage: anonlink_link.py OUT fast|accurate FILE...
 The files are pooled, so that duplicates within a party are found too. That also spares blocklib's
 `generate_blocks`, whose time grows with the square of the number of blocks.
 """
@@ -17,10 +17,10 @@ from anonlink.solving import probabilistic_greedy_solve
 from bitarray import bitarray
 from blocklib import generate_candidate_blocks
 from clkhash.serialization import serialize_bitarray
-from clkhash_encode import BITS, encode
+from clkhash_encode import BITS, DENSE, SPARSE, encode
 
-DICE = 0.87
-"""This and the schema's weights were chosen with the truth."""
+SET_UPS = {"fast": (DENSE, 0.8), "accurate": (SPARSE, 0.8)}
+"""Weights and a Dice threshold, chosen with the truth. Sparse filters make larger blocks."""
 BLOCKING = {
     "type": "lambda-fold",
     "version": 1,
@@ -61,10 +61,11 @@ def solve(pairs: dict[tuple[int, int], float], count: int) -> list[int]:
     return labels
 
 
-def main(out: Path, files: list[Path]) -> None:
-    ids, by_party = zip(*map(encode, files), strict=True)
+def main(out: Path, set_up: str, files: list[Path]) -> None:
+    weights, dice = SET_UPS[set_up]
+    ids, by_party = zip(*(encode(file, weights) for file in files), strict=True)
     filters = list(chain(*by_party))
-    labels = iter(solve(similar_pairs(filters, DICE), len(filters)))
+    labels = iter(solve(similar_pairs(filters, dice), len(filters)))
     out.mkdir(exist_ok=True)
     for file, own in zip(files, ids, strict=True):
         with (out / file.name).open("w", newline="") as clusters:
@@ -72,4 +73,4 @@ def main(out: Path, files: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))
+    main(Path(sys.argv[1]), sys.argv[2], list(map(Path, sys.argv[3:])))

@@ -21,32 +21,36 @@ from clkhash.field_formats import (
 from clkhash.schema import Schema
 
 BITS = 1024
-WEIGHTS = {"first_name": 200, "last_name": 100, "dob": 300, "sex": 20, "street": 40, "zip": 30}
+COLUMNS = ("first_name", "last_name", "dob", "sex", "street", "zip")
+DENSE = (100, 80, 160, 20, 50, 40)
+SPARSE = (70, 50, 100, 20, 35, 20)
 """Bits for each column. What tells relatives apart weighs most."""
 SECRET = "a benchmark's secret"
 
 
-def schema() -> Schema:
+def schema(weights: tuple[int, ...]) -> Schema:
     def hashing(column: str) -> FieldHashingProperties:
         digits = column in ("dob", "sex", "zip")
         tokens = NgramComparison(1, positional=True) if digits else NgramComparison(2)
-        return FieldHashingProperties(tokens, BitsPerFeatureStrategy(WEIGHTS[column]))
+        return FieldHashingProperties(
+            tokens, BitsPerFeatureStrategy(weights[COLUMNS.index(column)])
+        )
 
-    return Schema([Ignore("id"), *(StringSpec(name, hashing(name)) for name in WEIGHTS)], BITS)
+    return Schema([Ignore("id"), *(StringSpec(name, hashing(name)) for name in COLUMNS)], BITS)
 
 
-def encode(path: Path) -> tuple[list[str], list[bitarray]]:
+def encode(path: Path, weights: tuple[int, ...]) -> tuple[list[str], list[bitarray]]:
     """Each row's ID and filter."""
     with path.open(newline="") as file:
         rows = [
-            (row["id"], *(row[column].lower().replace("-", "") for column in WEIGHTS))
+            (row["id"], *(row[column].lower().replace("-", "") for column in COLUMNS))
             for row in csv.DictReader(file)
         ]
-    filters = generate_clks(rows, schema(), SECRET, validate=False, max_workers=1)
+    filters = generate_clks(rows, schema(weights), SECRET, validate=False, max_workers=1)
     return [row[0] for row in rows], filters
 
 
 if __name__ == "__main__":
     start = time.process_time()
-    ids, _ = encode(Path(sys.argv[1]))
+    ids, _ = encode(Path(sys.argv[1]), SPARSE)
     print(json.dumps({"rate": len(ids) / (time.process_time() - start)}))
