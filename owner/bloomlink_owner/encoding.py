@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from bloomlink_common import progress
 from bloomlink_common.arrays import Integers, Words
@@ -21,7 +20,8 @@ from bloomlink_owner.encoding_tables import encoded_batches
 from bloomlink_owner.keys import key_check
 from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table
-from bloomlink_owner.row_map import RowMap, RowMapWriter, map_path, read_row_map
+from bloomlink_owner.reading.row_ids import RowIds, all_ids
+from bloomlink_owner.row_map import RowMap, RowMapWriter, map_path, read_row_map, set_aside
 from bloomlink_owner.shuffling import Shuffler, shuffler
 
 
@@ -33,6 +33,8 @@ class Encoded:
     row_map: Path
     left_out: int = 0
     """Rows of the previous map that the table lacks."""
+    replaced_map: Path | None = None
+    """Where a standing study's map went, if this one took its name."""
 
 
 def encode_file(
@@ -55,7 +57,7 @@ def encode_file(
     check_outputs(out, force=force)
     batches = encoded_batches(table, study, secret, threads)
     return write_shuffled(
-        table.ids(),
+        table.row_ids(),
         batches,
         study,
         secret,
@@ -68,7 +70,7 @@ def encode_file(
 
 
 def write_shuffled(
-    ids: pl.Series,
+    ids: RowIds,
     batches: Iterable[Words],
     study: Study,
     secret: bytes,
@@ -80,8 +82,8 @@ def write_shuffled(
     threads: int | None = None,
 ) -> Encoded:
     """`encode_file`, given the rows' IDs and their records in the same order."""
-    ids, known = ids.rechunk(), read_row_map(previous) if previous else None
-    places = revisions.places_among(ids, known.ids) if known else None
+    known = read_row_map(previous) if previous else None
+    places = revisions.places_among(all_ids(ids), known.ids) if known else None
     left_out = len(known.ids) - int((places >= 0).sum()) if known and places is not None else 0
     if known and not withdraw_most:
         revisions.refuse_withdrawing_most(left_out, len(known.ids), str(previous))
@@ -96,12 +98,13 @@ def write_shuffled(
         for words in batches:
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
-        lineage, writer = header.revision.lineage, RowMapWriter(row_map)
+        lineage, writer = header.revision.lineage, RowMapWriter(row_map, ids)
         write_encoded(encoded, header, _uploaded(records, ids, known, places, lineage, writer))
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
-    return Encoded(len(ids), empty_rows, map_path(out), left_out)
+        replaced = set_aside(map_path(out)) if study.standing else None
+    return Encoded(len(ids), empty_rows, map_path(out), left_out, replaced)
 
 
 def header_of(
@@ -142,7 +145,7 @@ def check_outputs(out: Path, *, force: bool) -> None:
 
 def _uploaded(
     records: Shuffler,
-    ids: pl.Series,
+    ids: RowIds,
     known: RowMap | None,
     places: Integers | None,
     lineage: bytes,
@@ -154,6 +157,6 @@ def _uploaded(
             if known and places is not None:
                 kept = places[rows] >= 0
                 handles[kept] = known.handles[places[rows[kept]]]
-            row_map.append(RowMap(ids.gather(rows), handles))
+            row_map.append(rows, handles)
             yield Batch(handles, words)
             advance(len(rows))

@@ -1,23 +1,29 @@
 """The row map, which stays with the owner: a CSV of id,handle in upload order."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Bytes
+from bloomlink_common.arrays import Bytes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.frames import HANDLE_BYTES
 from bloomlink_common.outputs import written
 
+if TYPE_CHECKING:
+    from bloomlink_owner.reading.row_ids import RowIds
+
 _HEADER = b"id,handle"
 _COPY_BYTES = 1 << 20
+_ROUND_ROWS = 1 << 20
+_MOST_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,27 @@ def hexadecimal(rows: Bytes) -> pl.Series:
 
 
 class RowMapWriter:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    """Takes every row of `ids` once. It fetches IDs in a few rounds, never holding all of many."""
+
+    def __init__(self, file: BinaryIO, ids: "RowIds") -> None:
+        self._file, self._ids = file, ids
+        self._waiting: list[tuple[Integers, Bytes]] = []
+        self._taken = self._written = 0
         file.write(_HEADER + b"\n")
 
-    def append(self, part: RowMap) -> None:
-        self._file.write(_lines(part))
+    def append(self, rows: Integers, handles: Bytes) -> None:
+        self._waiting.append((rows, handles))
+        self._taken += len(rows)
+        enough = max(_ROUND_ROWS, len(self._ids) // _MOST_ROUNDS)
+        if self._taken >= min(self._written + enough, len(self._ids)):
+            self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        ids = self._ids.gather(np.concatenate([rows for rows, _ in self._waiting]))
+        for _, handles in self._waiting:
+            self._file.write(_lines(RowMap(ids[: len(handles)], handles)))
+            ids = ids[len(handles) :]
+        self._waiting, self._written = [], self._taken
 
 
 def extend_row_map(path: Path, part: RowMap, seen: os.stat_result) -> None:
@@ -58,6 +79,17 @@ def extend_row_map(path: Path, part: RowMap, seen: os.stat_result) -> None:
         now = path.stat()
         if (now.st_size, now.st_mtime_ns) != (seen.st_size, seen.st_mtime_ns):
             raise BloomlinkError(f"Another command changed {path} meanwhile. Repeat this one.")
+
+
+def set_aside(path: Path) -> Path | None:
+    """Copy a map that is about to be replaced, if there is one, to a name that is still free."""
+    if not path.is_file():
+        return None
+    names = (path.with_suffix(f".replaced-{number}.ids") for number in itertools.count(1))
+    copy = next(name for name in names if not name.exists())
+    with path.open("rb") as old, written(copy, private=True) as file:
+        shutil.copyfileobj(old, file, _COPY_BYTES)
+    return copy
 
 
 def read_row_map(path: Path, only: pl.Expr | None = None) -> RowMap:

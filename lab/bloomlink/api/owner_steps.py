@@ -80,6 +80,7 @@ def encode(
     *,
     no_duplicates: bool = False,
     previous: File | None = None,
+    withdraw_most: bool = False,
     force: bool = False,
     read: ReadOptions = DEFAULTS,
 ) -> Encoded:
@@ -92,11 +93,12 @@ def encode(
         no_duplicates=no_duplicates,
         force=force,
         previous=Path(previous) if previous else None,
+        withdraw_most=withdraw_most,
     )
 
 
 def submit(encoded: File, invite: File, *, route: "Route | None" = None) -> int:
-    """Send an encoded file to the linker, and return how many rows it holds for you."""
+    """Send an encoded file to the linker, and return its number of rows."""
     return _client(invite, route, None).submit(Path(encoded)).rows
 
 

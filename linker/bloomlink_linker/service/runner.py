@@ -21,6 +21,8 @@ _FAILURES: dict[int, str] = {
     Exit.NO_MEMORY: "The linker ran out of memory.",
 }
 _ANY_STANDING = "SELECT 1 FROM projects WHERE standing AND run > 0"
+_REST_SECONDS = 1.5
+"""After a job, the owners' fetches go before the next spare process."""
 _KILLED = "The linkage was killed, perhaps for lack of memory."
 _FAULT = "The linkage failed with an internal error."
 
@@ -55,11 +57,15 @@ class Runner:
         self._state, self._options, self._slots = state, options, slots
         self._jobs: dict[int, _Job] = {}
         self._spare: subprocess.Popen[bytes] | None = None
+        self._rested_at = 0.0
 
     def keep_spare(self) -> None:
         """Have a process ready for a standing project, as starting one outlasts a small change."""
         with self.changed:
-            idle = not (self._spare or self._jobs or self.stopping)
+            idle = (
+                not (self._spare or self._jobs or self.stopping)
+                and time.monotonic() > self._rested_at
+            )
             if idle and self._state.db.execute(_ANY_STANDING).fetchone():
                 self._spare = _start_process(AHEAD)
 
@@ -101,6 +107,7 @@ class Runner:
         telemetry.JOBS.labels("failed" if failure else "done").observe(time.monotonic() - started)
         with self.changed:
             del self._jobs[key]
+            self._rested_at = time.monotonic() + _REST_SECONDS
             self.changed.notify_all()
         self.start_jobs()
 

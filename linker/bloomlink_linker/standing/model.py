@@ -23,8 +23,8 @@ from bloomlink_linker.scoring.mixture import Cells, strata
 from bloomlink_linker.standing.finding import parties_of
 from bloomlink_linker.standing.holdings import Edges, Holdings
 
-_DRIFT = 0.002
-"""How far a pair's height may move before its component is clustered again."""
+_DRIFT = 0.008
+"""How far a height may move, in log odds at the cut, before its component is clustered again."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Model:
         Only where a height is `averaged` with others can a small move change a cluster.
         """
         old, new = edges["height"], self.cell_heights[edges["cell"]]
-        moved: Flags = averaged & (np.abs(new - old) > _DRIFT)
+        moved: Flags = averaged & (np.abs(new - old) > _DRIFT * cut * (1 - cut))
         for level in (cut, self.heights.floor):
             moved |= (new >= level) != (old >= level)
         return moved

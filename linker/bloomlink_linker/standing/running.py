@@ -8,11 +8,15 @@ import numpy as np
 
 from bloomlink_common.study import Study
 from bloomlink_linker.clustering import agglomerate
+from bloomlink_linker.nodes import number_nodes, row_digests
 from bloomlink_linker.options import Method, Options
+from bloomlink_linker.search import Join
+from bloomlink_linker.search.joining import join_all
 from bloomlink_linker.standing import storage
 from bloomlink_linker.standing.changes import first_holdings, take_change
 from bloomlink_linker.standing.extending import extend
 from bloomlink_linker.standing.holdings import Holdings
+from bloomlink_linker.standing.marks import marks_of, rows_with
 from bloomlink_linker.standing.refitting import refit, refit_is_due
 
 Changes = Sequence[tuple[str, Path]]
@@ -48,8 +52,12 @@ def recut_run(last: Path, threshold: float | None, study: Study, folder: Path) -
 
 
 def warm_up() -> None:
-    """Numba takes longer over its first kernel than a small change takes in all."""
-    nothing = np.empty(0, np.int32)
+    """Load the larger kernels, which takes about as long as a small change does in all."""
+    nothing, words, joins = np.empty(0, np.int32), np.ones((2, 1), np.uint64), [Join((0,))]
+    marks = marks_of(words, joins, 1)
+    rows_with(marks, marks, 1)
+    join_all(words, joins)
+    number_nodes(words, row_digests(words), np.zeros(2, np.uint8))
     agglomerate(1, nothing, nothing, np.empty(0), Method.AVERAGE).cut(0)
 
 

@@ -78,9 +78,8 @@ def erase(folder: Path) -> None:
         return
     slots = _mapped(folder / ERASURES)
     _zero(folder / _SETTLED, slots)
-    for chunk in load(folder).chunks:
-        for path in _chunk_paths(folder, chunk.start):
-            _zero(path, slots - chunk.start)
+    for path in (*folder.glob("words-*.npy"), *folder.glob("marks-*.npy")):
+        _zero(path, slots - int(path.stem.partition("-")[2]))
     (folder / ERASURES).unlink()
 
 

@@ -103,6 +103,8 @@ def encode(
         done = encode_file(table, agreed, key, out, threads=threads, **choices)
     print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
     print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
+    if done.replaced_map:
+        print(f"Kept the map that it replaces as {done.replaced_map}.")
     if done.left_out:
         print(f"{done.left_out:,} rows of {previous} are not in {file}. Submitting withdraws them.")
     if done.empty_rows:
