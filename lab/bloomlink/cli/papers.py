@@ -44,7 +44,7 @@ def mi(
 
 
 @papers.command()
-def orrico(out: Out, scale: Scale = 0.5, names: Names = None) -> None:
+def orrico(out: Out, scale: Scale = 1, names: Names = None) -> None:
     """Orrico and others: Bloom filters with and without the MultiBit tree."""
     limit_threads(1)
     from bloomlink.papers.orrico import Orrico
