@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from bloomlink_common.arrays import Indexes
+from bloomlink_common.kernels import in_threads
 from bloomlink_common.outputs import refuse_replacing, written
 from bloomlink_common.parties import by_party
 from bloomlink_owner.reading import ReadOptions, Table, open_table
@@ -16,12 +17,17 @@ SUMMARY_FILE = "summary.json"
 
 
 def open_parties(
-    files: Sequence[Path], options: ReadOptions, out: Path, truth: Path | None = None
+    files: Sequence[Path],
+    options: ReadOptions,
+    out: Path,
+    truth: Path | None = None,
+    threads: int | None = 1,
 ) -> dict[str, Table]:
     """Each party's table, unless the results in the folder `out` would replace an input."""
     paths = by_party(files)
     refuse_replacing([*files, *filter(None, [truth])], [out / f"{name}.csv" for name in paths])
-    return {name: open_table(path, options) for name, path in paths.items()}
+    tables = in_threads(lambda path: open_table(path, options), paths.values(), threads)
+    return dict(zip(paths, tables, strict=True))
 
 
 def cluster_frames(ids: Mapping[str, pl.Series], labels: Indexes) -> dict[str, pl.DataFrame]:

@@ -1,8 +1,9 @@
 """`bloomlink link`: a rehearsal from files to a folder of results."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from bloomlink.evaluation.compared import Compared
 from bloomlink.rehearsal import Rehearsal, rehearse
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.kernels import in_threads
 from bloomlink_common.study import Study
 from bloomlink_common.study_file import load_study, save_study
 from bloomlink_linker.linkage import Linkage
@@ -37,7 +39,7 @@ def link_to_folder(
 ) -> str:
     """Write the clusters, the summary and the run, and return what to tell the user."""
     given = load_study(study) if study else None
-    ids = {name: table.ids() for name, table in tables.items()}
+    ids = dict(zip(tables, in_threads(Table.ids, tables.values(), options.threads), strict=True))
     entities = read_truth(truth).entities(ids) if truth else None
     key = load_secret(secret) if secret else None
     done = link_tables(tables, choices, options, given, key, no_duplicates)
@@ -47,11 +49,14 @@ def link_to_folder(
     lines += [*(f"Warning: {caution}" for caution in done.cautions), summary.in_words()]
     if summary.truth:
         lines.append(against_truth(summary.truth))
-    write_cluster_files(out, ids, linkage.labels, summary.model_dump(mode="json"))
-    save_report(summary, out)
-    linkage.save(out)
+    savers: list[Callable[[Path], object]] = [
+        lambda out: write_cluster_files(out, ids, linkage.labels, summary.model_dump(mode="json")),
+        partial(save_report, summary),
+        linkage.save,
+    ]
     if linkage.compared:
-        Compared(*linkage.compared).save(out)
+        savers.append(Compared(*linkage.compared).save)
+    in_threads(lambda save: save(out), savers, options.threads)
     if not given:
         save_study(done.study, out / "rehearsal.toml")
     return "\n".join([*lines, f"Wrote the clusters and {REPORT_FILE} to {out}."])

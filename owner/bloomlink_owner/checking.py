@@ -91,7 +91,7 @@ class Check:
 
 def check(table: Table, study: Study | None) -> Check:
     """Count each field's faults. Without a study, check every field that the table has."""
-    table.ids()
+    table.row_ids()
     names = study.names if study else Names.WHOLE if table.whole_name else Names.SPLIT
     fields = [
         FieldCheck(each.name, each.kind, table.supplier(each))

@@ -54,7 +54,7 @@ def link(
 
     read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     message = link_to_folder(
-        open_parties(files, read, out, truth),
+        open_parties(files, read, out, truth, threads),
         out,
         Choices(scheme, hashing, bits, hashes, sample, xor),
         Options(search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads),

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from bloomlink_owner.cleaning.text import fold, is_gap
 
@@ -10,12 +12,24 @@ CELL = pl.col("cell")
 
 
 def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
-    """What `clean` makes of the cells, a row for each, having shown it no cell twice."""
-    if 4 * cells.to_frame().select(pl.first().approx_n_unique()).item() > 3 * len(cells):
+    """What `clean` makes of the cells, a row for each, having seldom shown it a cell twice."""
+    rows = np.arange(len(cells), dtype=np.uint32)
+    equals = _equal_rows(cells, rows)
+    shown = np.flatnonzero(equals == rows)
+    if 4 * len(shown) >= 3 * len(cells):
         return clean(cells)
-    distinct = cells.drop_nulls().unique()
-    rows = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
-    return clean(distinct.extend_constant(None, 1))[rows]
+    places = np.empty_like(rows)
+    places[shown] = rows[: len(shown)]
+    return clean(cells.gather(shown))[pl.Series(places.take(equals))]
+
+
+def _equal_rows(cells: pl.Series, rows: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """For each row, the one that holds its slot in a hash table, or itself if that one differs."""
+    holders = np.empty(4 << len(cells).bit_length(), np.uint32)
+    slots = cells.hash().to_numpy().view(np.int64) & (len(holders) - 1)
+    holders[slots] = rows
+    found = holders.take(slots)
+    return np.where(cells.gather(pl.Series(found)).eq_missing(cells).to_numpy(), found, rows)
 
 
 def prepared(cells: pl.Series, *, name: bool = False) -> pl.LazyFrame:

@@ -63,7 +63,9 @@ def _number_first(line: pl.Expr) -> pl.Expr:
 
 
 def _divide(lines: pl.Series) -> pl.DataFrame:
-    units = pl.when(CELL.str.contains(_UNIT)).then(CELL).str.extract_all(_UNIT).list.join(" ")
+    with_unit = pl.col("with_unit")
+    units = with_unit.str.extract_all(_UNIT).list.join(" ")
+    bare = pl.coalesce(with_unit.str.replace_all(_UNIT, ""), CELL)
     head, tail = pl.col("field_0"), pl.col("field_1")
     numbered = head.str.contains("^[0-9]+[a-z]?$")
     name = only_if(
@@ -76,7 +78,8 @@ def _divide(lines: pl.Series) -> pl.DataFrame:
     return (
         prepared(lines)
         .select(cell=_line_words(CELL))
-        .select(CELL.str.replace_all(_UNIT, "").str.strip_chars(), unit=_unit(units))
+        .with_columns(with_unit=pl.when(CELL.str.contains(_UNIT)).then(CELL))
+        .select(cell=bare.str.strip_chars(), unit=_unit(units))
         .with_columns(cell=only_if(r"^([a-z]|\d+[a-z]{2}).* \d+ ?[a-z]?$", CELL, _number_first))
         .with_columns(CELL.str.splitn(" ", 2).struct.unnest())
         .select(

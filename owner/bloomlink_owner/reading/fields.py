@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import polars as pl
 
+from bloomlink_common.remembering import remembered
 from bloomlink_common.study import Names
 from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
@@ -54,7 +54,7 @@ class Habits:
     """The fields that the address column holds besides the street."""
     placeholders: Mapping[str, pl.Series] = field(default_factory=dict)
     """Some fields' cleaned values that mean "unknown" in this file."""
-    birth_dates: tuple[pl.Enum, pl.Series] | None = None
+    birth_dates: tuple[pl.Series, pl.Series] | None = None
     """Every distinct cell of the birth date column, and the date in each."""
 
 
@@ -140,7 +140,7 @@ class Cleaner:
     def _cells(self, *roles: str) -> pl.Series:
         return role_cells(self.unmarked, self.roles, *roles)
 
-    @cached_property
+    @remembered
     def unmarked(self) -> pl.DataFrame:
         """The chunk with null in place of the file's gap marks."""
         if not self.habits.gap_marks:
@@ -150,7 +150,7 @@ class Cleaner:
         marked = cells.str.strip_chars().is_in(self.habits.gap_marks)
         return self.chunk.with_columns(pl.when(~marked).then(cells).name.keep())
 
-    @cached_property
+    @remembered
     def _own_name(self) -> pl.DataFrame:
         if "name" in self.roles:
             return names.divide_whole(self._cells("name"), compound=self.names is Names.SPLIT)
@@ -168,18 +168,17 @@ class Cleaner:
 
     def _birth_date(self) -> pl.Series:
         if self.habits.birth_dates:
-            cells, days = self.habits.birth_dates
-            return days.gather(self._cells("birth_date").cast(cells, strict=False).to_physical())
+            return self._cells("birth_date").replace_strict(*self.habits.birth_dates, default=None)
         return dates.birth_date_from_parts(*map(self._cells, DATE_PARTS))
 
-    @cached_property
+    @remembered
     def _address(self) -> pl.DataFrame:
         cells = self._cells(*_STREET_ROLES[1:])
         if parts := [part for part in PARTS if part in self.habits.in_address]:
             return divide_address(cells, parts)
         return cells.to_frame("line")
 
-    @cached_property
+    @remembered
     def _line(self) -> pl.DataFrame:
         line = self._address["line"]
         if "house_number" in self.roles:

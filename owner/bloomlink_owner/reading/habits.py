@@ -31,7 +31,7 @@ def find_habits(
         days = counts("birth_date")
         style = date_style(days, date_order, header, source.name)
         cells = days["cell"].drop_nulls().unique()
-        birth_dates = pl.Enum(cells), dates.birth_date(cells, style)
+        birth_dates = cells, dates.birth_date(cells, style)
     if "sex" in roles:
         codes = sex.sex_codes(counts("sex"))
     else:

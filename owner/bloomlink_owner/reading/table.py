@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.remembering import remembered
 from bloomlink_common.study import Field, Names
 from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.reading.fields import Cleaner, Habits, field_columns
@@ -16,7 +17,7 @@ from bloomlink_owner.reading.habits import find_habits, habit_remarks
 from bloomlink_owner.reading.headers import meaning
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.roles import assign_roles, kind_of
-from bloomlink_owner.reading.row_ids import row_ids
+from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources import Source, open_source
 from bloomlink_owner.reading.survey import Survey, address_contents, survey
 
@@ -54,21 +55,25 @@ class Table:
     def rows(self) -> int:
         return self._survey.rows
 
-    @cached_property
+    @remembered
     def habits(self) -> Habits:
         return find_habits(
             self.source, self.roles, self._survey, self._in_address, self.options.date_order
         )
 
-    @cached_property
+    @remembered
     def _survey(self) -> Survey:
         return survey(self.source, self.roles)
 
     def ids(self) -> pl.Series:
         """Each row's ID as the file has it, or else its number, from 1."""
+        return all_ids(self.row_ids())
+
+    def row_ids(self) -> RowIds:
+        """The same IDs, checked but left in the file."""
         if self.id_column is None:
-            return pl.int_range(1, self.rows + 1, eager=True).cast(pl.String).rename("id")
-        return row_ids(self.source, self.id_column)
+            return RowNumbers(self.rows)
+        return IdColumn(self.source, self.id_column)
 
     def supplier(self, field: Field) -> str | None:
         """Which of this table's fields stands for a study's, which may have any name."""

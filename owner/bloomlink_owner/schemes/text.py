@@ -18,10 +18,11 @@ class Text:
 
     @classmethod
     def of(cls, values: pl.Series) -> Self:
-        filled = values.cast(pl.String).fill_null("")
-        starts = np.zeros(len(filled) + 1, np.int64)
-        np.cumsum(filled.str.len_bytes().to_numpy(), out=starts[1:])
-        joined = filled.str.join("").cast(pl.Binary).item()
+        strings = values.cast(pl.String).str
+        starts = np.zeros(len(values) + 1, np.int64)
+        starts[1:] = strings.len_bytes().fill_null(0).to_numpy()
+        np.cumsum(starts, out=starts)
+        joined = strings.join("").cast(pl.Binary).item()
         return cls(np.frombuffer(joined, np.uint8), starts)
 
     @property

@@ -17,7 +17,7 @@ from bloomlink_owner.encoding_tables import watched
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.fields import Cleaner, Habits
 from bloomlink_owner.reading.roles import Roles
-from bloomlink_owner.reading.row_ids import row_ids
+from bloomlink_owner.reading.row_ids import IdColumn, RowIds
 from bloomlink_owner.reading.sources import Source
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.spark.courier import Courier
@@ -90,11 +90,11 @@ def encode_spark_table(
         )
 
 
-def _ids(table: Table, parts: list[_Part]) -> pl.Series:
+def _ids(table: Table, parts: list[_Part]) -> RowIds:
     if table.id_column is None:
-        return table.ids()
+        return table.row_ids()
     header = table.source.columns[table.id_column]
-    return row_ids(Source(table.source.name, (header,), lambda: (part.ids for part in parts)), 0)
+    return IdColumn(Source(table.source.name, (header,), lambda: (part.ids for part in parts)), 0)
 
 
 def _records(parts: list[_Part]) -> Iterator[Words]:
