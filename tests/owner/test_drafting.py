@@ -154,3 +154,16 @@ def test_a_file_far_larger_than_the_study_expects_is_refused(frames, folder):
     assert "not safe for your 12,000" in fail("owner", *encode, "large.csv", cwd=folder)
     assert not list(folder.glob("x.*"))
     succeed("owner", *encode, "b.csv", cwd=folder)
+
+
+def test_an_email_address_that_relatives_share_is_no_anchor_alone():
+    frame = invent(rows=(2_000,), fields=("given", "family", "birth_date", "email"))[0]["a"]
+
+    def anchors(frame, rows):
+        study = draft_study(open_table(frame), choices=Choices(expected_rows=rows))
+        return [anchor.on for anchor in study.anchors]
+
+    unshared = frame.unique("email", maintain_order=True)
+    assert ("email",) in anchors(unshared, len(unshared))
+    assert ("email",) not in anchors(unshared, 2 * len(unshared))
+    assert ("email",) not in anchors(frame, len(frame))

@@ -9,13 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.agreement import CLOSE, EQUAL, LEVELS
-from bloomlink_common.arrays import Bytes, Floats, Integers, Levels
+from bloomlink_common.agreement import CLOSE, EQUAL, LEVELS, NEAR
+from bloomlink_common.arrays import Bytes, Flags, Floats, Integers, Levels
 from bloomlink_common.study import Field
 from bloomlink_common.vocabulary import HOME, TYPICAL_SURPRISE, Kind
 from bloomlink_linker.scoring.relations import SAME, STRANGER, shared
 
 STRANGER_WEIGHT = 0.2
+_DERIVED = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE,)}
+"""Fields whose values resemble each other whenever others agree, even between two people."""
+_ECHO = np.array([0, 0.05, 0.15, 0.3, 0, 0])
+"""The least chance of each level then."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,17 @@ class Mixture:
     def likelihood(self, patterns: Levels) -> Floats:
         """Shape (patterns, classes), for `patterns` of shape (patterns, fields)."""
         tables, _ = self.tables()
+        share = shared(self.kinds).reshape(-1, len(self.kinds))
         likelihood = np.ones((len(patterns), tables.shape[2]))
         for field, table in enumerate(tables):
             factor = table[patterns[:, field]]
-            if self.kinds[field] is Kind.SEX and Kind.GIVEN in self.kinds:
+            if self.kinds[field] is Kind.SEX:
                 # Whoever shares a given name shares a sex, whatever the relation.
-                given = patterns[:, self.kinds.index(Kind.GIVEN)]
-                factor[(given >= EQUAL) & (given <= CLOSE)] = 1
+                factor[self._agree(patterns, (Kind.GIVEN,), CLOSE)] = 1
+            elif sources := _DERIVED.get(self.kinds[field]):
+                level = patterns[:, field]
+                echo = self._agree(patterns, sources, NEAR) * _ECHO[level]
+                factor = np.maximum(factor, np.outer(echo, share[:, field] < 1))
             likelihood *= factor
         both = np.concatenate([self.common, patterns])
         member = Cells.of(both, np.zeros(len(both), np.int64)).member
@@ -64,6 +72,11 @@ class Mixture:
         by_relation = likelihood.reshape(len(patterns), *self.expected.shape[2:])
         by_relation[:, SAME] *= correction[member[len(self.common) :], None]
         return likelihood
+
+    def _agree(self, patterns: Levels, kinds: tuple[Kind, ...], worst: int) -> Flags:
+        levels = patterns[:, [kind in kinds for kind in self.kinds]]
+        agree: Flags = ((levels >= EQUAL) & (levels <= worst)).any(axis=1)
+        return agree
 
     def posterior(self, likelihood: Floats, stratum: Integers) -> Floats:
         """Shape (pairs, relations, homes)."""

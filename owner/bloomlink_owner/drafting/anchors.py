@@ -7,7 +7,7 @@ import numpy as np
 from bloomlink_common.arrays import Floats, Words
 from bloomlink_common.study import Anchor
 from bloomlink_common.vocabulary import Form, Kind
-from bloomlink_owner.drafting.features import Crowd, Feature, Features, swappable
+from bloomlink_owner.drafting.features import Crowd, Customs, Feature, Features, swappable
 from bloomlink_owner.drafting.imagined import PAIRS, ImaginedPairs
 from bloomlink_owner.drafting.profile import FieldProfile
 
@@ -41,15 +41,12 @@ def allowance(people: int, relatives: float) -> float:
 
 
 def choose_anchors(
-    fields: Sequence[FieldProfile], pairs: ImaginedPairs, crowd: Crowd, words: int, whole: bool
+    fields: Sequence[FieldProfile], pairs: ImaginedPairs, crowd: Crowd, words: int, customs: Customs
 ) -> tuple[Anchor, ...]:
-    """A greedy cover of the imagined pairs, within `words` and the allowance of collisions.
-
-    `whole` says that names are split from one column.
-    """
+    """A greedy cover of the imagined pairs, within `words` and the allowance of collisions."""
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
     allowed = allowance(crowd.strangers, crowd.relatives)
-    options = list(_rare_sets((), _anchorable(fields, whole), crowd, allowed))
+    options = list(_rare_sets((), _anchorable(fields, customs), crowd, allowed))
     if not options:
         return ()
     covers = np.stack([_cover(option, pairs) for option in options])
@@ -98,12 +95,12 @@ def _share(pairs: Words) -> Floats:
     return share
 
 
-def _anchorable(fields: Sequence[FieldProfile], whole: bool) -> list[list[Feature]]:
+def _anchorable(fields: Sequence[FieldProfile], customs: Customs) -> list[list[Feature]]:
     """The features of the most useful fields, field by field."""
     unfit = (Kind.SEX, Kind.UNIT, Kind.REGION)
     features = [
         [
-            Feature(field, form, whole)
+            Feature(field, form, customs)
             for form, surprise in field.forms.items()
             if surprise >= 2 and (field.kind, form) != (Kind.MIDDLE, Form.WHOLE)
         ]

@@ -31,8 +31,8 @@ def chance_equal(code: Integers, witnesses: Sequence[Words], typical: float) -> 
     present = np.flatnonzero(code)
     if len(present) < 2:
         return typical
-    anyone = np.random.default_rng(0).choice(present, (2, 1_000))
-    pairs = len(present) * (len(present) - 1) / 2 * _strangers(*anyone, witnesses).mean()
+    one, other = np.random.default_rng(0).choice(present, (2, 1_000))
+    pairs = len(present) * (len(present) - 1) / 2 * _strangers(one, other, witnesses).mean()
     return float((weight[_strangers(left, right, witnesses)].sum() + 1) / (pairs + 1 / typical))
 
 

@@ -13,7 +13,7 @@ from bloomlink_common.study_file import first_fault
 from bloomlink_common.vocabulary import Kind, Scheme, split_feature
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
-from bloomlink_owner.drafting.features import Crowd
+from bloomlink_owner.drafting.features import Crowd, Customs
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
 from bloomlink_owner.drafting.imagined import ImaginedPairs
 from bloomlink_owner.drafting.measuring import describe
@@ -92,6 +92,13 @@ def _households(profiles: Sequence[Profile]) -> float:
     return max(shown, default=_UNSHOWN_HOUSEHOLDS)
 
 
+def _customs(profiles: Sequence[Profile], rows: int) -> Customs:
+    # Only a study of one file can know that no relatives share an email address.
+    alone = len(profiles) == 1 and rows < 1.5 * profiles[0].rows
+    shown = profiles[0].shared_email
+    return Customs(has_whole_names(profiles), email=not alone or shown is None or shown > 0.01)
+
+
 def _segments(
     fields: list[FieldProfile], profiles: Sequence[Profile], choices: Choices, rows: int
 ) -> tuple[tuple[Filter, ...], tuple[Anchor, ...]]:
@@ -109,7 +116,7 @@ def _segments(
     relatives = min(max(4 * _households(profiles), 0.4), 2.5)
     people = rows * statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
     crowd = Crowd(max(round(people), _FEWEST_PEOPLE), relatives)
-    anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _names(profiles) is Names.WHOLE)
+    anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
     if not anchors:
         raise BloomlinkError(
             f"The fields ({', '.join(field.name for field in fields)}) cannot identify people "

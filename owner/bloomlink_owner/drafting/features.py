@@ -13,11 +13,19 @@ _GENERATION = 3.5
 
 
 @dataclass(frozen=True)
+class Customs:
+    """What relatives may have in common, besides a home and a family name."""
+
+    middle: bool
+    """Within a whole name, the middle may be a parent's family name."""
+    email: bool
+
+
+@dataclass(frozen=True)
 class Feature:
     field: FieldProfile
     form: Form
-    inherited_middle: bool
-    """Whether a middle name may be a parent's family name, as it may within a whole name."""
+    customs: Customs
 
     def __str__(self) -> str:
         return self.field.name if self.form is Form.WHOLE else f"{self.field.name}:{self.form}"
@@ -38,10 +46,10 @@ class Feature:
                 return self.surprise + 3 * self.settles  # parents avoid giving a name twice
             case Kind.BIRTH_DATE:
                 return max(self.surprise - _GENERATION * (self.form is not Form.MONTH_DAY), 0)
-            case Kind.MIDDLE if not self.inherited_middle:
+            case Kind.MIDDLE if not self.customs.middle:
                 return self.surprise
             case Kind.EMAIL if self.form is not Form.BACK:
-                return 8  # some households share an address
+                return 2 if self.customs.email else 8
             case Kind.IDENTIFIER if self.form is not Form.FRONT:
                 return self.surprise
         return 0

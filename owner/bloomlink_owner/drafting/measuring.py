@@ -43,7 +43,8 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
         rows=int(float(f"{table.rows:.1e}")),
         people=_people(rows, person, sampled, len(drawn) / len(rows)),
         whole_name=table.whole_name,
-        households=_households(people, sampled),
+        households=_relatives(people, sampled, (Kind.STREET, Kind.PARENT, Kind.POSTCODE)),
+        shared_email=_relatives(sample, sampled, (Kind.EMAIL,)),
         fields=tuple(_measure(field, people, rows[field.name]) for field in fields),
     )
 
@@ -83,10 +84,10 @@ def _people(rows: pl.DataFrame, person: Integers, sampled: float, copies: float)
     return math.ceil(50 / (1 + repeats / sampled) / min(copies, 1.5)) / 50
 
 
-def _households(people: Sample, sampled: float) -> float | None:
-    """The share of people with a home or a parent in common with a relative of another age."""
+def _relatives(people: Sample, sampled: float, homely: tuple[Kind, ...]) -> float | None:
+    """The share of people with a relative who has the first of the `homely` fields in common."""
     by_kind = {field.kind: field for field in people.filters}
-    homes = [by_kind[kind] for kind in (Kind.STREET, Kind.PARENT, Kind.POSTCODE) if kind in by_kind]
+    homes = [by_kind[kind] for kind in homely if kind in by_kind]
     if not homes or not {Kind.GIVEN, Kind.FAMILY} <= by_kind.keys():
         return None
     home = pl.concat_str(homes[0].name, by_kind[Kind.FAMILY].name, separator="|")

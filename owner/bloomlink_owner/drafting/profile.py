@@ -24,7 +24,9 @@ class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
     """People for each row, roughly and at most: 1 for a file with no duplicates."""
     whole_name: bool
     households: Share | None
-    """None where the fields cannot show who is related."""
+    """The share of people with a relative in the file. None where the fields cannot show it."""
+    shared_email: Share | None
+    """The same for relatives with one email address."""
     fields: Annotated[tuple[FieldProfile, ...], pydantic.Field(max_length=limits.MAX_FIELDS)]
 
     def field(self, name: str) -> FieldProfile | None:
