@@ -159,11 +159,11 @@ def test_a_file_far_larger_than_the_study_expects_is_refused(frames, folder):
 def test_an_email_address_that_relatives_share_is_no_anchor_alone():
     frame = invent(rows=(2_000,), fields=("given", "family", "birth_date", "email"))[0]["a"]
 
-    def anchors(frame, rows):
+    def alone(frame, rows):
         study = draft_study(open_table(frame), choices=Choices(expected_rows=rows))
-        return [anchor.on for anchor in study.anchors]
+        return any(anchor.on in (("email",), ("email:front",)) for anchor in study.anchors)
 
     unshared = frame.unique("email", maintain_order=True)
-    assert ("email",) in anchors(unshared, len(unshared))
-    assert ("email",) not in anchors(unshared, 2 * len(unshared))
-    assert ("email",) not in anchors(frame, len(frame))
+    assert alone(unshared, len(unshared))
+    assert not alone(unshared, 2 * len(unshared))
+    assert not alone(frame, len(frame))

@@ -23,7 +23,7 @@ _SHARED: dict[Kind, tuple[float, float, float]] = {
     Kind.SEX: (0.2, 1, 0),
     Kind.BIRTH_PLACE: (1, 0.5, 0.5),
     Kind.PHONE: (0.6, 0.6, 0.6),
-    Kind.EMAIL: (0.1, 0.1, 0.1),
+    Kind.EMAIL: (0.1, 0.1, 0.03),
 }
 _DEPTH = {Kind.REGION: 0, Kind.PLACE: 1, Kind.POSTCODE: 2, Kind.STREET: 3, Kind.UNIT: 3}
 
