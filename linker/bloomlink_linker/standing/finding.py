@@ -47,7 +47,7 @@ def pack_slots(slots: Integers, left: Indexes, right: Indexes) -> Pairs:
 def copies_of(rows: Rows) -> Indexes:
     """The rows that have a node, and are not its first."""
     copies = np.flatnonzero(rows.node >= 0).astype(np.int32)
-    return copies[rows.first[rows.node[copies]] != copies]
+    return copies.compress(rows.first[rows.node[copies]] != copies)
 
 
 def _joined(

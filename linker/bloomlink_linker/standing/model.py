@@ -77,7 +77,7 @@ def learn_model(held: Holdings, study: Study, options: Options) -> Model:
 
     copied = np.bincount(held.edges["cell"][held.edges["copy"]], minlength=len(levels)) > 0
     between = Pairs(left.astype(np.int32), right.astype(np.int32))
-    graph = Graph(between, np.where(copied, 1, height * used), weight)
+    graph = Graph(between, np.where(copied, 1, height * used), np.ones(len(height)))
     return Model(heights, roster, rank, free_of_duplicates(roster, graph, heights), height)
 
 
