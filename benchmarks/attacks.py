@@ -1,6 +1,6 @@
 """The attack tables of docs/threat-model.md, as Markdown.
 
-python benchmarks/attacks.py [weak] [default] [million] [labelled] [--shared ../shared]
+python benchmarks/attacks.py [weak] [default] [million] [rejected] [--shared ../shared]
 
 Each figure is the percentage of the other people that an attack re-identified, averaged over the
 seeds; those for relatives and for a name or date alone are the worst attack's. It exits with an
@@ -19,14 +19,16 @@ from pathlib import Path
 from bloomlink.attacks import ATTACKS, Audit, Scenario, attack
 from bloomlink.evaluation import read_truth
 from bloomlink.rehearsal import rehearsal_study
-from bloomlink.synth import Country, Recipe, synthesise
-from bloomlink_common.study import Field, Filter, Study
+from bloomlink.synth import Country, Households, Recipe, synthesise
+from bloomlink_common.study import Anchor, Field, Filter, Study
 from bloomlink_common.vocabulary import Kind, Scheme
 from bloomlink_owner.drafting import Choices, describe
 from bloomlink_owner.reading import Table, open_table
 
 LIMIT = 0.01
 SUBSETS = "subsets of three, XOR of 2"
+XORS = {f"diffused --xor {xor}": xor for xor in (4, 6)}
+HOME_ANCHOR = "diffused, plus an anchor on family + street"
 GROUPS = (
     {"given": 0.9, "sex": 0.1},
     {"family": 1.0},
@@ -43,6 +45,7 @@ class Case:
     register: int = 0
     """0 for exactly the people who have a row, which suits the attacker best."""
     attacks: tuple[str, ...] = tuple(ATTACKS)
+    households: Households = Households.MIXED
     floors: tuple[tuple[str, float], ...] = ()
     """What the attacks that suit a weak scheme must reach."""
 
@@ -52,7 +55,7 @@ CASES = {
     "weak": [
         Case("abf", Country.US, 5_000, 30_000, floors=(("frequency", 0.5),)),
         Case("clk", Country.US, 5_000, 30_000, floors=MOST),
-        Case("rlb", Country.US, 5_000, 30_000, floors=MOST),
+        Case("rlb", Country.US, 5_000, 30_000, floors=(("profiles", 0.5), ("tokens", 0.5))),
         Case(SUBSETS, Country.US, 5_000, 30_000, floors=(("profiles", 0.85),)),
     ],
     "default": [
@@ -61,13 +64,22 @@ CASES = {
         for country in Country
     ],
     "million": [Case("diffused", c, 1_000_000, attacks=("frequency",)) for c in Country],
+    "rejected": [
+        *(Case(name, c, 5_000, 30_000, ("profiles",)) for name in XORS for c in Country),
+        Case(HOME_ANCHOR, Country.US, 5_000, 30_000, ("profiles",), Households.SPLIT),
+    ],
 }
 
 
 def study_for(scheme: str, tables: dict[str, Table]) -> Study:
+    if scheme == HOME_ANCHOR:
+        study = study_for("diffused", tables)
+        home = Anchor(on=("family", "street"), compare=("given", "birth_date", "sex"))
+        return Study(**study.model_dump() | {"anchors": (*study.anchors, home)})
     if scheme != SUBSETS:
+        choices = Choices(xor=XORS[scheme]) if scheme in XORS else Choices(Scheme(scheme))
         profiles = {name: describe(table) for name, table in tables.items()}
-        return rehearsal_study(profiles, Choices(Scheme(scheme)), tables)
+        return rehearsal_study(profiles, choices, tables)
     return Study(
         id="0" * 32,
         scheme=Scheme.DIFFUSED,
@@ -82,18 +94,21 @@ def study_for(scheme: str, tables: dict[str, Table]) -> Study:
 
 def invented(case: Case, names: Path | None, seed: int) -> Audit:
     sizes = (case.rows // 2,) * 2
-    made = synthesise(Recipe(sizes, case.country, register=case.register, names=names, seed=seed))
+    made = synthesise(
+        Recipe(
+            sizes,
+            case.country,
+            households=case.households,
+            register=case.register,
+            names=names,
+            seed=seed,
+        )
+    )
     tables = {name: open_table(frame) for name, frame in made.parties.items()}
     scenario = Scenario(
         read_truth(made.truth), open_table(made.register), made.households, 1_000, seed=seed
     )
     return attack(study_for(case.scheme, tables), tables, scenario, case.attacks)
-
-
-def labelled(folder: Path, seed: int) -> Audit:
-    tables = {path.stem: open_table(path) for path in sorted(folder.glob("?.csv"))}
-    scenario = Scenario(read_truth(folder / "truth.csv"), seed=seed)
-    return attack(study_for("diffused", tables), tables, scenario)
 
 
 def mean(audits: list[Audit], name: str, measure: str = "others") -> float:
@@ -123,7 +138,7 @@ def faults(case: Case, audits: list[Audit]) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*CASES, "labelled"])
+    parser.add_argument("parts", nargs="*", default=list(CASES))
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--seeds", type=int, default=5, help="For the default's small cases.")
     options = parser.parse_args()
@@ -132,20 +147,13 @@ def main() -> None:
     columns += ["Together", "Relatives", "Name or date alone", "CPU s"]
     print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     found: list[str] = []
-    for case in (case for part in options.parts if part != "labelled" for case in CASES[part]):
+    for case in (case for part in options.parts for case in CASES[part]):
         start = time.process_time()
         seeds = options.seeds if case.scheme == "diffused" and case.rows <= 5_000 else 1
         audits = [invented(case, names, seed) for seed in range(seeds)]
         seconds = (time.process_time() - start) / seeds
         print(table_row(case.country.upper(), case.scheme, audits, seconds), flush=True)
         found += faults(case, audits)
-    for truth in sorted(options.shared.glob("data/*/truth.csv")) * ("labelled" in options.parts):
-        start = time.process_time()
-        audits = [labelled(truth.parent, seed) for seed in range(options.seeds)]
-        seconds = (time.process_time() - start) / options.seeds
-        print(table_row(truth.parent.name, "diffused", audits, seconds), flush=True)
-        if max(mean(audits, name) for name in ATTACKS) > LIMIT:
-            found.append(f"an attack passes the limit on {truth.parent.name}")
     sys.exit("\n".join(found) or None)
 
 

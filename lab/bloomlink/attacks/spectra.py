@@ -6,7 +6,7 @@ Matching the two small graphs of those groups gives a rough rotation, and neares
 Procrustes, in turn, make it exact.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -16,8 +16,11 @@ from bloomlink.attacks.matching import nearest
 from bloomlink.attacks.view import Matches, View
 from bloomlink_common.arrays import Words
 from bloomlink_common.kernels import spans
+from bloomlink_common.segments import Segment
+from bloomlink_common.vocabulary import Scheme
 
-_DIMENSIONS = 192
+_ATTEMPTS = (256, 192, 128)
+"""The dimensions of each."""
 _SAMPLE = 15_000
 _MOST_BITS = 4_096
 _REFINEMENTS = 25
@@ -27,13 +30,25 @@ _TEMPER = 0.1
 
 
 def match_by_spectrum(view: View) -> Matches:
+    """A rough rotation can be too rough to refine, so it starts afresh until most rows are sure."""
     random = np.random.default_rng(0)
-    shadow = view.shadow.words[: view.people]
     bits = sum(segment.bits for segment in view.filters)
-    dimensions = min(_DIMENSIONS, bits // 2, len(view.words) // 10, view.people // 10)
-    if dimensions < 2:
-        return Matches.none()
-    real, due = (_embedded(view, words, dimensions, random) for words in (view.words, shadow))
+    most = min(bits // 2, len(view.words) // 10, view.people // 10)
+    attempts = []
+    for dimensions in _ATTEMPTS if most >= 2 else ():
+        attempts.append(_attempt(view, min(dimensions, most), random))
+        if np.median(attempts[-1].margin) > 0:
+            break
+    return max(attempts, key=lambda found: np.median(found.margin), default=Matches.none())
+
+
+def _attempt(view: View, dimensions: int, random: Generator) -> Matches:
+    shadow, segments = view.shadow.words, view.filters
+    if view.study.scheme in (Scheme.CLK, Scheme.RLB):  # a longer filter has less hashing noise
+        smooth = view.shadow.filters[0]
+        shadow, segments = smooth.words, [replace(segments[0], bits=len(smooth.correlation) - 1)]
+    real = _embedded(view.words, view.filters, dimensions, random)
+    due = _embedded(shadow[: view.people], segments, dimensions, random)
     rotation = _rough_rotation(_groups(real, random), _groups(due, random))
     # Until the last step, a neighbour need only be alike, so part of the register will do.
     part = due[random.permutation(len(due))[: 2 * _SAMPLE]]
@@ -46,11 +61,11 @@ def match_by_spectrum(view: View) -> Matches:
     return nearest(view.targets, real[view.targets] @ rotation * scale, due * scale)
 
 
-def _embedded(view: View, words: Words, dimensions: int, random: Generator) -> Matrix:
+def _embedded(words: Words, segments: list[Segment], dimensions: int, random: Generator) -> Matrix:
     """The graph's leading eigenvectors, which are the principal components of the bits."""
-    bits = sum(segment.bits for segment in view.filters)
+    bits = sum(segment.bits for segment in segments)
     kept = random.permutation(bits)[:_MOST_BITS] if bits > _MOST_BITS else slice(None)
-    sample = all_signs(words[random.permutation(len(words))[:_SAMPLE]], view.filters)[:, kept]
+    sample = all_signs(words[random.permutation(len(words))[:_SAMPLE]], segments)[:, kept]
     mean = sample.mean(axis=0)
     sample -= mean
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
@@ -59,9 +74,7 @@ def _embedded(view: View, words: Words, dimensions: int, random: Generator) -> M
     flattened = np.minimum(variances, np.quantile(variances, 0.98))
     axes = axes * np.sqrt(flattened / variances / flattened.sum())
     blocks = spans(len(words), _SAMPLE)
-    return np.vstack(
-        [(all_signs(words[span], view.filters)[:, kept] - mean) @ axes for span in blocks]
-    )
+    return np.vstack([(all_signs(words[span], segments)[:, kept] - mean) @ axes for span in blocks])
 
 
 def _orthogonal(matrix: Matrix) -> Matrix:
