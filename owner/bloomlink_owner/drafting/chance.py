@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomlink_common.agreement import DIFFERENT, LEVELS, NEAR, levels_by_distance
+from bloomlink_common.agreement import CLOSE, DIFFERENT, LEVELS, NEAR, levels_by_distance
 from bloomlink_common.arrays import Flags, Floats, Integers, Levels, Words
 
 _RANDOM_PAIRS = 60_000
+_USUALLY_SIMILAR = np.array([100, 3_000, 100_000])
+"""Close, near and far values are seldom more than so many times as common as equal ones."""
 
 
 def codes(values: pl.Series) -> Integers:
@@ -36,8 +38,8 @@ def chance_equal(code: Integers, witnesses: Sequence[Words], typical: float) -> 
     return float((weight[_strangers(left, right, witnesses)].sum() + 1) / (pairs + 1 / typical))
 
 
-def chance_levels(filters: Words, witnesses: Sequence[Words]) -> Floats:
-    """The chance of each level of agreement, from a sample of pairs of strangers."""
+def chance_levels(filters: Words, witnesses: Sequence[Words], equal: float) -> Floats:
+    """The chance of close, near and far values, from a sample of pairs of strangers."""
     present = np.flatnonzero(filters.any(axis=1))
     draws = min(_RANDOM_PAIRS, len(present) ** 2 // 2)
     left, right = np.random.default_rng(0).choice(present, (2, draws))
@@ -45,7 +47,10 @@ def chance_levels(filters: Words, witnesses: Sequence[Words]) -> Floats:
     alike = np.flatnonzero((level < DIFFERENT) & (left != right))
     alike = alike[_strangers(left[alike], right[alike], witnesses)]
     draws *= _strangers(left[:1_000], right[:1_000], witnesses).mean() if draws else 0
-    chance: Floats = (np.bincount(level[alike], minlength=LEVELS) + 0.5) / (draws + 10)
+    seen = np.bincount(level[alike], minlength=LEVELS)[CLOSE:DIFFERENT]
+    # Too few pairs are drawn to show how seldom long values are merely similar.
+    unseen = np.minimum(0.5 / (draws + 10), equal * _USUALLY_SIMILAR)
+    chance: Floats = seen / (draws + 10) + unseen
     return chance
 
 

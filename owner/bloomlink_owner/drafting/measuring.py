@@ -5,7 +5,6 @@ import math
 import numpy as np
 import polars as pl
 
-from bloomlink_common.agreement import CLOSE, DIFFERENT
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study import Field, Names
@@ -21,8 +20,6 @@ from bloomlink_owner.drafting.sample import Sample
 from bloomlink_owner.reading import Table
 
 _SAMPLE_ROWS = 15_000
-_MOST_SIMILAR = np.array([100, 3_000, 100_000])
-"""Close, near and far values are at most so many times as common as equal ones."""
 
 
 def describe(table: Table, *, whole_names: bool = False) -> Profile:
@@ -56,9 +53,7 @@ def _measure(field: Field, people: Sample, values: pl.Series) -> FieldProfile:
     # Some anchors hold a given name and some its root; a middle name's filter holds its initial.
     equal = chance[Form.INITIAL if field.kind is Kind.MIDDLE else Form.WHOLE]
     equal = (equal + chance.get(Form.ROOT, equal)) / 2
-    # Too few pairs are drawn to see how seldom long values are merely similar.
-    unequal = chance_levels(people.filters[field], others)[CLOSE:DIFFERENT]
-    unequal = np.minimum(unequal, equal * _MOST_SIMILAR)
+    unequal = chance_levels(people.filters[field], others, equal)
     unequal[0] += sum(chance.get(form, 0) for form in MOST_OF_A_DATE) / 2
     return FieldProfile(
         name=field.name,
