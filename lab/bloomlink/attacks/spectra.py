@@ -19,8 +19,11 @@ from bloomlink_common.kernels import spans
 from bloomlink_common.segments import Segment
 from bloomlink_common.vocabulary import Scheme
 
-_ATTEMPTS = (256, 192, 128)
+_ATTEMPTS = (192, 128, 256)
 """The dimensions of each."""
+_ROWS_A_DIMENSION = 16
+"""With fewer, a wrong rotation can fit the rows well enough to look right."""
+_ALIGNED = 5.0
 _SAMPLE = 15_000
 _MOST_BITS = 4_096
 _REFINEMENTS = 25
@@ -33,11 +36,11 @@ def match_by_spectrum(view: View) -> Matches:
     """A rough rotation can be too rough to refine, so it starts afresh until most rows are sure."""
     random = np.random.default_rng(0)
     bits = sum(segment.bits for segment in view.filters)
-    most = min(bits // 2, len(view.words) // 10, view.people // 10)
+    most = min(bits // 2, len(view.words) // _ROWS_A_DIMENSION, view.people // _ROWS_A_DIMENSION)
     attempts = []
     for dimensions in _ATTEMPTS if most >= 2 else ():
         attempts.append(_attempt(view, min(dimensions, most), random))
-        if np.median(attempts[-1].margin) > 0:
+        if np.median(attempts[-1].margin) > _ALIGNED:
             break
     return max(attempts, key=lambda found: np.median(found.margin), default=Matches.none())
 
