@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _HEADER = b"id,handle"
 _COPY_BYTES = 1 << 20
 _ROUND_ROWS = 1 << 20
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import ahead, spans
+from bloomlink_common.kernels import ahead, spans, thread_count
 from bloomlink_common.study import Study
 from bloomlink_owner.keys import Keys
 from bloomlink_owner.schemes.anchors import Anchors
@@ -18,6 +18,8 @@ from bloomlink_owner.schemes.tokens import tokenise
 _BLOCK_ROWS = 1 << 16
 _BLOCK_WORDS = 1 << 21
 """Rows × the words of a record or inner filter. Longer ones take fewer rows, to bound memory."""
+_BLOCKS_AT_ONCE = 4
+"""For a caller that streams the records, and so wants little memory on any number of cores."""
 
 
 class Encoder:
@@ -26,7 +28,7 @@ class Encoder:
     def __init__(self, study: Study, secret: bytes, threads: int | None = 1) -> None:
         keys = Keys.of(study, secret)
         self.study = study
-        self._threads = threads
+        self._threads = thread_count(threads)
         self._filters = [build_filter(study, keys, number) for number in range(len(study.filters))]
         self._anchors = Anchors(study, keys)
         self._tokenised = {
@@ -50,7 +52,8 @@ class Encoder:
 
     def stream(self, frames: Iterable[pl.DataFrame], out: Words | None = None) -> Iterator[Words]:
         """The blocks of one frame after another, as parts of the zeros `out` if it is given."""
-        return ahead(lambda block: self._fill(*block), self._blocks(frames, out), self._threads)
+        threads = min(self._threads, _BLOCKS_AT_ONCE) if out is None else self._threads
+        return ahead(lambda block: self._fill(*block), self._blocks(frames, out), threads)
 
     def _blocks(
         self, frames: Iterable[pl.DataFrame], out: Words | None

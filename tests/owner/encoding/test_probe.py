@@ -4,13 +4,23 @@ import polars as pl
 import pytest
 
 from bloomlink_common.encoded_file import open_encoded
+from bloomlink_common.study import Field, Names
 from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table, open_table
 from tests.owner.encoding.examples import FIELDS, SECRET, invent, study_of
+from tests.owner.encoding.test_reference import VECTORS
 
 READ = [name for name, field in FIELDS.items() if field.kind is not Kind.PARENT]
+
+
+@pytest.mark.parametrize("names", Names)
+def test_the_probe_of_every_kind_of_field_is_fixed(names):
+    fields = (*(FIELDS[name] for name in READ), Field(name="mother", kind=Kind.PARENT))
+    weights = [field.name for field in fields]
+    study = study_of("abf", weights=weights, bits=256, fields=fields, names=names)
+    assert probe_digest(study, SECRET).hex() == VECTORS[f"probe {names}"]
 
 
 def test_parties_with_other_columns_send_the_same_probe(tmp_path):
