@@ -52,7 +52,9 @@ def rehearse(
         warnings = cautions(study, profiles)
     records = encode_tables(tables, study, secret or REHEARSAL_SECRET, options.threads)
     parties = tuple(Party(name, name in no_duplicates) for name in tables)
-    return Rehearsal(study, link(replace(records, parties=parties), options), warnings)
+    return Rehearsal(
+        study, link(replace(records, parties=parties, disposable=True), options), warnings
+    )
 
 
 def rehearsal_study(

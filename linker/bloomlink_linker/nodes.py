@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
+from bloomlink_common.kernels import in_threads, kernel, spans
 from bloomlink_common.study import Study
+from bloomlink_linker.rearranging import rearranged
 from bloomlink_linker.records import Party, Records
 
 _MOST_COPIES = 4
@@ -55,9 +56,9 @@ class Rows:
 
 
 @contextmanager
-def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
+def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Rows]]:
     """The nodes of `records`. To save a copy, their words are reordered until the block ends."""
-    digest = row_digests(records.words)
+    digest = row_digests(records.words, threads)
     totals = np.zeros(len(records.parties), np.uint64)
     np.add.at(totals, records.party, digest)
     parties = party_order(records.parties, totals)
@@ -70,15 +71,10 @@ def as_nodes(records: Records) -> Iterator[tuple[Nodes, Rows]]:
         party[rows.first],
         rows.copies(),
     )
-    arranged: Integers = np.append(rows.first, np.delete(np.arange(len(party)), rows.first))
+    arranged = np.append(rows.first, np.delete(np.arange(len(party), dtype=np.int32), rows.first))
     del digest
-    _rearrange(records.words, arranged.copy())
-    try:
+    with rearranged(records.words, arranged, threads, back=not records.disposable):
         yield nodes, rows
-    finally:
-        back = np.empty_like(arranged)
-        back[arranged] = np.arange(len(arranged))
-        _rearrange(records.words, back)
 
 
 def party_order(parties: Sequence[Party], totals: Words) -> list[int]:
@@ -99,10 +95,10 @@ def number_nodes(words: Words, digest: Words, party: Bytes, places: Integers | N
     return Rows(order[starts].astype(np.int32), node)
 
 
-def row_digests(words: Words) -> Words:
+def row_digests(words: Words, threads: int | None = 1) -> Words:
     """A 64-bit mix of each record, below 256 only for a record with no segment: then 0."""
     digest = np.empty(len(words), np.uint64)
-    _mix(words, digest)
+    in_threads(lambda span: _mix(words[span], digest[span]), spans(len(words), 1 << 18), threads)
     return digest
 
 
@@ -120,7 +116,7 @@ def _mix(words: Words, digest: Words) -> None:
 
 
 @kernel
-def _mark_new(words: Words, key: Words, order: Integers, starts: np.ndarray) -> None:
+def _mark_new(words: Words, key: Words, order: Integers, starts: Flags) -> None:
     """Whether each record in `order` differs from the one before it. `key` is in that order."""
     for position in range(len(order)):
         row, before = order[position], order[position - 1]
@@ -129,21 +125,3 @@ def _mark_new(words: Words, key: Words, order: Integers, starts: np.ndarray) -> 
             for column in range(words.shape[1]):
                 new |= words[row, column] != words[before, column]
         starts[position] = new
-
-
-@kernel
-def _rearrange(words: Words, source: Integers) -> None:
-    """Row i becomes what row source[i] was, cycle by cycle. Uses `source` up."""
-    spare = np.empty(words.shape[1], np.uint64)
-    for start in range(len(source)):
-        if source[start] < 0:
-            continue
-        for column in range(len(spare)):
-            spare[column] = words[start, column]
-        row = start
-        while source[row] >= 0:
-            following, source[row] = source[row], -1
-            taken, target = spare if following == start else words[following], words[row]
-            for column in range(len(spare)):
-                target[column] = taken[column]
-            row = following

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def _link_embedded(
 ) -> Linkage:
     start = time.perf_counter()
     records, handles = load_uploads(paths, study, out, options.threads)
-    linkage = link(records, options).after("read", start)
+    linkage = link(replace(records, disposable=True), options).after("read", start)
     publish(linkage, handles, out, run)
     return linkage
 

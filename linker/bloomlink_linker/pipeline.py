@@ -25,7 +25,7 @@ from bloomlink_linker.summary.run import Observed
 
 def link(records: Records, options: Options) -> Linkage:
     seconds: dict[str, float] = {}
-    with as_nodes(records) as (nodes, rows):
+    with as_nodes(records, options.threads) as (nodes, rows):
         with stage("search", "Searching", seconds):
             found = _search(nodes, options)
         with stage("score", "Scoring", seconds):

@@ -20,3 +20,5 @@ class Records:
     """Shape (rows, study.width). It may be mapped from a file."""
     party: Bytes
     """Shape (rows,): each row's index into `parties`."""
+    disposable: bool = False
+    """Whether linking may leave the words in another order, which saves time."""

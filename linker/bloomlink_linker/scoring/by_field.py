@@ -15,6 +15,7 @@ from bloomlink_linker.scoring.learning import Setting, learn
 from bloomlink_linker.scoring.mixture import Mixture, stated_chance, strata
 
 _KIN_SHARING_A_KEY = 0.02
+_MOST_LEARNT = 500_000
 KEYLESS_WEIGHT = 0.01
 """Two records that hold every anchor and share none count this much against one cluster."""
 
@@ -34,12 +35,13 @@ class FieldScorer:
 
 
 def fit_fields(nodes: Nodes, pairs: Pairs) -> FieldScorer:
-    study = nodes.study
+    study, step = nodes.study, 1 + len(pairs) // _MOST_LEARNT
+    pairs = Pairs(pairs.left[::step].copy(), pairs.right[::step].copy())
     levels, keys = compare(study, nodes.words, pairs.left, pairs.right)
     seen = (levels != UNKNOWN).any(axis=1)
     pairs, levels, shared_keys = pairs[seen], levels[seen], keys[1, seen]
     stratum = strata(nodes.party[pairs.left], nodes.party[pairs.right], len(nodes.parties))
-    weight = nodes.row_pairs(pairs.left, pairs.right)
+    weight = step * nodes.row_pairs(pairs.left, pairs.right)
     mixture = learn_fields(study, nodes.sizes, levels, stratum, weight)
     true = mixture.probability(levels, nodes.party[pairs.left], nodes.party[pairs.right])
     return FieldScorer(mixture, _unseen(mixture.kinds, levels, shared_keys, true))

@@ -15,6 +15,7 @@ from bloomlink_common.kernels import kernel, popcount
 from bloomlink_common.segments import Segment, SegmentKind
 from bloomlink_common.study import Study
 from bloomlink_common.vocabulary import MOST_OF_A_DATE, Scheme, settles, split_feature
+from bloomlink_linker.search.simd import prefetch
 
 _NOISE_DEVIATIONS = 4.5
 """Below this many deviations of its noise, a diffused segment's correlation shows nothing."""
@@ -128,6 +129,10 @@ def _unlock(
     """Under equal keys the masks cancel, so XOR gives the distance of the fields' own filters."""
     length = len(by_distance) // 64
     for pair in range(len(left)):
+        ahead = min(pair + 4, len(left) - 1)
+        for word in range(0, words.shape[1], 8):
+            prefetch(words, left[ahead] * words.shape[1] + word)
+            prefetch(words, right[ahead] * words.shape[1] + word)
         a, b = words[left[pair]], words[right[pair]]
         for anchor in range(len(keys)):
             key = keys[anchor]
