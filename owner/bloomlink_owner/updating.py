@@ -56,6 +56,8 @@ def encode_change(
     places = revisions.places_among(ids, known.ids)
     handles, new = revisions.new_handles(len(ids), revision.lineage), places < 0
     handles[~new] = known.handles[places[~new]]
+    if new.any():
+        study.refuse_outgrown(count_rows(row_map) + int(new.sum()))
     header = header_of(study, secret, len(gone) + len(ids), revision)
     with written(out) as file, shuffler(len(ids), study.width, out.parent) as records:
         batches: Iterable[Batch] = ()

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.options import Options
 from bloomlink_linker.standing import refitting, running, storage
@@ -135,6 +136,14 @@ def test_a_project_survives_losing_every_row(tmp_path, scheme):
     assert runs.clusters() == {}
     runs.change(40, 0)
     assert runs.agreement() == 1
+
+
+def test_small_changes_cannot_take_a_party_past_the_size_that_its_study_is_safe_for(tmp_path):
+    owners = Owners(tmp_path, 100, 10_000)
+    owners.study = owners.study.model_copy(update={"expected_rows": 200})
+    owners.change("a", 9_850, 0)
+    with pytest.raises(BloomlinkError, match="not safe for your 10,050"):
+        owners.change("a", 100, 0)
 
 
 def test_marks_are_found_as_a_plain_search_finds_them():
