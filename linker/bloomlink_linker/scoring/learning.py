@@ -44,9 +44,9 @@ class Setting:
 def learn(setting: Setting, levels: Levels, stratum: Integers, weight: Floats) -> Mixture:
     """`levels` is (pairs, fields); `weight` says how many pairs of rows each pair stands for."""
     cells = Cells.of(levels, stratum)
-    patterns, stratum, count = _thinned(cells, np.bincount(cells.member, weight) + 0.0)
+    patterns, stratum, count = _thinned(cells, np.bincount(cells.member, weight).astype(float))
     pairs = _pairs(setting.sizes)
-    model = _first_guess(setting, pairs, np.bincount(stratum, count, pairs.size) + 0.0)
+    model = _first_guess(setting, pairs, np.bincount(stratum, count, pairs.size).astype(float))
     for step in range(_TIED_ROUNDS + _FREE_ROUNDS if len(count) else 0):
         mass = model.posterior(model.likelihood(patterns), stratum) * count[:, None, None]
         found = np.zeros((pairs.size, *mass.shape[1:]))

@@ -75,8 +75,7 @@ class Mixture:
 
     def _agree(self, patterns: Levels, kinds: tuple[Kind, ...], worst: int) -> Flags:
         levels = patterns[:, [kind in kinds for kind in self.kinds]]
-        agree: Flags = ((levels >= EQUAL) & (levels <= worst)).any(axis=1)
-        return agree
+        return np.asarray(((levels >= EQUAL) & (levels <= worst)).any(axis=1))
 
     def posterior(self, likelihood: Floats, stratum: Integers) -> Floats:
         """Shape (pairs, relations, homes)."""
