@@ -17,7 +17,7 @@ MAX_BLOCK = 200
 
 _REACH = 24  # where blocks would give more pairs a row than this, each row takes only this many
 _ALWAYS_AFFORDABLE = 1 << 22
-_WORDS_AT_ONCE = 1 << 25
+_WORDS_AT_ONCE = 1 << 23
 _COPY_ROWS = 1 << 12
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -16,7 +16,7 @@ _MOST_FIELDS = 7
 _NEGLIGIBLE = 0.005
 """An anchor that takes less of the allowance than this gains nothing from a further feature."""
 _LEAST_GAIN = 0.0002
-_THOROUGH_ANCHORS, _MOST_COMPARED, _FEW_COMPARED = 6, 8, 4
+_WORDS_PER_THOROUGH_ANCHOR, _MOST_COMPARED, _FEW_COMPARED = 20, 8, 4
 """Most pairs share one of the first anchors, so only those pay to compare every field."""
 _COMPARED_FIRST = (
     *(Kind.GIVEN, Kind.BIRTH_DATE, Kind.FAMILY, Kind.IDENTIFIER, Kind.EMAIL, Kind.STREET),
@@ -57,7 +57,7 @@ def choose_anchors(
         ]
     )
     extra = max(min(len(fields), _MOST_COMPARED) - _FEW_COMPARED, 0)
-    budget = np.array([max(words - _THOROUGH_ANCHORS * (extra - 1), words / 2), allowed])
+    budget = np.array([words - words // _WORDS_PER_THOROUGH_ANCHOR * (extra - 1), allowed])
     return _with_comparisons([options[i] for i in _greedy(covers, costs, budget)], fields, words)
 
 

@@ -20,7 +20,7 @@ from bloomlink_owner.drafting.measuring import describe
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.reading import Table
 
-_SIZES = ((400_000, 128), (5_000_000, 64), (float("inf"), 48))
+_SIZES = ((400_000, 128), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
 _FEWEST_PEOPLE = 300
 _UNSHOWN_HOUSEHOLDS = 0.2

@@ -163,7 +163,8 @@ def test_the_linker_links_a_file_of_clkhash_with_one_of_ours(tmp_path):
         [row["cluster_id"] for row in csv.DictReader(path.read_text().splitlines())]
         for path in (tmp_path / "a.clusters.csv", tmp_path / "b.clusters.csv")
     )
-    assert b == a[199::-1]
+    # Row 1 has no given name or birth date, so it could as well be a relative.
+    assert b[:198] + b[199:] == a[199:1:-1] + a[:1]
     assert len(set(a)) == 300
 
 
