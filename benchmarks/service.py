@@ -56,6 +56,7 @@ def through_server() -> tuple[float, float]:
     with running_linker(Path("state")) as linker:
         roster = "--party a --party b --invites . --force"
         run(f"linker project create p --state state --study study.toml {roster}")
+        time.sleep(3)  # owners never submit the moment that they are invited
         seconds = measured(
             "owner submit ?.enc --invite ?.invite",
             "owner fetch --invite ?.invite --ids ?.ids --out ?.clusters.csv",

@@ -6,8 +6,12 @@ The fresh run is a one-off project, so it stores nothing for later. Encoding is 
 server rests before each, as it does between real changes, and so has a job process ready.
 """
 
+import json
+import subprocess
+import sys
 import time
 from contextlib import chdir
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 
@@ -53,6 +57,19 @@ def add(rows: pl.DataFrame, last_run: int) -> tuple[float, float, float]:
     )
 
 
+def job_seconds() -> list[float]:
+    """How long each linkage took, from the audit log."""
+    log = subprocess.check_output(
+        [sys.executable, "-m", "bloomlink_linker", "audit", "--state", "state"]
+    )
+    entries = [json.loads(line) for line in log.splitlines()]
+    started, done = (
+        [datetime.fromisoformat(entry["time"]) for entry in entries if entry["event"] == event]
+        for event in ("linkage_started", "linkage_done")
+    )
+    return [(end - start).total_seconds() for start, end in zip(started, done, strict=True)]
+
+
 def agreement() -> float:
     fresh, standing = (pl.read_csv(f"{name}/?.csv") for name in ("fresh", "standing"))
     both = fresh.join(standing, on="id")
@@ -78,6 +95,7 @@ def standing(work: Workspace, scheme: str = "diffused", approximate: bool = Fals
             parts = whole.tail(later).iter_slices(added)
             changes = [add(part, number) for number, part in enumerate(parts, 1)][1:]
             fresh = start("fresh", "?.csv")
+            jobs = job_seconds()
         f1 = agreement()
     encoding, linking, fetching = map(median, zip(*changes, strict=True))
     title = f"{rows:,} x {rows:,}, {scheme}, wall seconds"
@@ -90,6 +108,8 @@ def standing(work: Workspace, scheme: str = "diffused", approximate: bool = Fals
         shares = f"{after / fresh[1]:.1%}", f"{(before + after) / sum(fresh):.1%}"
         row(name, f"{before:.2f}", f"{after:.2f}", *shares)
     print(f"\nFetching all rows of a finished run takes {fetching:.2f} s.")
+    change, everything = median(jobs[2:-1]), jobs[-1]
+    print(f"The linker's job alone: {change:.2f} s against {everything:.2f} s for the fresh run.")
     print(f"Pairwise F1 against the fresh run is {f1:.5f}.")
 
 

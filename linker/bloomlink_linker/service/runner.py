@@ -20,7 +20,7 @@ _FAILURES: dict[int, str] = {
     Exit.DISK_FULL: "The linker's disk is full.",
     Exit.NO_MEMORY: "The linker ran out of memory.",
 }
-_ANY_STANDING = "SELECT 1 FROM projects WHERE standing AND run > 0"
+_ANY_TO_COME = "SELECT 1 FROM projects WHERE phase = ? OR standing AND run > 0"
 _REST_SECONDS = 1.5
 """After a job, the owners' fetches go before the next spare process."""
 _KILLED = "The linkage was killed, perhaps for lack of memory."
@@ -60,13 +60,13 @@ class Runner:
         self._rested_at = 0.0
 
     def keep_spare(self) -> None:
-        """Have a process ready for a standing project, as starting one outlasts a small change."""
+        """Have a process ready while a linkage is to come, as starting one outlasts a small job."""
         with self.changed:
             idle = (
                 not (self._spare or self._jobs or self.stopping)
                 and time.monotonic() > self._rested_at
             )
-            if idle and self._state.db.execute(_ANY_STANDING).fetchone():
+            if idle and self._state.db.execute(_ANY_TO_COME, (Phase.WAITING,)).fetchone():
                 self._spare = _start_process(AHEAD)
 
     def start_jobs(self) -> None:
@@ -143,7 +143,7 @@ class Runner:
             last=str(project.run_folder(project.run)),
             changes=[(party, str(path)) for party, path in project.changes],
         )
-        with self._process_for(project) as job.process:
+        with self._process() as job.process:
             assert job.process.stdin and job.process.stdout
             if self.stopping:
                 job.kill()
@@ -152,9 +152,9 @@ class Runner:
             output = job.process.stdout.read().decode(errors="replace")
             return job.process.wait(), output.strip().rpartition("\n")[2]
 
-    def _process_for(self, project: Project) -> subprocess.Popen[bytes]:
+    def _process(self) -> subprocess.Popen[bytes]:
         with self.changed:
-            if project.standing and (spare := self._spare):
+            if spare := self._spare:
                 self._spare = None
                 return spare
         return _start_process()
