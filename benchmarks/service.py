@@ -14,6 +14,8 @@ from workspace import MILLION, Workspace, opened, parser
 
 from bloomlink_linker.service.launch import running_linker
 
+_REST_SECONDS = 3
+"""Before both ways alike. Owners never submit the moment that they are invited."""
 _CORES = len(os.sched_getaffinity(0))
 """Owners and the server work at once here, so both ways have every core."""
 
@@ -46,6 +48,7 @@ def encode() -> tuple[float, float]:
 
 
 def offline() -> tuple[float, float]:
+    time.sleep(_REST_SECONDS)
     return measured(
         "linker link a.enc b.enc --study study.toml --out offline",
         "owner fetch --result offline/?.result --ids ?.ids --out ?.clusters.csv",
@@ -56,7 +59,7 @@ def through_server() -> tuple[float, float]:
     with running_linker(Path("state")) as linker:
         roster = "--party a --party b --invites . --force"
         run(f"linker project create p --state state --study study.toml {roster}")
-        time.sleep(3)  # owners never submit the moment that they are invited
+        time.sleep(_REST_SECONDS)
         seconds = measured(
             "owner submit ?.enc --invite ?.invite",
             "owner fetch --invite ?.invite --ids ?.ids --out ?.clusters.csv",

@@ -9,6 +9,7 @@ from measuring import Failed, measure, ours
 from tables import header, row
 from workspace import SMALL, Workspace
 
+from bloomlink_common.limits import MAX_TRAINING_ROWS
 from bloomlink_linker.service.launch import running_linker
 
 _LARGE = 100_000
@@ -55,7 +56,6 @@ _LAB = (
     "bloomlink recut integrated --threshold 0.9 --out cut",
     "bloomlink dendrogram integrated --cluster 0 --out cluster.svg",
     "bloomlink integrate a.csv b.csv --out distance --distance edall --threshold 2",
-    "bloomlink train a.csv b.csv --truth truth.csv",
     "bloomlink attack a.csv b.csv --study study.toml --truth truth.csv",
     "bloomlink demo --rows {rows}",
 )
@@ -87,6 +87,8 @@ def _timings(work: Workspace, rows: int) -> Iterator[Timing]:
         with running_linker(folder / "state", "--threads", "1"):
             yield from _commands(folder, rows, _SERVED)
         yield from _commands(folder, rows, _LAB)
+        if 2 * rows <= MAX_TRAINING_ROWS:
+            yield from _commands(folder, rows, ("bloomlink train a.csv b.csv --truth truth.csv",))
         calls = measure([sys.executable, Path(__file__).with_name("python_calls.py")], folder)
         for name, (cpu, wall) in calls.json().items():
             yield name, cpu, wall, None

@@ -26,7 +26,7 @@ def check_engine(engine: Engine, master: str | None) -> None:
 def spark_lacks() -> str | None:
     """What must be installed before Spark can start, as a message."""
     if not all(map(find_spec, ("pyspark", "pyarrow", "pandas"))):
-        return "The Spark engine needs pyspark. Install it with: pip install 'bloomlink[spark]'"
+        return "The Spark engine needs pyspark. In Bloomlink's source, run: pip install '.[spark]'"
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=Path(home, "bin") if home else None):
         where = f"in JAVA_HOME ({home})" if home else "on the PATH"

@@ -75,7 +75,7 @@ Experiments = Mapping[str, Callable[[], Sequence[Part]]]
 def write_report(title: str, experiments: Experiments, out: Path) -> str:
     """Run the experiments, write report.md and its plots, and return the tables."""
     if not find_spec("matplotlib"):
-        raise BloomlinkError("The plots need Matplotlib. Install bloomlink[plots].")
+        raise BloomlinkError("The plots need Matplotlib. Run: pip install matplotlib")
     with ExitStack() as files:
         report = files.enter_context(written(out / "report.md"))
         parts: list[Part] = []

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.tuning import tune_process
 from bloomlink_linker.options import Options
 from bloomlink_linker.service.state import is_disk_full
 
@@ -89,6 +90,7 @@ def _exit_with_server() -> None:
 
 
 def main() -> None:
+    tune_process()
     if AHEAD in sys.argv:
         from bloomlink_common import study_file  # noqa: F401
         from bloomlink_linker.standing.running import warm_up

@@ -26,7 +26,7 @@ def test_without_pyspark_the_message_names_the_extra(command, arguments, tmp_pat
     line = [sys.executable, "-c", script, *arguments, "--engine", "spark"]
     done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1
-    assert done.stderr.endswith("pip install 'bloomlink[spark]'\n")
+    assert done.stderr.endswith("pip install '.[spark]'\n")
     assert not list(tmp_path.iterdir())
 
 
