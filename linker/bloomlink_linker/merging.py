@@ -10,6 +10,7 @@ from bloomlink_linker.clustering import Dendrogram, agglomerate, components
 from bloomlink_linker.nodes import Nodes
 from bloomlink_linker.options import Method
 from bloomlink_linker.scoring import Pairs
+from bloomlink_linker.scoring.by_field import KEYLESS_WEIGHT
 from bloomlink_linker.scoring.heights import Heights
 
 _LARGEST_COMPLETED = 64
@@ -41,7 +42,8 @@ def cluster(
         more_height, more_weight = heights.of(nodes, others)
         pairs += others
         height, weight = np.append(height, more_height), np.append(weight, more_weight)
-    known = weight >= (1 if method is Method.COMPLETE else 1e-9)
+    # Sharing no key is a hint, too weak for complete linkage to give it a veto.
+    known = weight > KEYLESS_WEIGHT if method is Method.COMPLETE else weight >= 1e-9
     masks = np.where(exclusive, 1 << np.arange(len(exclusive)), 0)[nodes.party]
     return agglomerate(
         count,

@@ -120,3 +120,10 @@ def test_a_diffused_filter_finds_a_pair_with_a_typo_that_equal_filters_miss(thre
     exact = pairwise(np.unique(identical, axis=0, return_inverse=True)[1], three[1])
     assert score.precision > 0.9
     assert score.recall > exact.recall + 0.1
+
+
+@pytest.mark.parametrize("scheme", Scheme)
+@pytest.mark.parametrize("method", [Method.SINGLE, Method.COMPLETE])
+def test_the_other_linkage_methods_find_the_people_too(three, method, scheme):
+    labels = labels_of(three[0], choices=Choices(scheme), options=Options(method=method))
+    assert pairwise(labels, three[1]).f1 > 0.9
