@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
+from bloomlink_common.arrays import Flags, Floats, Indexes
 from bloomlink_common.vocabulary import Scheme
 from bloomlink_linker.clustering import Dendrogram, agglomerate, components
 from bloomlink_linker.nodes import Nodes
@@ -12,6 +12,7 @@ from bloomlink_linker.options import Method
 from bloomlink_linker.scoring import Pairs
 from bloomlink_linker.scoring.by_field import KEYLESS_WEIGHT
 from bloomlink_linker.scoring.heights import Heights
+from bloomlink_linker.search.pairs import pack, unpack, within_blocks
 
 _LARGEST_COMPLETED = 64
 """A larger component is clustered on its candidates alone, so that the work stays linear."""
@@ -65,14 +66,6 @@ def _other_pairs(component: Indexes, known: Pairs) -> Pairs:
     lacking = (edges < size * (size - 1) // 2) & (size <= _LARGEST_COMPLETED)
     members = np.flatnonzero(lacking[component])
     members = members[np.argsort(component[members], kind="stable")]
-    found: list[Integers] = [np.empty(0, np.int64)]
-    places = np.arange(len(members))
-    for gap in range(1, _LARGEST_COMPLETED):
-        places = places[places + gap < len(members)]
-        places = places[component[members[places]] == component[members[places + gap]]]
-        found.append(members[places] << 32 | members[places + gap])
+    every = within_blocks(members, component[members], _LARGEST_COMPLETED - 1)
     known = known[lacking[component[known.left]]]
-    packed = np.setdiff1d(
-        np.concatenate(found), known.left.astype(np.int64) << 32 | known.right, assume_unique=True
-    )
-    return Pairs((packed >> 32).astype(np.int32), packed.astype(np.int32))
+    return Pairs(*unpack(np.setdiff1d(every, pack(known.left, known.right), assume_unique=True)))

@@ -181,8 +181,3 @@ def day_month_swapped(pattern: str) -> Corruption:
 def redrawn(draw: Callable[[int, Generator], pl.Series]) -> Corruption:
     """The value gives way to a fresh one, such as `Frequencies.names` draws."""
     return lambda values, random: draw(len(values), random)
-
-
-def borrowed(pool: pl.Series) -> Corruption:
-    """The value gives way to any of the pool's, such as another row's municipality."""
-    return redrawn(lambda count, random: pool.gather(random.integers(len(pool), size=count)))

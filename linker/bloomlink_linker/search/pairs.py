@@ -30,6 +30,16 @@ def union(parts: Iterable[Pairs]) -> Pairs:
     return pairs if first.all() else pairs[first]
 
 
+def within_blocks(rows: Integers, block: Indexes | Integers, reach: int) -> Pairs:
+    """Each row with the next `reach` of its block. Rows come block by block, each ascending."""
+    block = np.append(block, -1)
+    found, places = [], np.arange(len(rows))
+    for step in range(1, reach + 1):
+        places = places[block[places] == block[places + step]]
+        found.append(rows[places] << 32 | rows[places + step])
+    return np.concatenate(found)
+
+
 def among(pairs: Pairs, known: Pairs) -> Flags:
     """Which pairs are in the sorted set."""
     if not len(known):

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, combinations
 from typing import Self
 
@@ -11,6 +10,7 @@ import polars as pl
 
 from bloomlink_common.agreement import NEAR
 from bloomlink_common.arrays import Flags, Integers, Words
+from bloomlink_common.remembering import remembered
 from bloomlink_common.study import LOCKED_BITS, Field
 from bloomlink_common.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, Form, Kind
 from bloomlink_owner.cleaning.forms import in_form
@@ -39,7 +39,7 @@ class Sample:
     def codes(self, field: Field, form: Form = Form.WHOLE) -> Integers:
         return codes(self.frame.select(in_form(pl.col(field.name), form)).to_series())
 
-    @cached_property
+    @remembered
     def telling(self) -> list[Field]:
         """The fields that can be witnesses."""
         return [field for field in self.filters if self.chance(field, []) < _WITNESS_CHANCE]

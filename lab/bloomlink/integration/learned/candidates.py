@@ -8,6 +8,7 @@ from bloomlink.integration.learned.keys import Key
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.kernels import in_threads
+from bloomlink_linker.search.pairs import union, unpack, within_blocks
 
 _WINDOW = 24
 """In a larger block a record meets this many on each side, so no common value costs n²."""
@@ -19,7 +20,7 @@ def sharing_a_key(pool: Pool, keys: list[Key], threads: int | None) -> Integers:
     if pool.names:
         given, family = (attribute.codes for attribute in pool.names)
         columns.append([np.minimum(given, family), np.maximum(given, family)])
-    return distinct(np.concatenate(in_threads(equal_in, columns, threads)))
+    return union(in_threads(equal_in, columns, threads))
 
 
 def equal_in(columns: list[Indexes]) -> Integers:
@@ -30,20 +31,8 @@ def equal_in(columns: list[Indexes]) -> Integers:
     records = np.flatnonzero(np.all([column != MISSING for column in columns], axis=0))
     block = columns[0][records].astype(np.int64) << 32 | columns[-1][records]
     order = np.argsort(block, kind="stable")
-    records, block = records[order], np.append(block[order], -1)
-    found = []
-    places = np.arange(len(records))
-    for step in range(1, _WINDOW + 1):
-        places = places[block[places] == block[places + step]]
-        found.append(records[places] << 32 | records[places + step])
-    return np.concatenate(found)
-
-
-def distinct(numbers: Integers) -> Integers:
-    """np.unique, which hashes, is several times slower than this on millions."""
-    numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) > 0]
+    return within_blocks(records[order], block[order], _WINDOW)
 
 
 def unpacked(packed: Integers) -> Pairs:
-    return Pairs((packed >> 32).astype(np.int32), packed.astype(np.int32))
+    return Pairs(*unpack(packed))
