@@ -16,10 +16,10 @@ import numpy as np
 
 from bloomlink.attacks import ATTACKS, Scenario, attack
 from bloomlink.evaluation import Truth, merge_curve, pairwise, read_truth
-from bloomlink.rehearsal import rehearse
+from bloomlink.rehearsal.protocol import rehearse
 from bloomlink.synth import Country, Households, Recipe, synthesise
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table, open_table
 

@@ -18,10 +18,10 @@ from pathlib import Path
 
 from bloomlink.attacks import ATTACKS, Audit, Scenario, attack
 from bloomlink.evaluation import read_truth
-from bloomlink.rehearsal import rehearsal_study
+from bloomlink.rehearsal.protocol import rehearsal_study
 from bloomlink.synth import Country, Households, Recipe, synthesise
-from bloomlink_common.study import Anchor, Field, Filter, Study
-from bloomlink_common.vocabulary import Kind, Scheme
+from bloomlink_common.study.schema import Anchor, Field, Filter, Study
+from bloomlink_common.study.vocabulary import Kind, Scheme
 from bloomlink_owner.drafting import Choices, describe
 from bloomlink_owner.reading import Table, open_table
 

@@ -7,7 +7,7 @@ from measuring import Cost, measure, ours
 from tables import COST, cost_cells, header, row
 from workspace import MILLION, Workspace, opened, parser
 
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 
 _PEER_ROWS = 100_000
 """clkhash's time for a row does not depend on the size, and its start-up is left out."""

@@ -19,8 +19,8 @@ from measuring import measure
 from tables import header, row
 from workspace import MILLION, Workspace, opened, parser
 
-from bloomlink.rehearsal import REHEARSAL_SECRET, REHEARSAL_STUDY_ID, encode_tables
-from bloomlink_common.vocabulary import Scheme
+from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, REHEARSAL_STUDY_ID, encode_tables
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Options
 from bloomlink_linker.search import Plan, Scan, candidates, pairs
 from bloomlink_linker.search.exact import scan_queries

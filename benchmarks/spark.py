@@ -18,7 +18,7 @@ from pathlib import Path
 
 from bloomlink.evaluation import pairwise
 from bloomlink_common.spark.standalone import Standalone, standalone
-from bloomlink_linker.linkage import Linkage
+from bloomlink_linker.linkage.outcome import Linkage
 
 COMMANDS = Path(sys.executable).parent
 POLL_SECONDS = 0.05

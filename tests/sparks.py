@@ -2,7 +2,7 @@
 
 import pytest
 
-from bloomlink_common.engines import spark_lacks
+from bloomlink_common.runtime.engines import spark_lacks
 
 needs_spark = pytest.mark.skipif(bool(spark_lacks()), reason="needs pyspark and Java")
 

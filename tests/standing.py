@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from bloomlink.evaluation import pairwise
-from bloomlink_common.encoded_file import open_encoded
-from bloomlink_common.vocabulary import Scheme
-from bloomlink_linker.offline import link_files
+from bloomlink_common.formats.encoded_file import open_encoded
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.engines.embedded.files import link_files
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.reading import open_table
-from bloomlink_owner.row_map import read_row_map
-from bloomlink_owner.updating import encode_change
+from bloomlink_owner.uploads.row_map import read_row_map
+from bloomlink_owner.uploads.update import encode_change
 from tests.populations import invent
 
 SECRET = bytes(range(32))

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
-from bloomlink_common.study import Study
+from bloomlink_common.runtime.outputs import written
+from bloomlink_common.study.schema import Study
 
 
 def study_text(study: Study) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
-from bloomlink_common.engines import Engine
+from bloomlink_common.runtime.engines import Engine
 
 
 class Search(StrEnum):

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from bloomlink_common import progress
 from bloomlink_common.arrays import Integers, Words
-from bloomlink_common.encoded_file import Batch, UploadHeader, new_header, write_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import UPLOAD
-from bloomlink_common.outputs import refuse_existing, written
-from bloomlink_common.study import Study
+from bloomlink_common.formats.encoded_file import Batch, UploadHeader, new_header, write_encoded
+from bloomlink_common.formats.frames import UPLOAD
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
-from bloomlink_owner import revisions
-from bloomlink_owner.encoding_tables import encoded_batches
-from bloomlink_owner.keys import key_check
-from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.row_ids import RowIds, all_ids
-from bloomlink_owner.row_map import RowMap, RowMapWriter, map_path, read_row_map, set_aside
-from bloomlink_owner.shuffling import Shuffler, shuffler
+from bloomlink_owner.secret.key_derivation import key_check
+from bloomlink_owner.uploads import revisions
+from bloomlink_owner.uploads.probe import probe_digest
+from bloomlink_owner.uploads.records import encoded_batches
+from bloomlink_owner.uploads.row_map import RowMap, RowMapWriter, map_path, read_row_map, set_aside
+from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
 
 @dataclass(frozen=True)

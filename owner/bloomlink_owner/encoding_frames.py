@@ -7,9 +7,9 @@ import polars as pl
 from bitarray import bitarray
 
 from bloomlink_common.arrays import Words
-from bloomlink_common.study import Study
-from bloomlink_owner.encoding_tables import encode_in_memory
+from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
+from bloomlink_owner.uploads.records import encode_in_memory
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,11 +8,17 @@ import numpy as np
 import pytest
 
 from bloomlink_common import limits
-from bloomlink_common.encoded_file import Batch, Upload, new_header, open_encoded, write_encoded
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import RESULT, UPLOAD
-from bloomlink_common.result_file import Result, parse_result, result_frames
-from bloomlink_common.upload_rules import Validator
+from bloomlink_common.formats.encoded_file import (
+    Batch,
+    Upload,
+    new_header,
+    open_encoded,
+    write_encoded,
+)
+from bloomlink_common.formats.frames import RESULT, UPLOAD
+from bloomlink_common.formats.result_file import Result, parse_result, result_frames
+from bloomlink_common.formats.upload_rules import Validator
 from bloomlink_common.v1.streams_pb2 import UploadBatch, UploadFrame
 from tests.linkers import clk_study, encoding, random_handles
 
@@ -169,7 +175,7 @@ def test_a_fuzzed_result_file_is_refused_or_reads_as_the_original():
 
 
 def test_reading_files_does_not_import_grpc():
-    imports = "import sys, bloomlink_linker.uploads, bloomlink_linker.results, bloomlink_linker.cli"
+    imports = "import sys, bloomlink_linker.engines.embedded.files, bloomlink_linker.cli"
     subprocess.run(
         [sys.executable, "-c", f"{imports}; assert 'grpc' not in sys.modules"], check=True
     )

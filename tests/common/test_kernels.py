@@ -4,11 +4,11 @@ import itertools
 import subprocess
 import sys
 
-from bloomlink_common.kernels import ahead
+from bloomlink_common.runtime.kernels import ahead
 
 PROGRAM = """
 import sys
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 
 @kernel
 def doubled(number):

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import bloomlink
-from bloomlink.rehearsal import REHEARSAL_SECRET, encode_tables
+from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, encode_tables
 from bloomlink.synth import Recipe, synthesise
 from bloomlink.synth.recipe import Country, Households
-from bloomlink_common.vocabulary import Scheme
-from bloomlink_linker.nodes import as_nodes
-from bloomlink_linker.scoring import Pairs
-from bloomlink_linker.scoring.one_filter import fit_filter, fit_filter_in_blocks
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.model import Pairs
+from bloomlink_linker.model.one_filter import fit_filter, fit_filter_in_blocks
+from bloomlink_linker.records.nodes import as_nodes
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table

@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from bloomlink.evaluation import merge_curve, pairwise
-from bloomlink.rehearsal import REHEARSAL_SECRET, encode_tables, rehearse
+from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, encode_tables, rehearse
 from bloomlink.synth import Country, Households
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.linkage.pipeline import link
 from bloomlink_linker.options import Method, Options
-from bloomlink_linker.pipeline import link
-from bloomlink_linker.records import Records
+from bloomlink_linker.records.parties import Records
 from bloomlink_owner.drafting import Choices
 from tests.populations import invent, linked_share, tables
 

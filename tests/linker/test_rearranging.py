@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloomlink_linker.rearranging import rearranged
+from bloomlink_linker.records.permutation import rearranged
 
 
 @given(st.integers(0, 60), st.integers(1, 40), st.integers(1, 4), st.integers(0, 999))

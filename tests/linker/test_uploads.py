@@ -5,8 +5,8 @@ import pytest
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import UPLOAD
-from bloomlink_linker.uploads import load_uploads
+from bloomlink_common.formats.frames import UPLOAD
+from bloomlink_linker.records.uploads import load_uploads
 from tests.linkers import clk_study, encoding
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bloomlink.rehearsal import REHEARSAL_SECRET, encode_tables, rehearse
+from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, encode_tables, rehearse
 from bloomlink.synth import Country
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.segments import SegmentKind
+from bloomlink_common.study.segments import SegmentKind
+from bloomlink_common.study.vocabulary import PERSONAL, Scheme, split_feature
 from bloomlink_common.study_file import load_study, parse_study, study_text
-from bloomlink_common.vocabulary import PERSONAL, Scheme, split_feature
 from bloomlink_owner.drafting import Choices, describe, draft_study
 from bloomlink_owner.reading import open_table
 from tests.commands import fail, succeed

@@ -9,10 +9,10 @@ import pytest
 
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import load_invite
+from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.v1 import linker_pb2, streams_pb2
-from bloomlink_linker.results import random_cluster_ids
-from bloomlink_linker.uploads import load_uploads
+from bloomlink_linker.linkage.results import random_cluster_ids
+from bloomlink_linker.records.uploads import load_uploads
 from tests.linkers import Linker, clk_study, encoding, eventually, refusal
 
 Code = grpc.StatusCode

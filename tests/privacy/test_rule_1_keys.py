@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_common.study_file import parse_study, study_text
-from bloomlink_common.vocabulary import Hashing, Scheme
-from bloomlink_owner.keys import Keys, key_check
 from bloomlink_owner.schemes import Encoder
-from bloomlink_owner.secret import new_secret
+from bloomlink_owner.secret.key_derivation import Keys, key_check
+from bloomlink_owner.secret.secret_file import new_secret
 from tests.commands import fail, succeed
 from tests.owner.encoding.examples import SECRET, invent, ones, owner_files, study_of, variants
 

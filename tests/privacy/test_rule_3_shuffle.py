@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bloomlink_common.vocabulary import Scheme
-from bloomlink_owner import shuffling
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
-from bloomlink_owner.row_map import read_row_map
+from bloomlink_owner.uploads import shuffle
+from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import succeed
 from tests.owner.encoding.examples import SECRET, invent, study_of, write_csv
 
@@ -21,12 +21,12 @@ from tests.owner.encoding.examples import SECRET, invent, study_of, write_csv
 @pytest.fixture
 def spilling(monkeypatch):
     """Makes a small file take the path of a huge one."""
-    monkeypatch.setattr(shuffling, "_RESIDENT_BYTES", 0)
-    monkeypatch.setattr(shuffling, "_PILE_BYTES", 1 << 14)
+    monkeypatch.setattr(shuffle, "_RESIDENT_BYTES", 0)
+    monkeypatch.setattr(shuffle, "_PILE_BYTES", 1 << 14)
 
 
 def shuffled(batches, width, folder):
-    with shuffling.shuffler(sum(map(len, batches)), width, folder) as records:
+    with shuffle.shuffler(sum(map(len, batches)), width, folder) as records:
         for batch in batches:
             records.add(np.repeat(np.array(batch, np.uint64), width).reshape(-1, width))
         rows, words = map(np.concatenate, zip(*records.shuffled(), strict=True))

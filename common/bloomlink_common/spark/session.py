@@ -20,8 +20,9 @@ from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 
-from bloomlink_common import limits, progress
+from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime import progress
 
 LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
 """Python does the work, so the JVM would never earn back what its best compiler costs."""

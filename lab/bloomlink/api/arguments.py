@@ -12,7 +12,7 @@ import polars as pl
 from bloomlink.evaluation.truth import read_columns
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Study
+from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import load_study
 from bloomlink_owner.reading import ReadOptions, Table, open_table
 from bloomlink_owner.reading.frames import frame_chunks, from_pandas

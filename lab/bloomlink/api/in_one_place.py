@@ -9,24 +9,24 @@ import polars as pl
 
 from bloomlink.api import arguments
 from bloomlink.api.arguments import Data, File, Frame, Parties, Reading
-from bloomlink.cluster_files import cluster_frames
 from bloomlink.evaluation import Truth
 from bloomlink.evaluation.measures import Measures, measure
 from bloomlink.evaluation.pairs import numbered
 from bloomlink.evaluation.results import Result
 from bloomlink.evaluation.truth import COLUMNS
 from bloomlink.integration.settings import Settings
-from bloomlink.linking import link_tables, with_truth
-from bloomlink.rehearsal import Rehearsal
+from bloomlink.rehearsal.cluster_files import cluster_frames
+from bloomlink.rehearsal.folder import link_tables, with_truth
+from bloomlink.rehearsal.protocol import Rehearsal
 from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Study
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Method, Options, Search
 from bloomlink_linker.report import render
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
-from bloomlink_owner.secret import load_secret
+from bloomlink_owner.secret.secret_file import load_secret
 
 
 class Clusters(Mapping[str, Frame]):

@@ -11,23 +11,23 @@ import polars as pl
 from bloomlink.api import arguments
 from bloomlink.api.arguments import Data, File, Frame
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import refuse_existing, refuse_replacing
-from bloomlink_common.result_file import load_result
-from bloomlink_common.study import Study
+from bloomlink_common.formats.result_file import load_result
+from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_common.study_file import save_study
-from bloomlink_common.vocabulary import Scheme
 from bloomlink_owner import drafting
-from bloomlink_owner import secret as secrets
-from bloomlink_owner.clusters_file import write_clusters
 from bloomlink_owner.drafting import Profile
 from bloomlink_owner.encoding import Encoded, encode_file
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.row_map import read_row_map
+from bloomlink_owner.results.clusters_file import write_clusters
+from bloomlink_owner.secret import secret_file as secrets
+from bloomlink_owner.uploads.row_map import read_row_map
 
 if TYPE_CHECKING:
     from bloomlink_common.channel import Route
-    from bloomlink_owner.client import Client
+    from bloomlink_owner.client.calls import Client
 
 
 def describe(data: Data, *, out: File | None = None, read: ReadOptions = DEFAULTS) -> Profile:
@@ -118,7 +118,7 @@ def fetch(
     if not own.is_in(row_map.ids.implode()).all():
         raise BloomlinkError(f"Some rows are not in {ids}. Pass the rows that you encoded.")
     if invite and not result:
-        from bloomlink_owner.waiting import await_result
+        from bloomlink_owner.client.status import await_result
 
         answer = await_result(_client(invite, route, timeout), print)
     elif result and not invite:
@@ -134,8 +134,8 @@ def fetch(
 
 def _client(invite: File, route: "Route | None", timeout: float | None) -> "Client":
     from bloomlink_common.channel import Route
-    from bloomlink_common.invite import load_invite
-    from bloomlink_owner.client import Client
+    from bloomlink_common.formats.invite import load_invite
+    from bloomlink_owner.client.calls import Client
 
     return Client(load_invite(Path(invite)), route or Route(), timeout=timeout)
 

@@ -13,10 +13,10 @@ from bloomlink.attacks.staging import Scenario, stage
 from bloomlink.attacks.tally import Exposure
 from bloomlink.attacks.tokens import token_learning
 from bloomlink.attacks.view import Guesses, View
-from bloomlink_common import progress
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Study
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.runtime import progress
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.reading import Table
 
 ATTACKS: dict[str, Callable[[View], Guesses]] = {

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Flags, Integers, Words
-from bloomlink_common.kernels import kernel, popcount
-from bloomlink_common.segments import Segment
+from bloomlink_common.runtime.kernels import kernel, popcount
+from bloomlink_common.study.segments import Segment
 
 Matrix = NDArray[np.float32]
 

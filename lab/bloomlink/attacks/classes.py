@@ -8,7 +8,7 @@ import polars as pl
 
 from bloomlink.attacks.bits import Matrix
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words
-from bloomlink_common.segments import Segment
+from bloomlink_common.study.segments import Segment
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from bloomlink.attacks.bits import Matrix, distances
 from bloomlink.attacks.view import View
 from bloomlink_common.arrays import Flags, Indexes, Integers
-from bloomlink_common.segments import SegmentKind
+from bloomlink_common.study.segments import SegmentKind
 
 
 @dataclass(frozen=True)

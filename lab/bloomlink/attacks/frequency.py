@@ -12,7 +12,7 @@ from bloomlink.attacks.bits import Matrix
 from bloomlink.attacks.matching import nearest
 from bloomlink.attacks.view import Guesses, Landmarks, Matches, View
 from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 
 _ROUNDS = 25
 _SURE = 2.0

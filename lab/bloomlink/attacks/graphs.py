@@ -4,7 +4,7 @@ from bloomlink.attacks.neighbourhoods import match_by_neighbourhood
 from bloomlink.attacks.profiles import bootstrap
 from bloomlink.attacks.spectra import match_by_spectrum
 from bloomlink.attacks.view import Guesses, Matches, View
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 
 _SURE = 2.0
 _MOST_SEEDS = 1_000

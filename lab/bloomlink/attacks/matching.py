@@ -7,7 +7,7 @@ import numpy as np
 from bloomlink.attacks.bits import Matrix
 from bloomlink.attacks.view import Matches
 from bloomlink_common.arrays import Integers
-from bloomlink_common.kernels import spans
+from bloomlink_common.runtime.kernels import spans
 
 _BLOCK_PEOPLE = 2_048
 _BLOCK_PAIRS = 4_000_000

@@ -10,8 +10,8 @@ from bloomlink.evaluation import Truth
 from bloomlink.evaluation.pairs import numbered
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Study
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import Table
 
 _HOUSEHOLDS = (

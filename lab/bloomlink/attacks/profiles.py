@@ -7,8 +7,8 @@ from bloomlink.attacks.prediction import MOST_LANDMARKS, match_by_profile
 from bloomlink.attacks.spreading import spread
 from bloomlink.attacks.view import Guesses, Landmarks, Matches, View
 from bloomlink_common.arrays import Integers
-from bloomlink_common.kernels import spans
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.study.vocabulary import Scheme
 
 _ROUNDS = 8
 _SURE = 2.0

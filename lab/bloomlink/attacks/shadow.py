@@ -12,13 +12,13 @@ import polars as pl
 
 from bloomlink.attacks.bits import Matrix
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import spans
-from bloomlink_common.study import Study
-from bloomlink_owner.keys import Keys
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.study.schema import Study
 from bloomlink_owner.schemes import Encoder, field_filters
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
+from bloomlink_owner.secret.key_derivation import Keys
 
 _SMOOTH_BITS = 2_048
 """Filters this long tell the similarity of two values with little noise from the hashing."""

@@ -15,9 +15,9 @@ from bloomlink.attacks.bits import Matrix, all_signs
 from bloomlink.attacks.matching import nearest
 from bloomlink.attacks.view import Matches, View
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import spans
-from bloomlink_common.segments import Segment
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.study.segments import Segment
+from bloomlink_common.study.vocabulary import Scheme
 
 _ATTEMPTS = (192, 128, 256)
 """The dimensions of each."""

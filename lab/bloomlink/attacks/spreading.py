@@ -12,7 +12,7 @@ from bloomlink.attacks.classes import runs
 from bloomlink.attacks.comparing import expected, observed, surprise
 from bloomlink.attacks.view import Landmarks, Matches, View
 from bloomlink_common.arrays import Integers
-from bloomlink_common.kernels import spans
+from bloomlink_common.runtime.kernels import spans
 
 _ROUNDS = 60
 _SURE = 1.5

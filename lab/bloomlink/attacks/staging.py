@@ -16,14 +16,14 @@ from bloomlink.evaluation import Truth
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Floats, Integers, Words
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Study
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import Kind
+from bloomlink_linker.linkage.pipeline import link
 from bloomlink_linker.options import Options
-from bloomlink_linker.pipeline import link
-from bloomlink_linker.records import Party, Records
+from bloomlink_linker.records.parties import Party, Records
 from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes import Encoder
-from bloomlink_owner.secret import SECRET_BYTES
+from bloomlink_owner.secret.secret_file import SECRET_BYTES
 
 _KNOWN = 1_000
 _NO_TRUTH = "With no truth, the rows that a linkage puts together are one person."

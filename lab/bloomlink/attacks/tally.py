@@ -7,7 +7,7 @@ import polars as pl
 
 from bloomlink.attacks.view import Guesses, Matches, View
 from bloomlink_common.arrays import Flags, Floats, Integers
-from bloomlink_common.segments import SegmentKind
+from bloomlink_common.study.segments import SegmentKind
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 from bloomlink.attacks.classes import Classes, Crowds, classes_of, crowds
 from bloomlink.attacks.shadow import Shadow
 from bloomlink_common.arrays import Flags, Floats, Integers, Words
-from bloomlink_common.segments import Segment, SegmentKind
-from bloomlink_common.study import Study
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.segments import Segment, SegmentKind
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def attack(
     """Play a curious linker on your own or invented data, and count whom a study exposes."""
     from bloomlink import attacks
     from bloomlink.evaluation.truth import read_columns, read_truth
-    from bloomlink_common.parties import by_party
+    from bloomlink_common.formats.parties import by_party
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.reading import open_table
 

@@ -7,8 +7,8 @@ from typing import Annotated, TypeVar
 import typer
 
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
-from bloomlink_common.commandline import limit_threads
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.commandline import limit_threads
 from bloomlink_linker.cli.link_options import Threads
 from bloomlink_owner.cli import reading_options as reading
 
@@ -91,8 +91,8 @@ def integrate(
         mer=mer,
         threads=threads,
     )
-    from bloomlink.cluster_files import open_parties
     from bloomlink.integration.commands import integrate_to_folder
+    from bloomlink.rehearsal.cluster_files import open_parties
 
     read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     print(integrate_to_folder(open_parties(files, read, out, truth), out, settings, truth, earlier))
@@ -122,7 +122,7 @@ def train(
         distance, *_by_field(compare, weight), min_shared, proportional, mer=mer, threads=threads
     )
     from bloomlink.integration.commands import train_on_files
-    from bloomlink_common.parties import by_party
+    from bloomlink_common.formats.parties import by_party
     from bloomlink_owner.reading import open_table
 
     read = reading.read_options(id_column, mapping, encoding, date_order, sheet)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.commandline import limit_threads
-from bloomlink_common.vocabulary import Hashing, Scheme
+from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_linker.cli import link_options as linking
 from bloomlink_linker.options import Method, Options, Search
 from bloomlink_owner.cli import reading_options as reading
@@ -48,8 +48,8 @@ def link(
 ) -> None:
     """Rehearse the whole protocol on files that you hold, and write each row's cluster."""
     limit_threads(threads)
-    from bloomlink.cluster_files import open_parties
-    from bloomlink.linking import link_to_folder
+    from bloomlink.rehearsal.cluster_files import open_parties
+    from bloomlink.rehearsal.folder import link_to_folder
     from bloomlink_owner.drafting import Choices
 
     read = reading.read_options(id_column, mapping, encoding, date_order, sheet)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.commandline import limit_threads
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.commandline import limit_threads
 
 app = typer.Typer()
 papers = typer.Typer(no_args_is_help=True)

@@ -12,7 +12,7 @@ from bloomlink.evaluation.blocking import Blocking, pair_totals
 from bloomlink.evaluation.pairs import Labels, numbered, pairs_within
 from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 
 COMPARED_FILE = "compared.npz"
 _FORMAT = 1

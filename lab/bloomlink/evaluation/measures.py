@@ -15,7 +15,7 @@ from bloomlink.evaluation.pairs import Confusion, confusion, pairs_among, share
 from bloomlink.evaluation.results import Result, read_result
 from bloomlink.evaluation.truth import Truth, read_truth
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import refuse_replacing, written
+from bloomlink_common.runtime.outputs import refuse_replacing, written
 
 _TYPES = ("I", "II", "III", "IV")
 

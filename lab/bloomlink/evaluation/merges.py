@@ -3,7 +3,7 @@
 import numpy as np
 
 from bloomlink_common.arrays import Indexes, Integers
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 
 
 @kernel

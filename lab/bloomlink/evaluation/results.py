@@ -13,9 +13,9 @@ from bloomlink.evaluation.truth import read_columns
 from bloomlink.integration.result import Integration
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.parties import by_party
+from bloomlink_common.formats.parties import by_party
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.linkage import DENDROGRAM_FILE, Linkage
+from bloomlink_linker.linkage.outcome import DENDROGRAM_FILE, Linkage
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from bloomlink.integration.values import MISSING, Values, coded
 from bloomlink_common.arrays import Flags, Floats, Indexes
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.clustering import Dendrogram
 
 NAMES = ("given", "family")

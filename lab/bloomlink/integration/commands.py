@@ -14,7 +14,7 @@ from bloomlink.integration.result import Integration
 from bloomlink.integration.settings import Settings
 from bloomlink.integration.sources import gathered
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 from bloomlink_owner.reading import Table
 
 

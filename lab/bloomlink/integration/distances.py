@@ -13,7 +13,7 @@ from bloomlink.integration.attributes import Attribute
 from bloomlink.integration.settings import Distance
 from bloomlink.integration.values import Strings
 from bloomlink_common.arrays import Flags, Indexes
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 import pydantic
 
-from bloomlink.cluster_files import write_cluster_files
 from bloomlink.evaluation.compared import COMPARED_FILE
 from bloomlink.evaluation.truth import read_columns
 from bloomlink.integration.paper_method import reach
 from bloomlink.integration.settings import Algorithm, Settings
 from bloomlink.integration.sources import digest_of
+from bloomlink.rehearsal.cluster_files import write_cluster_files
 from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.clustering import Dendrogram
 
 _RUN_FILE = "integration.json"

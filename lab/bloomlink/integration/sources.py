@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bloomlink_common import limits, progress
+from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Names
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.runtime import progress
+from bloomlink_common.study.schema import Names
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import Table
 
 _DIGEST_ROWS = 1 << 18

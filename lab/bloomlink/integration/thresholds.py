@@ -8,7 +8,7 @@ from bloomlink.integration.learned.method import learned_rows
 from bloomlink.integration.record_distance import RecordDistance
 from bloomlink.integration.settings import EVEN_ODDS
 from bloomlink_common.arrays import Floats
-from bloomlink_common.kernels import in_threads, spans
+from bloomlink_common.runtime.kernels import in_threads, spans
 
 _SAMPLE = 500
 _FALSE_LINK_COST = 2

@@ -9,7 +9,7 @@ from nicknames import NickNamer
 from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Flags, Indexes, Integers
-from bloomlink_common.vocabulary import Form
+from bloomlink_common.study.vocabulary import Form
 from bloomlink_owner.cleaning.forms import in_form
 
 Strings = NDArray[np.object_]

@@ -12,7 +12,7 @@ from bloomlink.synth import Recipe, synthesise
 from bloomlink.synth import corruptions as how
 from bloomlink.synth.changes import Change, in_turn, on, one_of, sometimes, swap
 from bloomlink_common.arrays import Integers
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 from bloomlink_owner.reading import open_table
 
 REAL_ROWS = 1_083_878

@@ -13,8 +13,8 @@ from bloomlink.evaluation import pairwise
 from bloomlink.papers.orrico_data import Files, files
 from bloomlink.papers.orrico_linking import Ranked, encoded, indexing, ranked
 from bloomlink.papers.report import Experiments, Panel, Part, Plot, Table, scaled
-from bloomlink.rehearsal import rehearse
-from bloomlink_common.vocabulary import Hashing, Scheme
+from bloomlink.rehearsal.protocol import rehearse
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_linker.options import Options, Search
 from bloomlink_owner.drafting import Choices
 

@@ -7,12 +7,12 @@ import numpy as np
 from bloomlink.evaluation import Blocking, Confusion
 from bloomlink.papers.orrico_data import Files
 from bloomlink.papers.report import timed
-from bloomlink.rehearsal import REHEARSAL_SECRET, REHEARSAL_STUDY_ID, encode_tables
+from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, REHEARSAL_STUDY_ID, encode_tables
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Floats, Indexes
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Options, Search
-from bloomlink_linker.records import Records
+from bloomlink_linker.records.parties import Records
 from bloomlink_linker.search import Plan, Scan, candidates, tree_leaves
 from bloomlink_owner.drafting import Choices, study_from
 

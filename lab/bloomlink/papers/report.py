@@ -11,9 +11,9 @@ from typing import BinaryIO, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bloomlink_common import progress
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.outputs import written
 
 Result = TypeVar("Result")
 _COLUMNS = 3

@@ -13,9 +13,9 @@ from bloomlink.synth.kin import Role, household_starts, invent_kin
 from bloomlink.synth.people import People
 from bloomlink.synth.recipe import Households, Recipe
 from bloomlink.synth.stock import Stock, load_stock
-from bloomlink_common import progress
-from bloomlink_common.kernels import spans
-from bloomlink_common.outputs import refuse_existing, written
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.runtime.outputs import refuse_existing, written
 
 _BATCH_ROWS = 250_000
 

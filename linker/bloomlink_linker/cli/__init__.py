@@ -1,6 +1,6 @@
 """The command line. Its modules import heavy libraries inside commands, so --help is quick."""
 
-from bloomlink_common.commandline import command_group, run
+from bloomlink_common.runtime.commandline import command_group, run
 from bloomlink_linker.cli import offline, projects, serving
 
 app = command_group(

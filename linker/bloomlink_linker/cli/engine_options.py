@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.engines import Engine
+from bloomlink_common.runtime.engines import Engine
 
 EngineOption = Annotated[Engine, typer.Option(help="Link in this process, or on Spark.")]
 Master = Annotated[

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.engines import Engine, check_engine
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_linker.cli import engine_options
 from bloomlink_linker.cli import link_options as linking
 from bloomlink_linker.options import Method, Options, Search
@@ -43,10 +43,10 @@ def link(
         raise BloomlinkError("Spark links the files of `owner encode`. Leave out --engine.")
     check_engine(engine, master)
 
-    from bloomlink_common.parties import by_party
+    from bloomlink_common.formats.parties import by_party
     from bloomlink_common.study_file import load_study
-    from bloomlink_linker.clkhash_files import LACKS, link_clkhash_files
-    from bloomlink_linker.offline import link_uploads
+    from bloomlink_linker.engines.embedded.clkhash_files import LACKS, link_clkhash_files
+    from bloomlink_linker.engines.embedded.files import link_uploads
 
     options = Options(
         search,
@@ -78,7 +78,7 @@ def recut(
     ] = None,
 ) -> None:
     """Cut a finished linkage at another threshold, with no search. All cluster IDs are new."""
-    from bloomlink_linker.offline import recut_folder
+    from bloomlink_linker.engines.embedded.files import recut_folder
 
     linkage = recut_folder(folder, threshold, out)
     print(f"Cut at {linkage.run.unit} {linkage.threshold:g}.", linkage.summary.in_words(), sep="\n")

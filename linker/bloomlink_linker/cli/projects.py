@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from bloomlink_common.engines import check_engine
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.engines import check_engine
+from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.cli import engine_options, link_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.engines import check_engine
-from bloomlink_common.outputs import refuse_existing
+from bloomlink_common.runtime.engines import check_engine
+from bloomlink_common.runtime.outputs import refuse_existing
 from bloomlink_linker.cli import engine_options, link_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_linker.clustering.dendrogram import Dendrogram
 from bloomlink_linker.options import Method
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from bloomlink_common.arrays import Floats, Indexes, Integers
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.kernels import kernel
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.kernels import kernel
+from bloomlink_common.runtime.outputs import written
 
 FORMAT = 1
 

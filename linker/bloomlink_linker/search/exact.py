@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bloomlink_common import progress
 from bloomlink_common.arrays import Floats, Indexes, Integers
-from bloomlink_common.kernels import in_threads, spans
-from bloomlink_linker.search.comparing import BLOCK, Neighbours, compare
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_linker.search.dice_kernel import BLOCK, Neighbours, compare
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.pairs import Pairs, pack, union

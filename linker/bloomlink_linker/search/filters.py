@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Floats, Indexes, Words
-from bloomlink_common.kernels import in_threads, kernel, popcount, spans
+from bloomlink_common.runtime.kernels import in_threads, kernel, popcount, spans
 
 CACHE_LINE = 64
 _COPY_ROWS = 1 << 15

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bloomlink_common import progress
 from bloomlink_common.arrays import Floats, Indexes
-from bloomlink_common.kernels import in_threads, thread_count
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import in_threads, thread_count
 from bloomlink_linker.search.exact import leaf_pairs, scan_leaves, scan_queries
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
+from bloomlink_linker.search.pair_limit import prune
 from bloomlink_linker.search.pairs import Pairs, pack, union
-from bloomlink_linker.search.pruning import prune
 from bloomlink_linker.search.trees import Seeds, grow_tree
 
 _MOST_AT_ONCE = 16  # each tree in the making holds about 30 bytes a row

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common import progress
 from bloomlink_common.arrays import Integers, Words
-from bloomlink_common.kernels import in_threads, kernel, spans
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import in_threads, kernel, spans
 from bloomlink_linker.search.pairs import Pairs, union
 from bloomlink_linker.search.plan import Join
 from bloomlink_linker.search.simd import prefetch

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Indexes, Integers
-from bloomlink_linker.search.comparing import BLOCK
+from bloomlink_linker.search.dice_kernel import BLOCK
 
 
 @dataclass(frozen=True)

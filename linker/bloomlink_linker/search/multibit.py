@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Indexes, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
 

@@ -10,11 +10,11 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.plan import Scan
-from bloomlink_linker.search.sampling import spread
+from bloomlink_linker.search.sample import spread
 from bloomlink_linker.search.simd import prefetch
 
 _SKETCH_BITS = 32

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.service.state import sync
 
 _AUTHORITY_LIFE = timedelta(days=30 * 365)

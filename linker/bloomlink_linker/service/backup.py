@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
+from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.service import audit, store
 from bloomlink_linker.service.state import DATABASE, State, remove, sync
 

@@ -8,7 +8,7 @@ from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Phase, Project
 
 if TYPE_CHECKING:
-    from bloomlink_common.encoded_file import UploadHeader
+    from bloomlink_common.formats.encoded_file import UploadHeader
 
 _CLOCK_SKEW_NANOSECONDS = 3_600 * 10**9
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import ADDRESS
+from bloomlink_common.formats.invite import ADDRESS
 from bloomlink_linker.service.state import State
 
 ANY_HOST = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import PARTY_KEY, PROJECT_KEY, RETRY_KEY, TOKEN_KEY
+from bloomlink_common.formats.invite import PARTY_KEY, PROJECT_KEY, RETRY_KEY, TOKEN_KEY
 from bloomlink_linker.service import audit, telemetry, tokens
 from bloomlink_linker.service.admission import Admission, Busy, Rate, Stream
 from bloomlink_linker.service.intake import WrongPhase

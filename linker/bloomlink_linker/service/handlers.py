@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import RESULT
-from bloomlink_common.invite import START_OVER_KEY
-from bloomlink_common.result_file import Result, result_frames
+from bloomlink_common.formats.frames import RESULT
+from bloomlink_common.formats.invite import START_OVER_KEY
+from bloomlink_common.formats.result_file import Result, result_frames
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
 from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
-from bloomlink_linker.results import result_path
+from bloomlink_linker.engines.standing.results import result_of
+from bloomlink_linker.linkage.results import result_path
 from bloomlink_linker.service import audit, intake, store, telemetry, tokens
 from bloomlink_linker.service.admission import Busy
 from bloomlink_linker.service.gate import caller_of
 from bloomlink_linker.service.runner import Runner
 from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Phase, Project
-from bloomlink_linker.standing.answers import result_of
 
 _LONGEST_WAIT_SECONDS = 30
 _REPLACED = "A new result has just replaced this one. Fetch again."

@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from bloomlink_common.encoded_file import Upload, UploadHeader
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.frames import HANDLE_BYTES, UPLOAD
+from bloomlink_common.formats.encoded_file import Upload, UploadHeader
+from bloomlink_common.formats.frames import HANDLE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import UploadFrame
-from bloomlink_linker.agreement import check_agreement, check_distinct
+from bloomlink_linker.records.compatibility import check_agreement, check_distinct
 from bloomlink_linker.service import audit, changes, store, tokens
 from bloomlink_linker.service.state import State, sync
 from bloomlink_linker.service.store import Phase, Project

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.tuning import tune_process
+from bloomlink_common.runtime.process import tune_process
 from bloomlink_linker.options import Options
 from bloomlink_linker.service.state import is_disk_full
 
@@ -51,7 +51,7 @@ class Order:
 
 def _link(order: Order) -> None:
     from bloomlink_common.study_file import parse_study
-    from bloomlink_linker.offline import link_uploads
+    from bloomlink_linker.engines.embedded.files import link_uploads
 
     options, folder = Options.of(order.options), Path(order.folder)
     study = parse_study(order.study.encode(), "The project's study")
@@ -60,7 +60,7 @@ def _link(order: Order) -> None:
         link_uploads(paths, study, folder, options, order.run)
         return
 
-    from bloomlink_linker.standing.running import first_run, next_run
+    from bloomlink_linker.engines.standing.engine import first_run, next_run
 
     changes = [(party, Path(path)) for party, path in order.changes]
     if order.run == 1:
@@ -93,7 +93,7 @@ def main() -> None:
     tune_process()
     if AHEAD in sys.argv:
         from bloomlink_common import study_file  # noqa: F401
-        from bloomlink_linker.standing.running import warm_up
+        from bloomlink_linker.engines.standing.engine import warm_up
 
         warm_up()
     if not (line := sys.stdin.readline()):

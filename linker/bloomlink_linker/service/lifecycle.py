@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomlink_common import limits
-from bloomlink_common.engines import Engine
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import NAME
+from bloomlink_common.formats.invite import NAME
+from bloomlink_common.runtime.engines import Engine
 from bloomlink_linker.service import audit, changes, store, tokens
 from bloomlink_linker.service.endpoint import Endpoint
 from bloomlink_linker.service.state import State, remove
 from bloomlink_linker.service.store import Phase, Project
 
 if TYPE_CHECKING:
-    from bloomlink_common.study import Study
+    from bloomlink_common.study.schema import Study
 
 _DAY = 86_400
 _MAX_DAYS = 36_500

@@ -35,7 +35,7 @@ def _follows(current: Project, project: Project) -> bool:
 
 
 def _record_standing(state: State, project: Project, run: int) -> None:
-    from bloomlink_linker.standing.storage import load_ledger
+    from bloomlink_linker.engines.standing.storage import load_ledger
 
     changes.mark_linked(state, project, run)
     ledger = load_ledger(project.run_folder(run))
@@ -45,7 +45,7 @@ def _record_standing(state: State, project: Project, run: int) -> None:
 
 def reported_run(state: State, name: str) -> tuple[int, int]:
     """The run that the report describes, and the latest."""
-    from bloomlink_linker.standing.storage import load_ledger
+    from bloomlink_linker.engines.standing.storage import load_ledger
 
     project = finished(state, name)
     folder = project.run_folder(project.run)
@@ -69,8 +69,8 @@ def latest(state: State, name: str, file: str) -> bytes:
 
 def recut(state: State, name: str, threshold: float | None) -> int:
     """Publish the same merges, cut at another height, and return the new run's number."""
-    from bloomlink_linker.offline import recut_folder
-    from bloomlink_linker.standing.running import recut_run
+    from bloomlink_linker.engines.embedded.files import recut_folder
+    from bloomlink_linker.engines.standing.engine import recut_run
 
     project = finished(state, name)
     if project.phase is not Phase.DONE:

@@ -10,7 +10,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.service.state import State, remove
 
 if TYPE_CHECKING:
-    from bloomlink_common.study import Study
+    from bloomlink_common.study.schema import Study
 
 DRAFT_SUFFIX = ".part"
 
@@ -201,7 +201,7 @@ def sweep(state: State, project: Project) -> None:
         for path in {*project.folder.glob("*"), *project.upload_folder.glob("*")} - kept:
             remove(path)
         if current.standing and current.run:
-            from bloomlink_linker.standing.storage import erase
+            from bloomlink_linker.engines.standing.storage import erase
 
             erase(current.run_folder(current.run))
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import Invite, invite_text
-from bloomlink_common.outputs import refuse_existing, written
+from bloomlink_common.formats.invite import Invite, invite_text
+from bloomlink_common.runtime.outputs import refuse_existing, written
 from bloomlink_linker.service import audit, store
 from bloomlink_linker.service.endpoint import Endpoint
 from bloomlink_linker.service.state import State

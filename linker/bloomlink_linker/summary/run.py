@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Method, Search
 from bloomlink_linker.summary.counts import Count, Exact, Share
 

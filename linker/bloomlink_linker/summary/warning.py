@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from bloomlink_linker.summary.model import Overlap
 from bloomlink_linker.summary.run import Run
+from bloomlink_linker.summary.schema import Overlap
 
 _ALMOST_NOBODY = 0.002
 _MANY_EMPTY = 0.01

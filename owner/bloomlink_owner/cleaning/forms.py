@@ -4,7 +4,7 @@ from typing import assert_never
 
 import polars as pl
 
-from bloomlink_common.vocabulary import Form
+from bloomlink_common.study.vocabulary import Form
 from bloomlink_owner.cleaning.roots import roots
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.vocabulary import Hashing, Scheme
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_owner.cli import reading_options as reading
 from bloomlink_owner.cli import study_options as choosing
 
@@ -25,7 +25,7 @@ def describe(
     sheet: reading.Sheet = None,
 ) -> None:
     """Write a profile for the study's drafter: kinds of field and coarse rates, no values."""
-    from bloomlink_common.outputs import refuse_replacing
+    from bloomlink_common.runtime.outputs import refuse_replacing
     from bloomlink_owner import drafting
     from bloomlink_owner.reading import open_table
 
@@ -67,7 +67,7 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace an existing study.")] = False,
 ) -> None:
     """Draft the study from your file and the other parties' profiles."""
-    from bloomlink_common.outputs import refuse_existing, refuse_replacing
+    from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
     from bloomlink_common.study_file import save_study
     from bloomlink_owner import drafting
     from bloomlink_owner.reading import open_table

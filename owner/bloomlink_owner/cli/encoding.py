@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from bloomlink_common.commandline import limit_threads
-from bloomlink_common.engines import Engine, check_engine
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import refuse_replacing
+from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.runtime.engines import Engine, check_engine
+from bloomlink_common.runtime.outputs import refuse_replacing
 from bloomlink_owner.cli import reading_options as reading
 
 app = typer.Typer()
@@ -81,7 +81,7 @@ def encode(
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.encoding import encode_file
     from bloomlink_owner.reading import open_table
-    from bloomlink_owner.secret import is_exposed, load_secret
+    from bloomlink_owner.secret.secret_file import is_exposed, load_secret
 
     agreed, key = load_study(study), load_secret(secret)
     if is_exposed(secret):
@@ -120,13 +120,11 @@ def export(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
 ) -> None:
     """Write an encoded file's filters as JSON that anonlink reads, in upload order."""
-    from bloomlink_owner import exporting
-    from bloomlink_owner.row_map import map_path
+    from bloomlink_owner.clkhash import export
+    from bloomlink_owner.uploads.row_map import map_path
 
     refuse_replacing([encoded, map_path(encoded)], [out])
-    print(
-        f"Wrote {exporting.export(encoded, out):,} records to {out}, in the order of the row map."
-    )
+    print(f"Wrote {export.export(encoded, out):,} records to {out}, in the order of the row map.")
 
 
 def _encode_like_clkhash(

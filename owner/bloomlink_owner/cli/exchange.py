@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import refuse_replacing
+from bloomlink_common.runtime.outputs import refuse_replacing
 
 if TYPE_CHECKING:
-    from bloomlink_owner.client import Client
+    from bloomlink_owner.client.calls import Client
 
 app = typer.Typer()
 
@@ -44,8 +44,8 @@ def _client(
     timeout: float | None = None,
 ) -> "Client":
     from bloomlink_common.channel import Route
-    from bloomlink_common.invite import load_invite
-    from bloomlink_owner.client import Client
+    from bloomlink_common.formats.invite import load_invite
+    from bloomlink_owner.client.calls import Client
 
     route = Route(proxy, certificate, key)
     return Client(load_invite(invite), route, retry_for=retry_for, timeout=timeout)
@@ -71,7 +71,7 @@ def submit(
     retry_for: RetryFor = None,
 ) -> None:
     """Send an encoded file to the linker. Repeating this is always safe."""
-    from bloomlink_owner.waiting import describe
+    from bloomlink_owner.client.status import describe
 
     client = _client(invite, proxy, certificate, key, retry_for)
     receipt = client.submit(encoded, start_over=start_over)
@@ -89,7 +89,7 @@ def status(
     retry_for: RetryFor = None,
 ) -> None:
     """Say where the project stands, and whom it waits for."""
-    from bloomlink_owner.waiting import describe
+    from bloomlink_owner.client.status import describe
 
     client = _client(invite, proxy, certificate, key, retry_for)
     answer = client.status()
@@ -121,9 +121,9 @@ def fetch(
     retry_for: RetryFor = None,
 ) -> None:
     """Get a cluster ID for each of your rows."""
-    from bloomlink_common.result_file import load_result
-    from bloomlink_owner.clusters_file import rows_of, write_clusters
-    from bloomlink_owner.row_map import first_handle, read_row_map
+    from bloomlink_common.formats.result_file import load_result
+    from bloomlink_owner.results.clusters_file import rows_of, write_clusters
+    from bloomlink_owner.uploads.row_map import first_handle, read_row_map
 
     refuse_replacing(filter(None, (ids, invite, result)), [out])
     if since and result:
@@ -131,7 +131,7 @@ def fetch(
     first_handle(ids)  # refuses a bad map before any waiting
     row_map = None if since else read_row_map(ids)
     if invite and not result:
-        from bloomlink_owner.waiting import await_result
+        from bloomlink_owner.client.status import await_result
 
         client = _client(invite, proxy, certificate, key, retry_for, timeout)
         answer = await_result(client, partial(typer.echo, err=True), since or 0)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.outputs import refuse_existing, refuse_replacing, written
-from bloomlink_owner.secret import new_secret, save_secret
+from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing, written
+from bloomlink_owner.secret.secret_file import new_secret, save_secret
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -31,7 +31,7 @@ def keygen(
     force: Force = False,
 ) -> None:
     """Make your key pair, for sending or receiving a sealed secret."""
-    from bloomlink_owner.sealing import new_key_pair
+    from bloomlink_owner.secret.sealed_secret import new_key_pair
 
     path, public = new_key_pair(out, force=force)
     print(f"Wrote {out}, which stays with you, and {path}, which anyone may see.")
@@ -41,7 +41,7 @@ def keygen(
 @commands.command()
 def fingerprint(key: OwnKey) -> None:
     """Print your fingerprint, to read out to another owner by phone."""
-    from bloomlink_owner.sealing import PrivateKey
+    from bloomlink_owner.secret.sealed_secret import PrivateKey
 
     print(f"Fingerprint: {PrivateKey.load(key).public.fingerprint}")
 
@@ -58,12 +58,12 @@ def seal(
     force: Force = False,
 ) -> None:
     """Seal the secret to other owners' public keys, and sign it."""
-    from bloomlink_owner import sealing
+    from bloomlink_owner.secret import sealed_secret
 
     refuse_replacing([secret, key, *to], [out])
     if not force:
         refuse_existing(out)
-    sealed = sealing.seal(secret, key, to, fingerprint)
+    sealed = sealed_secret.seal(secret, key, to, fingerprint)
     with written(out) as file:
         file.write(sealed.content())
     print(f"Wrote {out}. Anyone may carry it, the linker included.")
@@ -79,7 +79,7 @@ def open_sealed(
     force: Force = False,
 ) -> None:
     """Check who sealed a secret, and open it."""
-    from bloomlink_owner.sealing import unseal
+    from bloomlink_owner.secret.sealed_secret import unseal
 
     refuse_replacing([sealed, key], [out])
     save_secret(unseal(sealed, key, fingerprint), out, force=force)

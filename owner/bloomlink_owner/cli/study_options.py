@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.vocabulary import Hashing, Scheme
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 
 SchemeOption = Annotated[
     Scheme,

@@ -30,14 +30,14 @@ def check(
 ) -> None:
     """Count gaps, unreadable and over-frequent values, and the rows too empty to link."""
     from bloomlink_common.study_file import load_study
-    from bloomlink_owner import checking
-    from bloomlink_owner.check_report import check_report
+    from bloomlink_owner.check import faults
+    from bloomlink_owner.check.report import check_report
     from bloomlink_owner.reading import open_table
 
     agreed = load_study(study) if study else None
     table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
     print(f"Fields and their columns in {file}:\n{table.mapping((agreed or table).fields)}\n")
-    print(check_report(checking.check(table, agreed), show_values=show_values))
+    print(check_report(faults.check(table, agreed), show_values=show_values))
 
 
 @app.command()
@@ -56,11 +56,13 @@ def attach(
     sheet: reading.Sheet = None,
 ) -> None:
     """Write the analyst's file: cluster IDs and the kept columns, without names or row IDs."""
-    from bloomlink_owner import attaching
     from bloomlink_owner.reading import open_table
+    from bloomlink_owner.results import analyst_file
 
     table = open_table(file, reading.read_options(id_column, mapping, encoding, sheet=sheet))
     out = out or file.with_suffix(".analyst.csv")
     if out.exists() and (out.samefile(file) or out.samefile(clusters)):
         raise BloomlinkError(f"{out} is one of the inputs. Choose another --out.")
-    print(f"Wrote {attaching.attach(table, clusters, keep, out):,} rows to {out}, for the analyst.")
+    print(
+        f"Wrote {analyst_file.attach(table, clusters, keep, out):,} rows to {out}, for the analyst."
+    )

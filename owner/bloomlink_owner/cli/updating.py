@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.commandline import limit_threads
-from bloomlink_common.outputs import refuse_existing, refuse_replacing
+from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
 from bloomlink_owner.cli import reading_options as reading
 from bloomlink_owner.cli.encoding import WithdrawMost
 
@@ -45,8 +45,8 @@ def update(
 
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.reading import open_table
-    from bloomlink_owner.secret import load_secret
-    from bloomlink_owner.updating import encode_change, ids_to_withdraw
+    from bloomlink_owner.secret.secret_file import load_secret
+    from bloomlink_owner.uploads.update import encode_change, ids_to_withdraw
 
     agreed, key, table = load_study(study), load_secret(secret), None
     gone = ids_to_withdraw(withdraw or [], withdraw_list)

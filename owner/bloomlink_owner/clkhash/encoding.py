@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bloomlink_common import limits, progress
+from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime import progress
+from bloomlink_owner.clkhash.export import write_clks
 from bloomlink_owner.clkhash.filters import cell_encoders, folded
 from bloomlink_owner.clkhash.schema import Schema, load_schema
-from bloomlink_owner.exporting import write_clks
-from bloomlink_owner.secret import read_secret_file
+from bloomlink_owner.secret.secret_file import read_secret_file
 
 LACKS = (
     "These are plain CLKs for offline exchange, without Bloomlink's checks: nothing tells whether "

@@ -2,9 +2,9 @@
 
 from bloomlink_owner.drafting.choices import Choices
 from bloomlink_owner.drafting.draft import draft_study, has_whole_names, study_from
-from bloomlink_owner.drafting.explaining import cautions, explain
-from bloomlink_owner.drafting.measuring import describe
+from bloomlink_owner.drafting.explanation import cautions, explain
 from bloomlink_owner.drafting.profile import Profile, load_profile, save_profile
+from bloomlink_owner.drafting.profiler import describe
 
 __all__ = [
     "Choices",

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bloomlink_common.arrays import Floats, Words
-from bloomlink_common.study import Anchor
-from bloomlink_common.vocabulary import Form, Kind
+from bloomlink_common.study.schema import Anchor
+from bloomlink_common.study.vocabulary import Form, Kind
 from bloomlink_owner.drafting.features import Crowd, Customs, Feature, Features, swappable
-from bloomlink_owner.drafting.imagined import PAIRS, ImaginedPairs
 from bloomlink_owner.drafting.profile import FieldProfile
+from bloomlink_owner.drafting.simulated_pairs import PAIRS, ImaginedPairs
 
 _MOST_FEATURES = 5
 _MOST_FIELDS = 7

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bloomlink_common.vocabulary import Hashing, Scheme
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 
 
 @dataclass(frozen=True)

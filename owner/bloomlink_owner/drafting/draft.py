@@ -8,16 +8,16 @@ import pydantic
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Anchor, Field, Filter, Names, Study
+from bloomlink_common.study.schema import Anchor, Field, Filter, Names, Study
+from bloomlink_common.study.vocabulary import Kind, Scheme, split_feature
 from bloomlink_common.study_file import first_fault
-from bloomlink_common.vocabulary import Kind, Scheme, split_feature
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
 from bloomlink_owner.drafting.features import Crowd, Customs
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
-from bloomlink_owner.drafting.imagined import ImaginedPairs
-from bloomlink_owner.drafting.measuring import describe
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
+from bloomlink_owner.drafting.profiler import describe
+from bloomlink_owner.drafting.simulated_pairs import ImaginedPairs
 from bloomlink_owner.reading import Table
 
 _SIZES = ((400_000, 128), (float("inf"), 48))

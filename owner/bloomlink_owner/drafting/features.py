@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from bloomlink_common.vocabulary import HOME, Form, Kind, settles
+from bloomlink_common.study.vocabulary import HOME, Form, Kind, settles
 from bloomlink_owner.drafting.profile import FieldProfile
 
 _LEAST_PERSONAL = 4

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Filter
-from bloomlink_common.vocabulary import PERSONAL, Kind, Scheme
+from bloomlink_common.study.schema import Filter
+from bloomlink_common.study.vocabulary import PERSONAL, Kind, Scheme
 from bloomlink_owner.drafting.choices import Choices
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.weights import record_weights

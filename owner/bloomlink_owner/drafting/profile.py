@@ -7,9 +7,9 @@ import pydantic
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.outputs import written
-from bloomlink_common.study import Field, Share, Surprise
-from bloomlink_common.vocabulary import Form
+from bloomlink_common.runtime.outputs import written
+from bloomlink_common.study.schema import Field, Share, Surprise
+from bloomlink_common.study.vocabulary import Form
 
 
 class FieldProfile(Field):

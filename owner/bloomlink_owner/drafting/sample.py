@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from bloomlink_common.agreement import NEAR
 from bloomlink_common.arrays import Flags, Integers, Words
-from bloomlink_common.remembering import remembered
-from bloomlink_common.study import LOCKED_BITS, Field
-from bloomlink_common.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, Form, Kind
+from bloomlink_common.runtime.cached import remembered
+from bloomlink_common.study.agreement import NEAR
+from bloomlink_common.study.schema import LOCKED_BITS, Field
+from bloomlink_common.study.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, Form, Kind
 from bloomlink_owner.cleaning.forms import in_form
-from bloomlink_owner.drafting.chance import chance_equal, codes, levels_of, neighbours
+from bloomlink_owner.drafting.estimate_u import chance_equal, codes, levels_of, neighbours
 from bloomlink_owner.schemes import field_filters
 
 _WITNESS_CHANCE = 1 / 40

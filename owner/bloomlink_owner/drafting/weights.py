@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bloomlink_common.vocabulary import HOME, Form, Kind
+from bloomlink_common.study.vocabulary import HOME, Form, Kind
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 
 _MOST_SURPRISE = 11

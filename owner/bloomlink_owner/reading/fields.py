@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from bloomlink_common.remembering import remembered
-from bloomlink_common.study import Names
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.runtime.cached import remembered
+from bloomlink_common.study.schema import Names
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps

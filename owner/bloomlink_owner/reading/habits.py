@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from bloomlink_common.study import Names
+from bloomlink_common.study.schema import Names
 from bloomlink_owner.cleaning import dates, sex
 from bloomlink_owner.cleaning.date_style import date_style
 from bloomlink_owner.cleaning.dates import DateStyle

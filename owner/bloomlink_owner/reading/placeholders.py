@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind
 
 KINDS = (Kind.BIRTH_DATE, Kind.PHONE, Kind.EMAIL, Kind.IDENTIFIER)
 MANY_PEOPLE = 15

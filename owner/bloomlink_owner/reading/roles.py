@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading.context import BARE_DATE_PARTS, Context
 from bloomlink_owner.reading.headers import header_key, meaning
 from bloomlink_owner.reading.sources import Source

@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.remembering import remembered
-from bloomlink_common.study import Field, Names
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.runtime.cached import remembered
+from bloomlink_common.study.schema import Field, Names
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading.fields import Cleaner, Habits, field_columns
 from bloomlink_owner.reading.habits import find_habits, habit_remarks
 from bloomlink_owner.reading.headers import meaning

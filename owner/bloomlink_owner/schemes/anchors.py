@@ -7,12 +7,11 @@ import polars as pl
 
 from bloomlink_common.arrays import Words
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.kernels import spans
-from bloomlink_common.segments import SegmentKind
-from bloomlink_common.study import Field, Study
-from bloomlink_common.vocabulary import split_feature
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.study.schema import Field, Study
+from bloomlink_common.study.segments import SegmentKind
+from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.forms import in_form
-from bloomlink_owner.keys import Keys
 from bloomlink_owner.schemes.bloom import Bloom, Source
 from bloomlink_owner.schemes.filters import swappable
 from bloomlink_owner.schemes.hashing import Hasher
@@ -20,6 +19,7 @@ from bloomlink_owner.schemes.locks import Ingredients, Lock
 from bloomlink_owner.schemes.prf import block_cipher, digests
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import Pieces, tokenise
+from bloomlink_owner.secret.key_derivation import Keys
 
 _CACHED_ROWS = 2048
 """So many records stay in the processor's cache while every anchor writes to them."""

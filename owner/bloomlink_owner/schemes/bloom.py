@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.schemes.hashing import Hasher
 from bloomlink_owner.schemes.tokens import Pieces
 

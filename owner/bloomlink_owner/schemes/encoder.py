@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common.arrays import Words
-from bloomlink_common.kernels import ahead, spans, thread_count
-from bloomlink_common.study import Study
-from bloomlink_owner.keys import Keys
+from bloomlink_common.runtime.kernels import ahead, spans, thread_count
+from bloomlink_common.study.schema import Study
 from bloomlink_owner.schemes.anchors import Anchors
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
+from bloomlink_owner.secret.key_derivation import Keys
 
 _BLOCK_ROWS = 1 << 16
 _BLOCK_WORDS = 1 << 21

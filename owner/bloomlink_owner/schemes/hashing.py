@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bloomlink_common.arrays import Integers
-from bloomlink_common.vocabulary import Hashing
+from bloomlink_common.study.vocabulary import Hashing
 from bloomlink_owner.schemes.prf import draws
 
 _LN2 = 0.6931471805599453

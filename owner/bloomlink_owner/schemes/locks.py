@@ -10,7 +10,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import CipherContext
 
 from bloomlink_common.arrays import Flags, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.schemes.prf import aes
 
 _HALF = np.uint64(32)

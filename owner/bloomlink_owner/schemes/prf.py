@@ -4,7 +4,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
 from bloomlink_common.arrays import Bytes, Integers, Words
-from bloomlink_common.kernels import kernel
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.schemes.text import Text
 
 _BLOCK = 16

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers
-from bloomlink_common.kernels import kernel
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.runtime.kernels import kernel
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.schemes.text import Text
 
 LONGEST = 63

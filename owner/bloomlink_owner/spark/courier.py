@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.spark.sharing import require_shared
-from bloomlink_owner.keys import Keys
-from bloomlink_owner.secret import load_secret
+from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret.secret_file import load_secret
 
 _NONCE_BYTES = 12
 

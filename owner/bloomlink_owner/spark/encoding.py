@@ -11,9 +11,8 @@ import polars as pl
 from bloomlink_common.arrays import Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.spark.sharing import require_shared, work_folder
-from bloomlink_common.study import Study
+from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import Encoded, check_outputs, write_shuffled
-from bloomlink_owner.encoding_tables import watched
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.fields import Cleaner, Habits
 from bloomlink_owner.reading.roles import Roles
@@ -22,6 +21,7 @@ from bloomlink_owner.reading.sources import Source
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.spark.courier import Courier
 from bloomlink_owner.spark.source import SparkSource
+from bloomlink_owner.uploads.records import watched
 
 
 @dataclass(frozen=True)

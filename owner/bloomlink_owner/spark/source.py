@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 import pyarrow as pa
 
-from bloomlink_common import progress
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime import progress
 from bloomlink_owner.reading import ReadOptions, Table
 from bloomlink_owner.reading.frames import CHUNK_ROWS, frame_chunks
 from bloomlink_owner.reading.layout import refuse_long, refuse_wide

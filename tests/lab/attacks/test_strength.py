@@ -11,7 +11,7 @@ from bloomlink.attacks.staging import stage
 from bloomlink.attacks.view import Guesses, Matches
 from bloomlink.evaluation import read_truth
 from bloomlink.synth import Country, Recipe, synthesise
-from bloomlink_common.study import Anchor
+from bloomlink_common.study.schema import Anchor
 from bloomlink_owner.reading import open_table
 
 

@@ -17,7 +17,7 @@ from bloomlink.integration.pipeline import integrated
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink.integration.sources import Sources
 from bloomlink.papers.mi_data import simulated
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning.roots import roots
 
 KINDS = {"given": Kind.GIVEN, "family": Kind.FAMILY, "postcode": Kind.POSTCODE}

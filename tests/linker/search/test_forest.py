@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from bloomlink.rehearsal import encode_tables
+from bloomlink.rehearsal.protocol import encode_tables
 from bloomlink.synth import Recipe, synthesise
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Search
-from bloomlink_linker.search import Join, Plan, Scan, growing, pairs
+from bloomlink_linker.search import Join, Plan, Scan, forest_search, pairs
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.forest import strongest
 from bloomlink_owner.drafting import Choices, draft_study
@@ -98,7 +98,7 @@ def test_pairs_too_faint_for_trees_are_scanned_exactly():
 
 
 def test_the_forest_gives_up_and_says_so_when_trees_stop_helping(monkeypatch):
-    monkeypatch.setattr(growing, "_TREE_COST", 0)  # as if the exact scan were out of reach
+    monkeypatch.setattr(forest_search, "_TREE_COST", 0)  # as if the exact scan were out of reach
     words, _ = noisy_copies(np.random.default_rng(2), 32_000, 1, 8, 0)
     found = search(words, 0.59, leaf_size=8)
     assert found.trees <= 64

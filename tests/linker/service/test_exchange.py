@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import load_invite
-from bloomlink_common.result_file import save_result
-from bloomlink_owner.clusters_file import write_clusters
-from bloomlink_owner.row_map import read_row_map
+from bloomlink_common.formats.invite import load_invite
+from bloomlink_common.formats.result_file import save_result
+from bloomlink_owner.results.clusters_file import write_clusters
+from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
 from tests.linkers import Linker, encoding, read_clusters
 

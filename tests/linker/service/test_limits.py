@@ -8,7 +8,7 @@ import pytest
 from bloomlink_common import limits
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import load_invite
+from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.v1.linker_pb2 import PHASE_FAILED, StatusRequest
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
 from tests.linkers import Linker, eventually, refusal

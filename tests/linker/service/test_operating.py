@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.invite import load_invite
+from bloomlink_common.formats.invite import load_invite
 from bloomlink_linker.service import lifecycle
 from bloomlink_linker.service.endpoint import await_endpoint
 from bloomlink_linker.service.launch import running_linker

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 
 from bloomlink.synth import Recipe, synthesise
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_common.study_file import save_study
-from bloomlink_common.vocabulary import Scheme
-from bloomlink_linker.offline import link_files
+from bloomlink_linker.engines.embedded.files import link_files
 from bloomlink_linker.options import Options
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding import encode_file

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from bloomlink.synth import Recipe, synthesise
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_common.study_file import save_study
-from bloomlink_common.vocabulary import Scheme
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.reading import open_table

@@ -5,8 +5,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from bloomlink_linker.linkage import Linkage
-from bloomlink_linker.offline import link_uploads
+from bloomlink_linker.engines.embedded.files import link_uploads
+from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Options
 from tests.commands import command_line
 from tests.linkers import Linker, _holds_any, eventually

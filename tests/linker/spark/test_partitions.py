@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloomlink_linker.spark.folder import Folder
-from bloomlink_linker.spark.partitions import split
+from bloomlink_linker.engines.spark.folder import Folder
+from bloomlink_linker.engines.spark.partitions import split
 
 
 @given(st.integers(0, 2**32), st.integers(100, 3_000))

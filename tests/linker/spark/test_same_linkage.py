@@ -8,15 +8,15 @@ import pytest
 
 from bloomlink.evaluation import pairwise
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.result_file import load_result
-from bloomlink_linker.linkage import Linkage
-from bloomlink_linker.offline import link_uploads, recut_folder
+from bloomlink_common.formats.result_file import load_result
+from bloomlink_linker.engines.embedded.files import link_uploads, recut_folder
+from bloomlink_linker.engines.spark import shards
+from bloomlink_linker.engines.spark.engine import link_in
+from bloomlink_linker.engines.spark.folder import Folder
+from bloomlink_linker.engines.spark.tasks import Tasks
+from bloomlink_linker.engines.spark.uploads import Uploads
+from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Method, Options, Search
-from bloomlink_linker.spark import shards
-from bloomlink_linker.spark.engine import link_in
-from bloomlink_linker.spark.folder import Folder
-from bloomlink_linker.spark.reading import Uploads
-from bloomlink_linker.spark.tasks import Tasks
 from tests.sparks import needs_spark
 
 pytestmark = needs_spark

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from bloomlink_linker.standing.holdings import ENTRY, Ledger
-from bloomlink_linker.standing.identities import identified
+from bloomlink_linker.engines.standing.cluster_ids import identified
+from bloomlink_linker.engines.standing.slots import ENTRY, Ledger
 
 
 def rows(ledger, count):

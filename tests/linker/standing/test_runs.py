@@ -6,25 +6,25 @@ import numpy as np
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.engines.standing import engine, full_run, storage
+from bloomlink_linker.engines.standing.marks import rows_with
+from bloomlink_linker.engines.standing.results import result_of
+from bloomlink_linker.engines.standing.slots import GONE
 from bloomlink_linker.options import Options
-from bloomlink_linker.standing import refitting, running, storage
-from bloomlink_linker.standing.answers import result_of
-from bloomlink_linker.standing.holdings import GONE
-from bloomlink_linker.standing.marks import rows_with
-from bloomlink_owner.updating import encode_change
+from bloomlink_owner.uploads.update import encode_change
 from tests.standing import SECRET, Owners
 
 
 @pytest.fixture(autouse=True)
 def no_project_is_small(monkeypatch):
-    monkeypatch.setattr(refitting, "EXACT_ROWS", 0)
+    monkeypatch.setattr(full_run, "EXACT_ROWS", 0)
 
 
 class Runs:
     def __init__(self, owners, **options):
         self.owners, self.options, self.run = owners, Options(threads=1, **options), 1
-        running.first_run(owners.first, [], owners.study, self.options, self.folder)
+        engine.first_run(owners.first, [], owners.study, self.options, self.folder)
 
     @property
     def folder(self):
@@ -35,10 +35,10 @@ class Runs:
         return storage.load_ledger(self.folder).fitted_run == self.run
 
     def take(self, *changes):
-        self._next(lambda last: running.next_run(last, changes, self.owners.study, 1, self.folder))
+        self._next(lambda last: engine.next_run(last, changes, self.owners.study, 1, self.folder))
 
     def recut(self, cut):
-        self._next(lambda last: running.recut_run(last, cut, self.owners.study, self.folder))
+        self._next(lambda last: engine.recut_run(last, cut, self.owners.study, self.folder))
 
     def _next(self, make):
         last, self.run = self.folder, self.run + 1

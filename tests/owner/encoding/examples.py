@@ -6,9 +6,9 @@ import random
 import numpy as np
 import polars as pl
 
-from bloomlink_common.study import Anchor, Field, Filter, Study
+from bloomlink_common.study.schema import Anchor, Field, Filter, Study
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_common.study_file import save_study
-from bloomlink_common.vocabulary import Kind
 from bloomlink_owner.schemes import Encoder
 
 SECRET = bytes(range(200, 232))

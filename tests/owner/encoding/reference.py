@@ -8,7 +8,7 @@ from functools import cache
 import polars as pl
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from bloomlink_common.vocabulary import split_feature
+from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.forms import in_form
 
 ALPHABET = " abcdefghijklmnopqrstuvwxyz0123456789"

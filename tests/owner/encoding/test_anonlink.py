@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_linker.clkhash_files import load_clkhash_files
+from bloomlink_linker.engines.embedded.clkhash_files import load_clkhash_files
 from tests.commands import fail, succeed
 from tests.owner.encoding.examples import invent, owner_files, study_of, write_csv
 

@@ -11,14 +11,14 @@ import polars as pl
 import pytest
 from bitarray import bitarray
 
-from bloomlink_common.encoded_file import open_encoded
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.encoded_file import open_encoded
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_common.study_file import parse_study
-from bloomlink_common.vocabulary import Scheme
 from bloomlink_owner import encoding
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
-from bloomlink_owner.row_map import read_row_map
+from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
 from tests.owner.encoding.examples import SECRET, invent, owner_files, study_of
 

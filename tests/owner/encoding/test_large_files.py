@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bloomlink_common.encoded_file import open_encoded
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_owner.cleaning.distinct import by_distinct
 from bloomlink_owner.encoding import encode_file
-from bloomlink_owner.encoding_tables import encode_in_memory
 from bloomlink_owner.reading import open_table
-from bloomlink_owner.row_map import read_row_map
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.uploads.records import encode_in_memory
+from bloomlink_owner.uploads.row_map import read_row_map
 from tests.owner.encoding.examples import SECRET, invent, study_of
 
 ROWS = 600
@@ -23,9 +23,9 @@ def path(tmp_path, monkeypatch):
         "reading.sources._KEPT_BYTES": 0,
         "reading.delimited._BLOCK_CHARACTERS": 1 << 13,
         "schemes.encoder._BLOCK_ROWS": 20,
-        "shuffling._PILE_BYTES": 1 << 10,
-        "shuffling._RESIDENT_BYTES": 0,
-        "row_map._ROUND_ROWS": 1,
+        "uploads.shuffle._PILE_BYTES": 1 << 10,
+        "uploads.shuffle._RESIDENT_BYTES": 0,
+        "uploads.row_map._ROUND_ROWS": 1,
     }.items():
         monkeypatch.setattr(f"bloomlink_owner.{name}", value)
     people = pl.DataFrame(invent(ROWS)).select("given", "family", "birth_date", "street", "sex")

@@ -3,12 +3,12 @@
 import polars as pl
 import pytest
 
-from bloomlink_common.encoded_file import open_encoded
-from bloomlink_common.study import Field, Names
-from bloomlink_common.vocabulary import Kind
+from bloomlink_common.formats.encoded_file import open_encoded
+from bloomlink_common.study.schema import Field, Names
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.encoding import encode_file
-from bloomlink_owner.probe import probe_digest
 from bloomlink_owner.reading import Table, open_table
+from bloomlink_owner.uploads.probe import probe_digest
 from tests.owner.encoding.examples import FIELDS, SECRET, invent, study_of
 from tests.owner.encoding.test_reference import VECTORS
 

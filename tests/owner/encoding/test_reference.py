@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bloomlink_common.study import Anchor
-from bloomlink_common.vocabulary import Hashing, Scheme
-from bloomlink_owner.keys import key_check
+from bloomlink_common.study.schema import Anchor
+from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.secret.key_derivation import key_check
 from tests.owner.encoding.examples import FIELDS, PERSON, SECRET, frame_of, study_of, variants
 from tests.owner.encoding.reference import Reference
 

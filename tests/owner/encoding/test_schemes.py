@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Anchor, Filter
-from bloomlink_common.vocabulary import Scheme
+from bloomlink_common.study.schema import Anchor, Filter
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.schemes import Encoder, field_filters
 from tests.owner.encoding.examples import FIELDS, PERSON, SECRET, frame_of, ones, study_of, variants
 

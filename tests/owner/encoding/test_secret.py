@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner import sealing
-from bloomlink_owner.secret import load_secret, new_secret, save_secret
+from bloomlink_owner.secret import sealed_secret
+from bloomlink_owner.secret.secret_file import load_secret, new_secret, save_secret
 from tests.commands import fail, succeed
 
 
@@ -18,19 +18,20 @@ def prints(tmp_path, monkeypatch):
     save_secret(new_secret(), tmp_path / "secret.key")
     save_secret(new_secret(), tmp_path / "linker.key")
     pairs = {
-        name: sealing.new_key_pair(tmp_path / f"{name}.private") for name in ("a", "b", "linker")
+        name: sealed_secret.new_key_pair(tmp_path / f"{name}.private")
+        for name in ("a", "b", "linker")
     }
     return {name: public.fingerprint for name, (_, public) in pairs.items()}
 
 
 def sealed_for_b(folder, prints, sender="a", secret="secret.key"):
     keys = folder / f"{sender}.private", [folder / "b.public"]
-    return json.loads(sealing.seal(folder / secret, *keys, [prints["b"]]).content())
+    return json.loads(sealed_secret.seal(folder / secret, *keys, [prints["b"]]).content())
 
 
 def opened(folder, sealed, key, fingerprint):
     (folder / "sealed").write_text(json.dumps(sealed))
-    return sealing.unseal(folder / "sealed", folder / f"{key}.private", fingerprint)
+    return sealed_secret.unseal(folder / "sealed", folder / f"{key}.private", fingerprint)
 
 
 def test_a_new_secret_replaces_an_old_one_only_when_forced(tmp_path):

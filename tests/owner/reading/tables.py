@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bloomlink_common.study import Names
+from bloomlink_common.study.schema import Names
 from bloomlink_owner.reading import ReadOptions, open_table
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Names
+from bloomlink_common.study.schema import Names
 from bloomlink_owner.reading import ReadOptions, open_table, read_raw
 from tests.owner.reading.tables import read
 

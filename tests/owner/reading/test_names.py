@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloomlink_common.study import Names
-from bloomlink_common.vocabulary import Form
+from bloomlink_common.study.schema import Names
+from bloomlink_common.study.vocabulary import Form
 from bloomlink_owner.cleaning.forms import in_form
 from tests.owner.reading.tables import cleaned, read
 

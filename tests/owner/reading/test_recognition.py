@@ -3,7 +3,7 @@ import pytest
 from faker import Faker
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study import Field, Names
+from bloomlink_common.study.schema import Field, Names
 from bloomlink_owner.reading import ReadOptions, open_table
 from tests.commands import SHARED, needs_shared
 from tests.owner.reading.tables import read, sources

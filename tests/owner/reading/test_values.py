@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from anyascii import anyascii
 
-from bloomlink_common.vocabulary import Form
+from bloomlink_common.study.vocabulary import Form
 from bloomlink_owner.cleaning import places, sex, streets
 from bloomlink_owner.cleaning.forms import in_form
 from bloomlink_owner.cleaning.roots import roots

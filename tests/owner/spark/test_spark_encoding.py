@@ -11,15 +11,15 @@ import polars as pl
 import pytest
 
 from bloomlink.synth import Recipe, synthesise
-from bloomlink_common.encoded_file import open_encoded
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.study_file import save_study
 from bloomlink_owner.drafting import draft_study
 from bloomlink_owner.encoding_frames import encode_frame
-from bloomlink_owner.keys import key_check
 from bloomlink_owner.reading import open_table
-from bloomlink_owner.row_map import read_row_map
-from bloomlink_owner.secret import new_secret, save_secret
+from bloomlink_owner.secret.key_derivation import key_check
+from bloomlink_owner.secret.secret_file import new_secret, save_secret
+from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
 from tests.sparks import contents, needs_spark, running_cluster
 

@@ -7,7 +7,7 @@ from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.keys import Key
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Indexes, Integers
-from bloomlink_common.kernels import in_threads
+from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_linker.search.pairs import union, unpack, within_blocks
 
 _WINDOW = 24

@@ -8,9 +8,9 @@ from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.levels import agreement
 from bloomlink.integration.values import MISSING
-from bloomlink_common.agreement import EQUAL, LEVELS
 from bloomlink_common.arrays import Floats
-from bloomlink_common.vocabulary import TYPICAL_SURPRISE, Kind
+from bloomlink_common.study.agreement import EQUAL, LEVELS
+from bloomlink_common.study.vocabulary import TYPICAL_SURPRISE, Kind
 
 _RANDOM_PAIRS = 100_000
 _ISSUED = (Kind.IDENTIFIER, Kind.EMAIL, Kind.PHONE)

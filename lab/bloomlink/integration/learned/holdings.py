@@ -7,7 +7,7 @@ import numpy as np
 from bloomlink.integration.attributes import Pool
 from bloomlink.integration.distances import Pairs
 from bloomlink_common.arrays import Bytes, Floats, Integers
-from bloomlink_linker.scoring.mixture import strata
+from bloomlink_linker.model.fellegi_sunter import strata
 
 _MOST_COPIES = 16
 """Further copies of a record say more about a faulty export than about people."""

@@ -8,7 +8,7 @@ import numpy as np
 from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Flags, Floats, Indexes
-from bloomlink_common.vocabulary import FORMS, HOME, Form
+from bloomlink_common.study.vocabulary import FORMS, HOME, Form
 
 _IMAGINED_PAIRS = 4096
 _ERRORS = (0.05, 0.7)

@@ -6,10 +6,10 @@ from rapidfuzz.distance import OSA
 from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.distances import Pairs, edits
 from bloomlink.integration.values import MISSING
-from bloomlink_common.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
 from bloomlink_common.arrays import Flags, Indexes, Levels
-from bloomlink_common.kernels import in_threads, spans
-from bloomlink_common.vocabulary import Form, Kind
+from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
+from bloomlink_common.study.vocabulary import Form, Kind
 
 _PAIRS_AT_ONCE = 1 << 16
 _SPOKEN = (Kind.GIVEN, Kind.FAMILY)

@@ -13,8 +13,8 @@ from bloomlink.integration.learned.keys import chosen_keys
 from bloomlink.integration.learned.levels import agreement
 from bloomlink.integration.learned.model import Model, fitted
 from bloomlink.integration.settings import EVEN_ODDS, LEAST_PROBABILITY
-from bloomlink_common import progress
 from bloomlink_common.arrays import Bytes, Flags, Floats, Integers
+from bloomlink_common.runtime import progress
 from bloomlink_linker.clustering import Dendrogram, agglomerate, components
 from bloomlink_linker.options import Method
 

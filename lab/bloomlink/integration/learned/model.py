@@ -9,12 +9,12 @@ from bloomlink.integration.distances import Pairs
 from bloomlink.integration.learned.candidates import equal_in, unpacked
 from bloomlink.integration.learned.chance import Chance
 from bloomlink.integration.learned.holdings import Holdings
-from bloomlink_common.agreement import CLOSE, EQUAL, FAR, UNKNOWN
 from bloomlink_common.arrays import Floats, Levels
-from bloomlink_common.vocabulary import Form, Kind
-from bloomlink_linker.scoring.learning import Setting, learn
-from bloomlink_linker.scoring.mixture import STRANGER_WEIGHT, Cells, Mixture
-from bloomlink_linker.scoring.relations import SAME, STRANGER
+from bloomlink_common.study.agreement import CLOSE, EQUAL, FAR, UNKNOWN
+from bloomlink_common.study.vocabulary import Form, Kind
+from bloomlink_linker.model.expectation_maximisation import Setting, learn
+from bloomlink_linker.model.fellegi_sunter import STRANGER_WEIGHT, Cells, Mixture
+from bloomlink_linker.model.relations import SAME, STRANGER
 
 _LEARNING_PAIRS = 300_000
 _UNSHOWN_HOUSEHOLDS = 0.5

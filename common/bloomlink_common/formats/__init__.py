@@ -1,0 +1,1 @@
+"""The files and streams that pass between owners and the linker; see docs/formats.md."""

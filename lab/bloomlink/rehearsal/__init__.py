@@ -1,0 +1,1 @@
+"""The whole protocol in one place, for someone who holds every party's file."""

@@ -1,0 +1,82 @@
+"""A rehearsal of the protocol in one process. The linker's code gets only encoded records."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import in_threads
+from bloomlink_common.study.schema import Study
+from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.pipeline import link
+from bloomlink_linker.options import Options
+from bloomlink_linker.records.parties import Party, Records
+from bloomlink_owner.drafting import Choices, Profile, cautions, describe, study_from
+from bloomlink_owner.reading import Table
+from bloomlink_owner.uploads.records import encode_in_memory
+
+REHEARSAL_SECRET = b"bloomlink rehearsal, not secret."
+"""Public, which is harmless because a rehearsal's filters are never written or sent."""
+REHEARSAL_STUDY_ID = "0" * 32
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    study: Study
+    linkage: Linkage
+    """Its rows are the tables', one table after another."""
+    cautions: list[str]
+
+
+def rehearse(
+    tables: Mapping[str, Table],
+    choices: Choices | None = None,
+    options: Options | None = None,
+    *,
+    study: Study | None = None,
+    secret: bytes | None = None,
+    no_duplicates: frozenset[str] = frozenset(),
+) -> Rehearsal:
+    """Draft a study unless one is given, encode each party's table alone, and link."""
+    options = options or Options()
+    warnings = []
+    if study is None:
+        with progress.bar("Drafting the study"):
+            whole = any(table.whole_name for table in tables.values())
+            measure = partial(describe, whole_names=whole)
+            described = in_threads(measure, tables.values(), options.threads)
+        profiles = dict(zip(tables, described, strict=True))
+        study = rehearsal_study(profiles, choices or Choices(), tables)
+        warnings = cautions(study, profiles)
+    records = encode_tables(tables, study, secret or REHEARSAL_SECRET, options.threads)
+    parties = tuple(Party(name, name in no_duplicates) for name in tables)
+    return Rehearsal(
+        study, link(replace(records, parties=parties, disposable=True), options), warnings
+    )
+
+
+def rehearsal_study(
+    profiles: Mapping[str, Profile], choices: Choices, tables: Mapping[str, Table]
+) -> Study:
+    # A lone file is being cleared of its own duplicates: no other party is to come.
+    alone = sum(table.rows for table in tables.values()) if len(tables) == 1 else None
+    return study_from(
+        list(profiles.values()),
+        replace(
+            choices,
+            study_id=choices.study_id or REHEARSAL_STUDY_ID,
+            expected_rows=choices.expected_rows or alone,
+        ),
+    )
+
+
+def encode_tables(
+    tables: Mapping[str, Table], study: Study, secret: bytes, threads: int | None = None
+) -> Records:
+    """The records of every table, one table after another."""
+    counts = [table.rows for table in tables.values()]
+    words = encode_in_memory(tables.values(), study, secret, threads)
+    party = np.repeat(np.arange(len(tables), dtype=np.uint8), counts)
+    return Records(study, tuple(map(Party, tables)), words, party)

@@ -1,0 +1,1 @@
+"""Comparators: from pairs of records to comparison vectors."""

@@ -1,0 +1,1 @@
+"""The engines. Each supplies candidate pairs to the core, and stores what it returns."""

@@ -1,0 +1,1 @@
+"""A linkage of whole files in one process."""

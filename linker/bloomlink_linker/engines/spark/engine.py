@@ -1,0 +1,108 @@
+"""From encoded files to results, stage by stage."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Integers
+from bloomlink_common.spark.sharing import work_folder
+from bloomlink_common.study.schema import Study
+from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.engines.embedded.files import publish
+from bloomlink_linker.engines.spark.candidates import StoredCandidates
+from bloomlink_linker.engines.spark.clusters import cluster_components
+from bloomlink_linker.engines.spark.folder import Folder
+from bloomlink_linker.engines.spark.scores import observed, score
+from bloomlink_linker.engines.spark.search import search
+from bloomlink_linker.engines.spark.shards import store_nodes
+from bloomlink_linker.engines.spark.tasks import Tasks
+from bloomlink_linker.engines.spark.uploads import Uploads
+from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.pipeline import describe_run, party_runs, stage
+from bloomlink_linker.options import Options
+from bloomlink_linker.summary import SearchRun, Summary
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What the stages told the driver."""
+
+    found: StoredCandidates
+    search: SearchRun
+    exclusive: Flags
+    score_counts: Integers
+    seconds: dict[str, float]
+
+
+def link_on_spark(
+    paths: Mapping[str, Path], study: Study, out: Path, options: Options, run: int = 1
+) -> Summary:
+    """Write to `out` what the embedded engine would. Every executor must see it and the paths."""
+    from bloomlink_common.spark.session import spark_context  # which executors need not load
+
+    uploads = Uploads.checked(paths, study)
+    with spark_context("Bloomlink linker", options.master, options.threads) as context:
+        return link_in(context, uploads, study, out, options, run)
+
+
+def link_in(
+    context: "SparkContext", uploads: Uploads, study: Study, out: Path, options: Options, run: int
+) -> Summary:
+    with work_folder(out) as folder:
+        tasks = Tasks(context, Folder(folder))
+        outcome = _link(tasks, uploads, study, options)
+        draft, summary = tasks.once("Writing the results", partial(_finish, uploads, outcome, run))
+        for path in draft.iterdir():
+            path.replace(out / path.name)
+    return summary
+
+
+def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Outcome:
+    seconds: dict[str, float] = {}
+    with stage("read", "Reading", seconds):
+        shards = store_nodes(tasks, uploads, study, options)
+    with stage("search", "Searching", seconds):
+        found, searched = search(tasks, shards)
+    with stage("score", "Scoring", seconds):
+        exclusive, counts = score(tasks, found)
+    with stage("cluster", "Clustering", seconds):
+        cluster_components(tasks, found, exclusive)
+    return _Outcome(found, searched, exclusive, counts, seconds)
+
+
+def _finish(uploads: Uploads, outcome: _Outcome, run: int) -> tuple[Path, Summary]:
+    """Cluster IDs are random, so each attempt writes a folder of its own."""
+    folder = outcome.found.shards.folder
+    linkage, draft = _linkage(uploads, outcome), Path(tempfile.mkdtemp(dir=folder.path))
+    publish(linkage, folder.mapped("handles"), draft, run)
+    return draft, linkage.summary
+
+
+def _linkage(uploads: Uploads, outcome: _Outcome) -> Linkage:
+    shards = outcome.found.shards
+
+    def joined(*names: str) -> np.ndarray:
+        parts = (f"{name}-{shard}" for name in names for shard in range(len(shards)))
+        return np.concatenate([shards.folder.mapped(part) for part in parts])
+
+    merges = joined("merges-of-copies", "merges-of-nodes")
+    order = np.argsort(-merges["height"], kind="stable")
+    left, right, height, confidence = (
+        merges[column][order] for column in ("left", "right", "height", "confidence")
+    )
+    party = np.repeat(np.arange(len(uploads.parties), dtype=np.uint8), uploads.rows)
+    nodes, heights = shards.nodes(), shards.folder.get("heights")
+    parties = party_runs(uploads.parties, party, party[joined("empty")], nodes, outcome.exclusive)
+    seen = observed(outcome.found, outcome.score_counts)
+    run = describe_run(
+        nodes, shards.options, heights, seen, parties, outcome.search, outcome.seconds
+    )
+    return Linkage(Dendrogram(len(party), left, right, height), confidence, party, heights.cut, run)

@@ -1,0 +1,104 @@
+"""A run that searches for the changed rows only, and clusters only what they touch."""
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Integers
+from bloomlink_common.study.schema import Study
+from bloomlink_linker.clustering import components
+from bloomlink_linker.clustering.graph import Graph, cluster
+from bloomlink_linker.engines.standing.candidates import pairs_of, records_of
+from bloomlink_linker.engines.standing.cluster_ids import identified
+from bloomlink_linker.engines.standing.edges import among, edges_of
+from bloomlink_linker.engines.standing.marks import marks_of
+from bloomlink_linker.engines.standing.model import Model, learn_model
+from bloomlink_linker.engines.standing.slots import GONE, Holdings
+from bloomlink_linker.linkage import pipeline
+from bloomlink_linker.linkage.search_plan import search_plan
+from bloomlink_linker.model import Pairs, has_one_segment
+from bloomlink_linker.options import Options
+from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, row_digests
+from bloomlink_linker.search.pairs import pack, union, unpack
+
+
+def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
+    """Link the slots from `stored` on, and unlink the emptied. False if all must be linked."""
+    plan = search_plan(study, held.ledger.nodes, options.threshold)
+    for chunk in held.chunks:
+        if chunk.marks is None:
+            chunk.marks = marks_of(chunk.words, plan.joins, options.threads)
+    live = held.party != GONE
+    queries = np.union1d(stored + np.flatnonzero(live[stored:]), _bereft_copies(held, live))
+    found = pairs_of(held, queries, study, plan, options.threads)
+    if has_one_segment(study):
+        # A pair's score depends on its records' other candidates, and so on theirs.
+        _renew_edges(held, live, found, study)
+        _cluster_again(held, live, None, study, options)
+        return True
+
+    tied = np.append(held.edges["pair"][held.edges["strong"]], found)
+    component = components(len(live), *unpack(tied))
+    reached = np.zeros(len(live), np.bool_)
+    reached[component[np.append(queries, held.emptied)]] = True
+    _renew_edges(held, live & reached[component], found, study)
+    model = learn_model(held, study, options)
+    if model.exclusive[model.rank].tolist() != held.ledger.exclusive:
+        return False  # a party's first duplicate, or its last, bears on all its clusters
+    left, right = (component[side] for side in unpack(held.edges["pair"]))
+    averaged = (left == right) & (np.bincount(component)[left] > 2)
+    moved = model.moved(held.edges, averaged, held.ledger.cut_or(model.heights.cut))
+    reached[left[moved]] = reached[right[moved]] = True
+    touched = live & reached[component]
+    _cluster_again(held, touched, model, study, options)
+    model.stamp(held.edges, among(touched, held.edges))
+    return True
+
+
+def _bereft_copies(held: Holdings, live: Flags) -> Integers:
+    """The copies of emptied rows, which may have held their candidates for them."""
+    copies = held.edges["pair"][held.edges["copy"]]
+    left, right = unpack(copies)
+    bereft = np.append(left[~live[right]], right[~live[left]]).astype(np.int64)
+    return bereft[live[bereft]]
+
+
+def _renew_edges(held: Holdings, touched: Flags, found: Integers, study: Study) -> None:
+    """Drop the edges of emptied slots, and add those found, which lie among the touched."""
+    inside = among(touched, held.edges)
+    known = np.append(held.edges["pair"][inside], found)
+    held.edges = held.edges.compress(among(held.party != GONE, held.edges) & ~inside)
+    slots = np.flatnonzero(touched)
+    records = records_of(held, slots, study)
+    rows = number_nodes(records.words, row_digests(records.words), records.party)
+    edges = edges_of(held, records, slots, rows, _of_nodes(known, slots, rows, len(touched)))
+    held.edges = np.concatenate([held.edges, edges])
+
+
+def _cluster_again(
+    held: Holdings, touched: Flags, model: Model | None, study: Study, options: Options
+) -> None:
+    """Give the touched slots their IDs. With no model, they are all, and one is learnt of them."""
+    slots = np.flatnonzero(touched)
+    if not len(slots):
+        return
+    known = held.edges["pair"][among(touched, held.edges)]
+    with as_nodes(records_of(held, slots, study)) as (nodes, rows):
+        pairs = _of_nodes(known, slots, rows, len(touched))
+        if model:
+            nodes = model.known_as(nodes, held.party[slots[rows.first]])
+        heights = model.heights if model else pipeline.learn_heights(nodes, pairs, options)
+        graph = Graph(pairs, *heights.of(nodes, pairs))
+        exclusive = model.exclusive if model else pipeline.free_of_duplicates(nodes, graph, heights)
+        of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
+        dendrogram = pipeline.merges_of_rows(of_nodes, nodes, rows, heights)
+    labels = dendrogram.cut(held.ledger.cut_or(heights.cut))
+    after = identified(held.entries(slots), labels, held.ledger)
+    changed = after["changed"] == held.ledger.run
+    held.put(slots[changed], after.compress(changed))
+
+
+def _of_nodes(packed: Integers, slots: Integers, rows: Rows, slot_count: int) -> Pairs:
+    """Pairs of slots as pairs of two nodes, ascending and each once."""
+    node = np.empty(slot_count, np.int32)
+    node[slots] = rows.node
+    left, right = (node[side] for side in unpack(packed))
+    return Pairs(*unpack(union([pack(left, right)[left != right]])))

@@ -1,0 +1,1 @@
+"""The linkage core, which every engine calls, and its outcome."""

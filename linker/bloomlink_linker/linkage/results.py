@@ -1,0 +1,45 @@
+"""What goes back to the owners: a random ID for each row's cluster, and nothing else."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from bloomlink_common.arrays import Bytes, Indexes
+from bloomlink_common.formats.frames import RESULT
+from bloomlink_common.formats.result_file import CLUSTER_ID_BYTES, Result, result_frames
+from bloomlink_common.runtime.outputs import written
+
+
+def random_cluster_ids(labels: Indexes) -> Bytes:
+    """Shape (rows, 16): fresh IDs from the system's generator, equal where the labels are."""
+    count = int(labels.max(initial=-1)) + 1
+    ids = np.frombuffer(secrets.token_bytes(count * CLUSTER_ID_BYTES), np.uint8)
+    return ids.reshape(count, CLUSTER_ID_BYTES).take(labels, axis=0)
+
+
+def result_path(folder: Path, party: str) -> Path:
+    return folder / f"{party}.result"
+
+
+def write_results(
+    folder: Path,
+    names: Sequence[str],
+    party: Bytes,
+    handles: Bytes,
+    cluster_ids: Bytes,
+    run: int = 1,
+) -> list[Path]:
+    """Write each party's result. `party` holds each row's index into `names`.
+
+    Rows keep the order of their upload, so their order tells an owner nothing new.
+    """
+    paths = [result_path(folder, name) for name in names]
+    with ExitStack() as stack:
+        for index, path in enumerate(paths):
+            rows = party == index
+            result = Result(run, handles.compress(rows, 0), cluster_ids.compress(rows, 0))
+            RESULT.write(stack.enter_context(written(path)), result_frames(result))
+    return paths

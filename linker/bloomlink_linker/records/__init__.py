@@ -1,0 +1,1 @@
+"""The parties' uploads as one matrix of records, in an order that follows from their content."""

@@ -1,0 +1,127 @@
+"""Records in an order that follows from their content alone, with copies set aside.
+
+Samples and ties follow this order, so the clusters depend on no order of rows or parties.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
+from bloomlink_common.runtime.kernels import in_threads, kernel, spans
+from bloomlink_common.study.schema import Study
+from bloomlink_linker.records.parties import Party, Records
+from bloomlink_linker.records.permutation import rearranged
+
+_MOST_COPIES = 4
+"""Further copies of a record say more about a faulty export than about people."""
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A node is a record that has some segment, and stands for its copies in its own party."""
+
+    study: Study
+    parties: tuple[Party, ...]
+    words: Words
+    party: Bytes
+    copies: Integers
+    """The rows of each node."""
+
+    @property
+    def sizes(self) -> Floats:
+        """The rows of each party, as a model should count them."""
+        rows = np.minimum(self.copies, _MOST_COPIES)
+        return np.bincount(self.party, rows, len(self.parties)).astype(np.float64)
+
+    def row_pairs(self, left: Indexes, right: Indexes) -> Floats:
+        """The pairs of rows that each pair of nodes stands for, as a model should count them."""
+        a, b = (np.minimum(self.copies[side], _MOST_COPIES) for side in (left, right))
+        return np.where(left == right, a * (a - 1) / 2, a * b)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The way back from nodes to the rows that were given."""
+
+    first: Indexes
+    """Each node's row."""
+    node: Indexes
+    """Each row's node, or -1 if the row has no segment."""
+
+    def copies(self) -> Integers:
+        return np.bincount(self.node[self.node >= 0], minlength=len(self.first))
+
+
+@contextmanager
+def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Rows]]:
+    """The nodes of `records`. To save a copy, their words are reordered until the block ends."""
+    digest = row_digests(records.words, threads)
+    totals = np.zeros(len(records.parties), np.uint64)
+    np.add.at(totals, records.party, digest)
+    parties = party_order(records.parties, totals)
+    party = np.argsort(parties).astype(np.uint8)[records.party]
+    rows = number_nodes(records.words, digest, party)
+    nodes = Nodes(
+        records.study,
+        tuple(records.parties[index] for index in parties),
+        records.words[: len(rows.first)],
+        party[rows.first],
+        rows.copies(),
+    )
+    arranged = np.append(rows.first, np.delete(np.arange(len(party), dtype=np.int32), rows.first))
+    del digest
+    with rearranged(records.words, arranged, threads, back=not records.disposable):
+        yield nodes, rows
+
+
+def party_order(parties: Sequence[Party], totals: Words) -> list[int]:
+    """The parties in the order of the sums of their rows' digests."""
+    return sorted(range(len(parties)), key=lambda i: (totals[i], parties[i].name))
+
+
+def number_nodes(words: Words, digest: Words, party: Bytes, places: Integers | None = None) -> Rows:
+    """The nodes of some rows. `places` says where in `words` they are, if not in order."""
+    # The lowest bits of a digest make room for the party.
+    key = digest >> np.uint64(8) << np.uint64(8) | party
+    order = np.argsort(key)
+    starts = np.empty(len(order), np.bool_)
+    _mark_new(words, key[order], order if places is None else places[order], starts)
+    starts &= digest[order] != 0
+    node = np.empty(len(order), np.int32)
+    node[order] = np.cumsum(starts) - 1
+    return Rows(order[starts].astype(np.int32), node)
+
+
+def row_digests(words: Words, threads: int | None = 1) -> Words:
+    """A 64-bit mix of each record, below 256 only for a record with no segment: then 0."""
+    digest = np.empty(len(words), np.uint64)
+    in_threads(lambda span: _mix(words[span], digest[span]), spans(len(words), 1 << 18), threads)
+    return digest
+
+
+@kernel
+def _mix(words: Words, digest: Words) -> None:
+    for row in range(len(words)):
+        total = ones = np.uint64(0)
+        for column in range(words.shape[1]):
+            word = words[row, column]
+            ones |= word
+            word = (word + np.uint64(column)) * np.uint64(0x9E3779B97F4A7C15)
+            total += (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9 + 2 * column)
+        total ^= total >> np.uint64(31)
+        digest[row] = max(total, np.uint64(256)) if ones else np.uint64(0)
+
+
+@kernel
+def _mark_new(words: Words, key: Words, order: Integers, starts: Flags) -> None:
+    """Whether each record in `order` differs from the one before it. `key` is in that order."""
+    for position in range(len(order)):
+        row, before = order[position], order[position - 1]
+        new = position == 0 or key[position] != key[position - 1]
+        if not new:
+            for column in range(words.shape[1]):
+                new |= words[row, column] != words[before, column]
+        starts[position] = new

@@ -1,6 +1,0 @@
-"""Scoring pairs with a model that is learnt from the uploads alone."""
-
-from bloomlink_linker.scoring.contract import Pairs, Scorer, Scores
-from bloomlink_linker.scoring.scorer import fit, has_one_segment
-
-__all__ = ["Pairs", "Scorer", "Scores", "fit", "has_one_segment"]

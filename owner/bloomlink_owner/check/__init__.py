@@ -1,0 +1,1 @@
+"""`owner check`: what a file will lose in encoding."""

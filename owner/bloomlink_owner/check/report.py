@@ -1,0 +1,56 @@
+"""A check as text. It shows no value from the file unless asked to."""
+
+from bloomlink_owner.check.faults import LISTED, Check, Fault, FieldCheck
+
+_SHOWN_CHARACTERS = 60
+
+
+def check_report(check: Check, *, show_values: bool) -> str:
+    width = max([12, *(len(field.name) for field in check.fields)])
+    lines = [f"  {'field':<{width}} {'gaps':>20} {'unreadable':>12} {'over-frequent':>14}"]
+    for field in check.fields:
+        gaps = f"{field.gaps:,} ({field.gaps / check.rows:.1%})"
+        frequent = sum(count for _, count in field.frequent)
+        lines.append(
+            f"  {field.name:<{width}} {gaps:>20} {field.unreadable.count:>12,} {frequent:>14,}"
+        )
+    details = [line for field in check.fields for line in _details(field, show_values)]
+    if details and not show_values:
+        details.append("Pass --show-values to see these values.")
+    empty = f"Rows too empty to link: {check.too_empty.count:,} of {check.rows:,}"
+    return "\n".join([*lines, "", *details, f"{empty}{_where(check.too_empty, False)}."])
+
+
+def _details(field: FieldCheck, show_values: bool) -> list[str]:
+    faults = {
+        "unreadable, and so missing": field.unreadable,
+        "impossible dates, kept as likely typos": field.impossible,
+    }
+    lines = [
+        f"{field.name}: {fault.count:,} {label}{_where(fault, show_values)}."
+        for label, fault in faults.items()
+        if fault.count
+    ]
+    if field.frequent:
+        values = [f"{_shown(value)} in {count:,} rows" for value, count in field.frequent[:LISTED]]
+        listed = f" ({', '.join(values)})" if show_values else ""
+        plural = "s" * (len(field.frequent) > 1)
+        lines.append(f"{field.name}: {len(field.frequent):,} over-frequent value{plural}{listed}.")
+    if field.supplier is None:
+        lines.append(f"{field.name}: no column. If one holds it, pass --map COLUMN={field.name}.")
+    return lines
+
+
+def _where(fault: Fault, show_values: bool) -> str:
+    if not fault.count:
+        return ""
+    rows = [str(row) for row in fault.rows]
+    if show_values:
+        rows = [f"{row}: {_shown(value)}" for row, value in zip(rows, fault.values, strict=True)]
+    more = " and more" if fault.count > len(rows) else ""
+    return f" (row{'s' * (fault.count > 1)} {', '.join(rows)}{more})"
+
+
+def _shown(value: str) -> str:
+    """Quoted, with control characters escaped, so that a cell cannot command the terminal."""
+    return repr(value[:_SHOWN_CHARACTERS])

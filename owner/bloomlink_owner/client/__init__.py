@@ -1,0 +1,1 @@
+"""An owner's calls to the linker."""

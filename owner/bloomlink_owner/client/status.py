@@ -1,0 +1,55 @@
+"""Waiting for a project's result, and saying what it waits for."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime import progress
+from bloomlink_common.v1 import linker_pb2 as wire
+from bloomlink_owner.client.calls import Client, printable
+
+if TYPE_CHECKING:
+    from bloomlink_common.formats.result_file import Result
+
+_POLL_SECONDS = 5
+
+
+def describe(project: str, status: wire.ProjectStatus) -> str:
+    """One sentence or two on where the project stands."""
+    expires = f"{datetime.fromtimestamp(status.expires, UTC):%Y-%m-%d %H:%M} UTC"
+    until = "" if status.run else f" until {expires}"
+    sentences = {
+        wire.PHASE_WAITING: f"is waiting for {', '.join(status.waiting_for)}, until {expires}.",
+        wire.PHASE_LINKING: f"is linking changes into run {status.run + 1}."
+        if status.run
+        else "has every upload, and is linking.",
+        wire.PHASE_DONE: f"is done: the result of run {status.run} is ready.",
+        wire.PHASE_FAILED: f"failed. {status.failure} Your upload is kept{until}: "
+        "ask the operator to retry.",
+        wire.PHASE_EXPIRED: "expired before it was complete, and its uploads were deleted. "
+        "Ask the operator for a new project.",
+    }
+    unknown = "is in a phase that this release does not know."
+    return printable(f"Project {project} {sentences.get(status.phase, unknown)}")
+
+
+def await_result(client: Client, tell: Callable[[str], None], since: int = 0) -> "Result":
+    """The party's result, once there is one. `tell` hears each change while waiting."""
+    told = None
+    status = client.status()
+    # A standing project may never rest, but the run after the next has all that was sent by now.
+    enough = status.run + 2
+    while status.phase != wire.PHASE_DONE and status.run < enough:
+        sentence = describe(client.invite.project, status)
+        if status.phase not in (wire.PHASE_WAITING, wire.PHASE_LINKING):
+            raise BloomlinkError(sentence)
+        if client.invite.party in status.waiting_for:
+            sentence += " You have not run `owner submit` yet."
+        if not client.seconds_left:
+            raise BloomlinkError(f"Timed out. {sentence} Fetch again later.")
+        if sentence != told:
+            tell(told := sentence)
+        with progress.bar("Waiting for the result"):
+            status = client.status(_POLL_SECONDS)
+    return client.result(since)

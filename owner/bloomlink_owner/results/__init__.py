@@ -1,0 +1,1 @@
+"""What an owner makes of the linker's result."""

@@ -1,0 +1,41 @@
+"""A result in the owner's own terms: a CSV of id,cluster_id."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.result_file import Result
+from bloomlink_common.runtime.outputs import written
+from bloomlink_owner.uploads.row_map import RowMap, hexadecimal, read_row_map
+
+_REMEDY = "Use the .ids file that was written with the file you submitted."
+_STANDING_REMEDY = (
+    "Use your latest .ids file. If that is lost, encode your whole file with --previous and "
+    "an earlier one, and submit it."
+)
+
+
+def write_clusters(result: Result, row_map: RowMap, map_name: str, out: Path) -> None:
+    """One line for each row of the result, in the map's order. Messages call the map `map_name`."""
+    frame = pl.DataFrame({"cluster_id": hexadecimal(result.cluster_ids)})
+    if np.array_equal(result.handles, row_map.handles):
+        frame = frame.with_columns(id=row_map.ids)
+    else:
+        theirs = frame.with_columns(handle=hexadecimal(result.handles))
+        ours = pl.DataFrame({"id": row_map.ids, "handle": hexadecimal(row_map.handles)})
+        frame = ours.join(theirs, on="handle", maintain_order="left")
+        whole = len(frame) == len(theirs) == frame["handle"].n_unique()
+        if not whole or not (result.standing or len(ours) == len(theirs)):
+            raise BloomlinkError(
+                f"{map_name} is the row map of another encoding than the one that was linked, or "
+                f"is incomplete. {_STANDING_REMEDY if result.standing else _REMEDY}"
+            )
+    with written(out) as file:
+        frame.select("id", "cluster_id").write_csv(file)
+
+
+def rows_of(result: Result, path: Path) -> RowMap:
+    """Only the part of a map that a result needs."""
+    return read_row_map(path, pl.col("handle").is_in(hexadecimal(result.handles).implode()))

@@ -1,0 +1,154 @@
+"""Passing the secret to other owners through hands that may read or swap any file.
+
+The sender seals the secret to each recipient's public key with HPKE (RFC 9180) and signs the
+whole. Each side trusts a key only because its fingerprint matches one heard from its owner.
+"""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from cryptography.exceptions import InvalidSignature, InvalidTag
+from cryptography.hazmat.primitives import hpke
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from bloomlink_common import limits
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_owner.secret.secret_file import load_secret
+
+_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+_CONTEXT = b"bloomlink sealed secret 1"
+_DIGITS = 30
+
+Key = Annotated[bytes, Field(min_length=32, max_length=32, repr=False)]
+Envelope = Annotated[bytes, Field(min_length=80, max_length=80)]
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", ser_json_bytes="hex", val_json_bytes="hex"
+    )
+
+    version: Literal[1] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            content = file.read(limits.MAX_KEY_FILE_BYTES)
+        try:
+            return cls.model_validate_json(content)
+        except ValidationError:
+            raise BloomlinkError(
+                f"{path} is not a {cls.model_fields['holds'].default} that this release can read. "
+                "Use an exact copy of the file that `owner secret` wrote."
+            ) from None
+
+    def content(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
+
+
+class PublicKey(_Document):
+    holds: Literal["public key"] = "public key"
+    sealing: Key
+    signing: Key
+
+    @property
+    def fingerprint(self) -> str:
+        """Thirty digits, about 100 bits: too many to match with a made-up key."""
+        digest = hashlib.sha256(_CONTEXT + self.sealing + self.signing).digest()
+        digits = f"{int.from_bytes(digest) % 10**_DIGITS:0{_DIGITS}}"
+        return "-".join(re.findall(".....", digits))
+
+    def matches(self, fingerprint: str) -> bool:
+        return re.sub(r"[\s-]", "", fingerprint) == self.fingerprint.replace("-", "")
+
+
+class PrivateKey(_Document):
+    holds: Literal["private key"] = "private key"
+    sealing: Key
+    signing: Key
+
+    @property
+    def public(self) -> PublicKey:
+        sealing = X25519PrivateKey.from_private_bytes(self.sealing).public_key()
+        signing = Ed25519PrivateKey.from_private_bytes(self.signing).public_key()
+        return PublicKey(sealing=sealing.public_bytes_raw(), signing=signing.public_bytes_raw())
+
+
+class SealedSecret(_Document):
+    holds: Literal["sealed secret"] = "sealed secret"
+    sender: PublicKey
+    envelopes: tuple[Envelope, ...]
+    signature: bytes
+
+
+def new_key_pair(path: Path, *, force: bool = False) -> tuple[Path, PublicKey]:
+    """Write a private key to `path`, and its public key beside it."""
+    public_path = path.parent / f"{path.stem}.public"
+    if public_path == path:
+        raise BloomlinkError("The private key's name must not end in .public. Choose another name.")
+    if not force:
+        refuse_existing(path)
+        refuse_existing(public_path)
+    key = PrivateKey(sealing=secrets.token_bytes(32), signing=secrets.token_bytes(32))
+    with written(public_path) as public, written(path, private=True) as private:
+        public.write(key.public.content())
+        private.write(key.content())
+    return public_path, key.public
+
+
+def seal(secret: Path, key: Path, to: Sequence[Path], fingerprints: Sequence[str]) -> SealedSecret:
+    """The secret for the owners of the public keys `to`, who gave these fingerprints."""
+    if len(to) > limits.MAX_PARTIES:
+        raise BloomlinkError(f"A secret can be sealed to at most {limits.MAX_PARTIES} keys.")
+    content, private = load_secret(secret), PrivateKey.load(key)
+    envelopes = []
+    for path in to:
+        recipient = PublicKey.load(path)
+        if not any(map(recipient.matches, fingerprints)):
+            raise BloomlinkError(
+                f"{path} matches no --fingerprint, so it may have been replaced on its way. "
+                "Ask its owner to read out the fingerprint again, and to send the key again."
+            )
+        public = X25519PublicKey.from_public_bytes(recipient.sealing)
+        envelopes.append(_SUITE.encrypt(content, public, _context(private.public)))
+    signer = Ed25519PrivateKey.from_private_bytes(private.signing)
+    signature = signer.sign(_context(private.public) + b"".join(envelopes))
+    return SealedSecret(sender=private.public, envelopes=tuple(envelopes), signature=signature)
+
+
+def unseal(path: Path, key: Path, fingerprint: str) -> bytes:
+    """The secret in a sealed file, if the owner of this fingerprint sealed it to this key."""
+    sealed, private = SealedSecret.load(path), PrivateKey.load(key)
+    if not sealed.sender.matches(fingerprint):
+        raise BloomlinkError(
+            f"{path} was not sealed by the owner of that fingerprint. Ask the sender to read it "
+            "out again; if it is right, the file was replaced on its way."
+        )
+    context = _context(sealed.sender)
+    try:
+        signer = Ed25519PublicKey.from_public_bytes(sealed.sender.signing)
+        signer.verify(sealed.signature, context + b"".join(sealed.envelopes))
+    except InvalidSignature:
+        raise BloomlinkError(
+            f"{path} was changed after it was signed. Ask the sender for another copy."
+        ) from None
+    opener = X25519PrivateKey.from_private_bytes(private.sealing)
+    for envelope in sealed.envelopes:
+        with suppress(InvalidTag):
+            return _SUITE.decrypt(envelope, opener, context)
+    raise BloomlinkError(
+        f"{path} was not sealed to {key}. Send your public key to the sender, who must seal again."
+    )
+
+
+def _context(sender: PublicKey) -> bytes:
+    """Names the sender inside each envelope, so that nobody else can sign it as their own."""
+    return _CONTEXT + sender.sealing + sender.signing

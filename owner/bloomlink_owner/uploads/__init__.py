@@ -1,0 +1,1 @@
+"""From encoded records to an upload: the shuffle, the handles and the row map."""

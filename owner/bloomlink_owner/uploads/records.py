@@ -1,0 +1,66 @@
+"""A table's encoded records, in input order: a batch at a time, or all in one array."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from bloomlink_common.arrays import Words
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernels import ahead, thread_count
+from bloomlink_common.study.schema import Study
+from bloomlink_owner.reading import Table
+from bloomlink_owner.schemes import Encoder
+
+_CHUNKS_AT_ONCE = 2
+"""Polars has threads of its own, and each chunk in hand takes memory."""
+
+
+def encoded_batches(
+    table: Table, study: Study, secret: bytes, threads: int | None = None, out: Words | None = None
+) -> Iterator[Words]:
+    """The batches are parts of `out`, if that is given: zeros (rows, study.width)."""
+    each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
+    frames = table.batches(study.fields, study.names, each)
+    return watched(table, study, Encoder(study, secret, threads).stream(frames, out))
+
+
+def encode_in_memory(
+    tables: Iterable[Table], study: Study, secret: bytes, threads: int | None = None
+) -> Words:
+    """The records (rows, study.width) of one table after another."""
+    tables = list(tables)
+    words = np.zeros((sum(table.rows for table in tables), study.width), np.uint64)
+    start = 0
+    for table in tables:
+        for batch in encoded_batches(table, study, secret, threads, words[start:]):
+            start += len(batch)
+        table.source.forget()
+    return words
+
+
+def watched(table: Table, study: Study, batches: Iterable[Words]) -> Iterator[Words]:
+    """A table's batches, with a bar. A table that gives no segment at all is refused."""
+    anything = False
+    with progress.bar(f"Encoding {table.name}", table.rows) as advance:
+        for words in batches:
+            anything = anything or bool(words.any())
+            yield words
+            advance(len(words))
+    if not anything:
+        raise _nothing_to_encode(table, study)
+
+
+def _nothing_to_encode(table: Table, study: Study) -> BloomlinkError:
+    supplied = {field.name for field in table.fields}
+    lacking = ", ".join(name for name in study.kinds if name not in supplied)
+    remedy = (
+        f"no column was found for {lacking}. Name the columns with --map"
+        if lacking
+        else "too many cells are empty or unreadable. See which with `owner check`"
+    )
+    return BloomlinkError(
+        f"No row of {table.source.name} has the values that any segment of the study needs: "
+        f"{remedy}, or draft the study again with this file's profile from `owner describe`."
+    )

@@ -1,0 +1,140 @@
+"""The row map, which stays with the owner: a CSV of id,handle in upload order."""
+
+import itertools
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.arrays import Bytes, Integers
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.frames import HANDLE_BYTES
+from bloomlink_common.runtime.outputs import written
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading.row_ids import RowIds
+
+_HEADER = b"id,handle"
+_COPY_BYTES = 1 << 20
+_ROUND_ROWS = 1 << 20
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class RowMap:
+    ids: pl.Series
+    handles: Bytes
+    """Shape (rows, 16)."""
+
+
+def map_path(encoded: Path) -> Path:
+    """Where the map of an encoded file goes."""
+    return encoded.parent / f"{encoded.stem}.ids"
+
+
+def hexadecimal(rows: Bytes) -> pl.Series:
+    """One string for each row of bytes."""
+    return pl.Series(rows).cast(pl.List(pl.UInt8)).cast(pl.Binary).bin.encode("hex")
+
+
+class RowMapWriter:
+    """Takes every row of `ids` once. It fetches IDs in a few rounds, never holding all of many."""
+
+    def __init__(self, file: BinaryIO, ids: "RowIds") -> None:
+        self._file, self._ids = file, ids
+        self._waiting: list[tuple[Integers, Bytes]] = []
+        self._taken = self._written = 0
+        file.write(_HEADER + b"\n")
+
+    def append(self, rows: Integers, handles: Bytes) -> None:
+        self._waiting.append((rows, handles))
+        self._taken += len(rows)
+        enough = max(_ROUND_ROWS, len(self._ids) // _MOST_ROUNDS)
+        if self._taken >= min(self._written + enough, len(self._ids)):
+            self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        ids = self._ids.gather(np.concatenate([rows for rows, _ in self._waiting]))
+        for _, handles in self._waiting:
+            self._file.write(_lines(RowMap(ids[: len(handles)], handles)))
+            ids = ids[len(handles) :]
+        self._waiting, self._written = [], self._taken
+
+
+def extend_row_map(path: Path, part: RowMap, seen: os.stat_result) -> None:
+    """Add rows, all or none, to a map that is still as it was `seen`."""
+    with written(path.resolve(), private=True) as file:
+        with path.open("rb") as old:
+            shutil.copyfileobj(old, file, _COPY_BYTES)
+            old.seek(-1, os.SEEK_END)
+            file.write((b"" if old.read() == b"\n" else b"\n") + _lines(part))
+        file.flush()
+        os.fsync(file.fileno())
+        now = path.stat()
+        if (now.st_size, now.st_mtime_ns) != (seen.st_size, seen.st_mtime_ns):
+            raise BloomlinkError(f"Another command changed {path} meanwhile. Repeat this one.")
+
+
+def set_aside(path: Path) -> Path | None:
+    """Copy a map that is about to be replaced, if there is one, to a name that is still free."""
+    if not path.is_file():
+        return None
+    names = (path.with_suffix(f".replaced-{number}.ids") for number in itertools.count(1))
+    copy = next(name for name in names if not name.exists())
+    with path.open("rb") as old, written(copy, private=True) as file:
+        shutil.copyfileobj(old, file, _COPY_BYTES)
+    return copy
+
+
+def read_row_map(path: Path, only: pl.Expr | None = None) -> RowMap:
+    """All rows, or those that meet a condition on the columns `id` and `handle`."""
+    with _scanned(path) as rows:
+        return _parsed(path, (rows if only is None else rows.filter(only)).collect(), only is None)
+
+
+def first_handle(path: Path) -> bytes:
+    with _scanned(path) as rows:
+        return _parsed(path, rows.head(1).collect(), True).handles.tobytes()
+
+
+def count_rows(path: Path) -> int:
+    with _scanned(path) as rows:
+        return int(rows.select(pl.len()).collect().item())
+
+
+def _lines(part: RowMap) -> bytes:
+    frame = pl.DataFrame({"id": part.ids, "handle": hexadecimal(part.handles)})
+    return frame.write_csv(include_header=False).encode()
+
+
+@contextmanager
+def _scanned(path: Path) -> Iterator[pl.LazyFrame]:
+    with path.open("rb") as file:
+        if file.readline(len(_HEADER) + 2).rstrip() != _HEADER:
+            raise _refusal(path)
+    try:
+        yield pl.scan_csv(path, infer_schema=False, glob=False)
+    except pl.exceptions.PolarsError:
+        raise _refusal(path) from None
+
+
+def _parsed(path: Path, frame: pl.DataFrame, needs_rows: bool) -> RowMap:
+    digits = frame["handle"].fill_null("")
+    well_formed = digits.str.contains(f"^[0-9a-f]{{{2 * HANDLE_BYTES}}}$").all()
+    if not well_formed or (needs_rows and frame.is_empty()):
+        raise _refusal(path)
+    handles = np.frombuffer(bytes.fromhex(digits.str.join("").item()), np.uint8)
+    return RowMap(frame["id"].fill_null(""), handles.reshape(-1, HANDLE_BYTES))
+
+
+def _refusal(path: Path) -> BloomlinkError:
+    return BloomlinkError(
+        f"{path} is not a row map, or it is damaged. "
+        "Use the .ids file that `owner encode` wrote beside the encoded file."
+    )

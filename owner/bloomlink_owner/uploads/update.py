@@ -1,0 +1,127 @@
+"""New, corrected and withdrawn rows become a change to a standing project."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bloomlink_common.arrays import Bytes
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.encoded_file import Batch, write_encoded
+from bloomlink_common.runtime.outputs import written
+from bloomlink_common.study.schema import Study
+from bloomlink_owner.encoding import header_of, refuse_map_name
+from bloomlink_owner.reading import Table
+from bloomlink_owner.uploads import revisions
+from bloomlink_owner.uploads.records import encoded_batches
+from bloomlink_owner.uploads.row_map import RowMap, count_rows, extend_row_map, read_row_map
+from bloomlink_owner.uploads.shuffle import shuffler
+
+
+@dataclass(frozen=True)
+class Updated:
+    new: int
+    corrected: int
+    withdrawn: int
+
+
+def encode_change(
+    table: Table | None,
+    withdraw: pl.Series,
+    study: Study,
+    secret: bytes,
+    row_map: Path,
+    out: Path,
+    *,
+    withdraw_most: bool = False,
+    threads: int | None = None,
+) -> Updated:
+    """Write the change to `out`, having added its new rows to the map.
+
+    The map never loses a row, so it stays right whether the change is submitted or not.
+    """
+    ids = table.ids().rechunk() if table else withdraw.clear()
+    _check(table, ids, withdraw, study)
+    refuse_map_name(out)
+    seen = row_map.stat()
+    named = pl.col("id").is_in(pl.concat([ids, withdraw]).implode())
+    known = read_row_map(row_map, named)
+    gone = _handles_of(withdraw, known, row_map)
+    if len(gone) and not withdraw_most:
+        revisions.refuse_withdrawing_most(len(gone), count_rows(row_map), str(row_map))
+    revision = revisions.new_revision(row_map, partial=True, withdrawn=len(gone))
+    places = revisions.places_among(ids, known.ids)
+    handles, new = revisions.new_handles(len(ids), revision.lineage), places < 0
+    handles[~new] = known.handles[places[~new]]
+    if new.any():
+        study.refuse_outgrown(count_rows(row_map) + int(new.sum()))
+    header = header_of(study, secret, len(gone) + len(ids), revision)
+    with written(out) as file, shuffler(len(ids), study.width, out.parent) as records:
+        batches: Iterable[Batch] = ()
+        if table:
+            for words in encoded_batches(table, study, secret, threads):
+                records.add(words)
+            batches = (Batch(handles[rows], words) for rows, words in records.shuffled())
+        blank = np.broadcast_to(np.uint64(0), (len(gone), study.width))
+        write_encoded(file, header, chain([Batch(gone, blank)], batches))
+        if new.any():
+            extend_row_map(row_map, RowMap(ids.filter(new), handles[new]), seen)
+    return Updated(int(new.sum()), int((~new).sum()), len(gone))
+
+
+def ids_to_withdraw(named: Sequence[str], listed: Path | None) -> pl.Series:
+    ids = pl.Series("id", named, pl.String)
+    return ids.append(_read_id_list(listed)) if listed else ids
+
+
+def _read_id_list(path: Path) -> pl.Series:
+    """A CSV whose column `id` names rows, or whose only column does, with no header."""
+    try:
+        frame = pl.read_csv(path, has_header=False, infer_schema=False, glob=False)
+    except pl.exceptions.PolarsError:
+        frame = pl.DataFrame()
+    for column in frame:
+        if (column[0] or "").lower() == "id":
+            return column[1:].drop_nulls().rename("id")
+    if frame.width != 1:
+        raise BloomlinkError(
+            f"{path} is not a list of row IDs. Give one ID on each line, in UTF-8, "
+            "or a CSV with a column named id."
+        )
+    return frame.to_series().drop_nulls().rename("id")
+
+
+def _check(table: Table | None, ids: pl.Series, withdraw: pl.Series, study: Study) -> None:
+    if not study.standing:
+        raise BloomlinkError(
+            "This study is for a one-off project, which takes no changes. "
+            "`owner init --standing` drafts one that does."
+        )
+    if table and table.id_column is None:
+        raise BloomlinkError(
+            f"{table.source.name} has no column named id, and row numbers cannot tell new rows "
+            "from corrected ones. Name the column of row IDs with --id-column."
+        )
+    if not len(ids) + len(withdraw):
+        raise BloomlinkError(
+            "There is nothing to change. Name a file of new and corrected rows, or rows to "
+            "withdraw with --withdraw or --withdraw-list."
+        )
+    if len(both := ids.is_in(withdraw.implode()).arg_true()):
+        raise BloomlinkError(
+            f"Row {both[0] + 1} of the file is also to be withdrawn. Take it out of one of the two."
+        )
+
+
+def _handles_of(withdraw: pl.Series, known: RowMap, row_map: Path) -> Bytes:
+    """Each once, in an order that follows from the handles alone."""
+    places = revisions.places_among(withdraw, known.ids)
+    if len(unknown := np.flatnonzero(places < 0)):
+        raise BloomlinkError(
+            f"{row_map} lacks {len(unknown):,} of the IDs to withdraw, the first being number "
+            f"{unknown[0] + 1}. Check the IDs, and that this is your latest row map."
+        )
+    return np.unique(known.handles[places], axis=0)
