@@ -21,6 +21,8 @@ Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 
 KEY_BITS = 64
 LOCKED_BITS = 64
+DEFAULT_PIVOT_YEAR = 2026
+"""For a study that names none: how release 0.1.0 read two-digit years when it came out."""
 
 
 class Names(StrEnum):
@@ -43,6 +45,8 @@ class Field(_Settings):
     """-log2 of how often two strangers reach each level of agreement, from equal downwards."""
     gaps: Share = 0.0
     """The share of rows without a value, roughly."""
+    pivot_year: Annotated[int, pydantic.Field(ge=1900, le=2199)] | None = None
+    """For a birth date: the latest year that a year of two digits can mean."""
 
 
 class Filter(_Settings):
@@ -116,6 +120,15 @@ class Study(_Settings):
     @cached_property
     def digest(self) -> bytes:
         """SHA-256 of a canonical form of the ID and of every setting that decides a bit."""
+        pivots = {field.name: field.pivot_year for field in self.fields if field.pivot_year}
+        return self._digest_with({"pivot_years": pivots} if pivots else {})
+
+    @cached_property
+    def key_salt(self) -> bytes:
+        """The digest less the pivot year, so that one study ID gives the same keys in any year."""
+        return self._digest_with({})
+
+    def _digest_with(self, more: dict[str, object]) -> bytes:
         settings = self.model_dump(
             mode="json",
             include={
@@ -125,7 +138,7 @@ class Study(_Settings):
             exclude_none=True,
         )
         canonical = json.dumps(
-            {**settings, "fields": self.kinds}, sort_keys=True, separators=(",", ":")
+            {**settings, **more, "fields": self.kinds}, sort_keys=True, separators=(",", ":")
         )
         return hashlib.sha256(canonical.encode()).digest()
 

@@ -1,6 +1,7 @@
 """What a file will lose in encoding, counted before anything is sent."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.faults import says_nothing
-from bloomlink_owner.reading.fields import Cleaner
+from bloomlink_owner.reading.fields import Cleaner, Habits
 from bloomlink_owner.reading.placeholders import MANY_PEOPLE
 from bloomlink_owner.reading.survey import add_counts, count_rows
 from bloomlink_owner.schemes import Encoder
@@ -49,7 +50,7 @@ class FieldCheck:
     gaps: int = 0
     unreadable: Fault = field(default_factory=Fault)
     impossible: Fault = field(default_factory=Fault)
-    """Dates that no calendar has, which are encoded as they are."""
+    """Dates that no calendar has or that lie years ahead, which are encoded as they are."""
     frequent: list[tuple[str, int]] = field(default_factory=list)
     """Each over-frequent value and its rows."""
     _counts: pl.DataFrame | None = None
@@ -65,19 +66,20 @@ class FieldCheck:
         self.unreadable.add(values.is_null() & ~silent, before, cells)
         if self.kind is Kind.BIRTH_DATE:
             possible = values.to_frame().select(dates.is_possible(pl.first())).to_series()
+            possible &= values.str.head(4) <= str(date.today().year + 1)
             self.impossible.add(values.is_not_null() & ~possible, before, cells)
         if self.kind not in _MINOR:
             counts = add_counts(self._counts, count_rows(values.drop_nulls().to_frame("value")))
             self._counts = counts.top_k(_COUNTED_VALUES, by="count")
         return cleaner.without_placeholders(self.supplier, values)
 
-    def finish(self, table: Table) -> None:
+    def finish(self, habits: Habits) -> None:
         if self._counts is None or self._counts.is_empty():
             return
         counts = self._counts.sort("count", "value", descending=[True, False])
         tenth = counts["count"][9] if counts.height > 9 else 1
         frequent = pl.col("count") >= max(MANY_PEOPLE, _TIMES_TENTH * tenth)
-        if (blanked := table.habits.placeholders.get(self.supplier or "")) is not None:
+        if (blanked := habits.placeholders.get(self.supplier or "")) is not None:
             frequent |= pl.col("value").is_in(blanked.implode())
         self.frequent = counts.filter(frequent).rows()
 
@@ -93,22 +95,21 @@ def check(table: Table, study: Study | None) -> Check:
     """Count each field's faults. Without a study, check every field that the table has."""
     table.row_ids()
     names = study.names if study else Names.WHOLE if table.whole_name else Names.SPLIT
-    fields = [
-        FieldCheck(each.name, each.kind, table.supplier(each))
-        for each in (study.fields if study else table.fields)
-    ]
+    wanted = study.fields if study else table.fields
+    fields = [FieldCheck(each.name, each.kind, table.supplier(each)) for each in wanted]
+    habits = table.habits(wanted)
     # Which segments a record has does not depend on the secret.
     encoder = Encoder(study, bytes(32), threads=None) if study else None
     too_empty, before = Fault(), 0
     with progress.bar("Checking", table.rows) as advance:
         for chunk in table.source.chunks():
-            cleaner = Cleaner(chunk, table.roles, table.habits, names)
+            cleaner = Cleaner(chunk, table.roles, habits, names)
             cleaned = pl.DataFrame({each.name: each.add(table, cleaner, before) for each in fields})
             too_empty.add(_too_empty(cleaned, fields, encoder, chunk.height), before)
             before += chunk.height
             advance(chunk.height)
     for each in fields:
-        each.finish(table)
+        each.finish(habits)
     return Check(before, fields, too_empty)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study.schema import DEFAULT_PIVOT_YEAR
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.cleaning.dates import ORDERS, DateStyle
 
@@ -16,7 +17,9 @@ _LEAST_EVIDENCE = 0.05
 _OPTIONS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def date_style(counts: pl.DataFrame, stated: str | None, header: str, file: str) -> DateStyle:
+def date_style(
+    counts: pl.DataFrame, stated: str | None, pivot_year: int, header: str, file: str
+) -> DateStyle:
     """The style of a column, from each distinct `cell` and its `count`."""
     parts = dates.date_parts(counts["cell"]).with_columns(counts["count"])
     where, fallback = f"{file}, column {header}", stated or _order_in(header)
@@ -31,11 +34,22 @@ def date_style(counts: pl.DataFrame, stated: str | None, header: str, file: str)
     if parts["a"].count():
         remarks.append(f"Dates were read with the {_OPTIONS[separated]}.")
     if short := _rows(parts, pl.col("short_year") | (length == 6)):
-        remarks.append(
-            f"Birth years of two digits: {short:,}. The century is ambiguous, so each was read as "
-            "within the last 100 years. Export four digits if anyone may be older."
-        )
-    return DateStyle(separated, compact, serials > others, tuple(remarks))
+        remarks.append(_short_years(short, pivot_year))
+    return DateStyle(separated, compact, serials > others, pivot_year, tuple(remarks))
+
+
+def year_style(counts: pl.DataFrame, pivot_year: int) -> DateStyle:
+    """The style of a date in several columns, from each `cell` of the year's and its `count`."""
+    short = _rows(counts, pl.col("cell").str.contains(r"^\s*\d\d(\.0+)?\s*$"))
+    remarks = (_short_years(short, pivot_year),) if short else ()
+    return DateStyle(pivot_year=pivot_year, remarks=remarks)
+
+
+def _short_years(rows: int, pivot_year: int) -> str:
+    return (
+        f"Birth years of two digits: {rows:,}. The century is ambiguous, so each was read as "
+        f"{pivot_year - 99} to {pivot_year}. Export four digits if anyone was born outside that."
+    )
 
 
 def _order_in(header: str) -> str | None:
@@ -57,8 +71,8 @@ def _order(
     if readings.is_empty():
         return "ymd"
     readings = readings.with_columns(
-        pl.when(dates.is_possible(pl.col(order))).then(order) for order in ORDERS
-    )
+        dates.with_century(pl.col(order), DEFAULT_PIVOT_YEAR).alias(order) for order in ORDERS
+    ).with_columns(pl.when(dates.is_possible(pl.col(order))).then(order) for order in ORDERS)
     # Of orders that fit equally well, one that puts births after 1850 is the likelier.
     fits = {order: _rows(readings, pl.col(order) >= "1850") for order in reversed(ORDERS)}
     best = max(fits, key=lambda order: (_rows(readings, pl.col(order).is_not_null()), fits[order]))

@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from bloomlink_common.study.schema import DEFAULT_PIVOT_YEAR
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepared
 from bloomlink_owner.cleaning.text import unless, whole_number
 
@@ -36,6 +37,7 @@ _PLACEHOLDERS = (
     "|^(17530101|18000101|18581117|18991230|18991231|19000100|19000101|19000000|11111111)$"
 )
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_POSSIBLE_DAYS = date(1000, 1, 1), date(2099, 12, 31)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class DateStyle:
     """The order in 19850403 and 850403."""
     serial: bool = False
     """Whether a small number counts days, as in a spreadsheet."""
+    pivot_year: int = DEFAULT_PIVOT_YEAR
+    """The latest year that two digits can mean."""
     remarks: tuple[str, ...] = ()
     """What the owner should know about these choices."""
 
@@ -57,16 +61,21 @@ def _month_number(text: pl.Expr) -> pl.Expr:
 
 
 def _digits(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    """A year of two digits is the latest that puts the birth in the past."""
-    rest = month.str.zfill(2) + day.str.zfill(2)
-    century = (
-        pl.when(year.str.len_bytes() == 4)
+    """YYYYMMDD, or YYMMDD where the year has two digits."""
+    return year + month.str.zfill(2) + day.str.zfill(2)
+
+
+def with_century(digits: pl.Expr, pivot_year: int) -> pl.Expr:
+    """YYMMDD as the YYYYMMDD in the hundred years that end with the pivot year."""
+    century, year = divmod(pivot_year, 100)
+    prefix = (
+        pl.when(digits.str.len_bytes() != 6)
         .then(pl.lit(""))
-        .when(year + rest > f"{date.today():%y%m%d}")
-        .then(pl.lit("19"))
-        .otherwise(pl.lit("20"))
+        .when(digits.str.head(2) > f"{year:02}")
+        .then(pl.lit(str(century - 1)))
+        .otherwise(pl.lit(str(century)))
     )
-    return century + year + rest
+    return prefix + digits
 
 
 def date_parts(cells: pl.Series) -> pl.DataFrame:
@@ -140,7 +149,7 @@ def is_possible(digits: pl.Expr) -> pl.Expr:
     """Whether eight digits are a day on which someone can have been born."""
     day = digits.str.replace("0000$", "0101").str.replace("00$", "01")
     parsed = day.str.to_date("%Y%m%d", strict=False, cache=False)
-    return parsed.is_between(date(1000, 1, 1), date(date.today().year + 1, 12, 31)).fill_null(False)
+    return parsed.is_between(*_POSSIBLE_DAYS).fill_null(False)
 
 
 def _lone_number(style: DateStyle) -> pl.Expr:
@@ -160,7 +169,7 @@ def date_digits(cells: pl.Series, style: DateStyle) -> pl.DataFrame:
     digits = pl.coalesce(
         "plain", separated_date(style.separated), compact_date(style.compact), _lone_number(style)
     )
-    return date_parts(cells).select(cell=digits)
+    return date_parts(cells).select(cell=digits).select(cell=with_century(CELL, style.pivot_year))
 
 
 def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:
@@ -168,7 +177,9 @@ def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:
     return by_distinct(cells, lambda days: date_digits(days, style).select(_kept(CELL))).to_series()
 
 
-def birth_date_from_parts(year: pl.Series, month: pl.Series, day: pl.Series) -> pl.Series:
+def birth_date_from_parts(
+    year: pl.Series, month: pl.Series, day: pl.Series, pivot_year: int
+) -> pl.Series:
     number = whole_number(CELL).str.extract(r"^(\d\d?)$").replace("99", None)
     parts = pl.DataFrame(
         {
@@ -177,4 +188,5 @@ def birth_date_from_parts(year: pl.Series, month: pl.Series, day: pl.Series) -> 
             "day": in_steps(day, number).fill_null("00"),
         }
     )
-    return parts.select(cell=_digits(*map(pl.col, parts.columns))).select(_kept(CELL)).to_series()
+    digits = parts.select(cell=_digits(*map(pl.col, parts.columns)))
+    return digits.select(cell=with_century(CELL, pivot_year)).select(_kept(CELL)).to_series()

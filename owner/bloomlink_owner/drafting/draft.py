@@ -19,6 +19,7 @@ from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.profiler import describe
 from bloomlink_owner.drafting.simulated_pairs import ImaginedPairs
 from bloomlink_owner.reading import Table
+from bloomlink_owner.reading.pivot_year import with_pivot_year
 
 _SIZES = ((400_000, 128), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
@@ -72,7 +73,9 @@ def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:
         names=_names(profiles),
         households=_households(profiles),
         fields=tuple(
-            Field(**field.model_dump(exclude={"forms"})) for field in fields if field.name in used
+            with_pivot_year(Field(**field.model_dump(exclude={"forms"})), standing=choices.standing)
+            for field in fields
+            if field.name in used
         ),
         filters=filters,
         anchors=anchors,

@@ -13,6 +13,8 @@ from bloomlink_common.study.vocabulary import Form
 
 
 class FieldProfile(Field):
+    pivot_year: None = pydantic.Field(default=None, exclude=True)
+    """Only a study fixes one."""
     forms: dict[Form, Surprise]
     """-log2 of how often two strangers share each form of the value."""
 

@@ -169,7 +169,8 @@ class Cleaner:
     def _birth_date(self) -> pl.Series:
         if self.habits.birth_dates:
             return self._cells("birth_date").replace_strict(*self.habits.birth_dates, default=None)
-        return dates.birth_date_from_parts(*map(self._cells, DATE_PARTS))
+        year, month, day = map(self._cells, DATE_PARTS)
+        return dates.birth_date_from_parts(year, month, day, self.habits.date_style.pivot_year)
 
     @remembered
     def _address(self) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from bloomlink_common.study.schema import Names
 from bloomlink_owner.cleaning import dates, sex
-from bloomlink_owner.cleaning.date_style import date_style
+from bloomlink_owner.cleaning.date_style import date_style, year_style
 from bloomlink_owner.cleaning.dates import DateStyle
 from bloomlink_owner.reading import placeholders
 from bloomlink_owner.reading.fields import Cleaner, Habits, role_cells
@@ -19,7 +19,12 @@ from bloomlink_owner.reading.survey import Survey
 
 
 def find_habits(
-    source: Source, roles: Roles, found: Survey, in_address: tuple[str, ...], date_order: str | None
+    source: Source,
+    roles: Roles,
+    found: Survey,
+    in_address: tuple[str, ...],
+    date_order: str | None,
+    pivot_year: int,
 ) -> Habits:
     def counts(role: str) -> pl.DataFrame:
         rows = found.counts[role]
@@ -29,9 +34,14 @@ def find_habits(
     if "birth_date" in roles:
         header = source.columns[roles["birth_date"][0]]
         days = counts("birth_date")
-        style = date_style(days, date_order, header, source.name)
+        style = date_style(days, date_order, pivot_year, header, source.name)
         cells = days["cell"].drop_nulls().unique()
         birth_dates = cells, dates.birth_date(cells, style)
+    elif "birth_year" in roles:
+        years = found.counts["birth_date"]
+        style = year_style(
+            years.select("count", cell=role_cells(years, roles, "birth_year")), pivot_year
+        )
     if "sex" in roles:
         codes = sex.sex_codes(counts("sex"))
     else:

@@ -16,6 +16,7 @@ from bloomlink_owner.reading.fields import Cleaner, Habits, field_columns
 from bloomlink_owner.reading.habits import find_habits, habit_remarks
 from bloomlink_owner.reading.headers import meaning
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
+from bloomlink_owner.reading.pivot_year import pivot_year, with_pivot_year
 from bloomlink_owner.reading.roles import assign_roles, kind_of
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources import Source, open_source
@@ -49,17 +50,27 @@ class Table:
         self._in_address = address_contents(self.glimpse, self.roles)
         self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
-        self.fields = tuple(Field(name=key, kind=kind_of(key) or Kind.TEXT) for key in self.columns)
+        self.fields = tuple(
+            with_pivot_year(Field(name=key, kind=kind_of(key) or Kind.TEXT)) for key in self.columns
+        )
+        self._habits: dict[int, Habits] = {}
 
     @property
     def rows(self) -> int:
         return self._survey.rows
 
-    @remembered
-    def habits(self) -> Habits:
-        return find_habits(
-            self.source, self.roles, self._survey, self._in_address, self.options.date_order
-        )
+    def habits(self, fields: Sequence[Field]) -> Habits:
+        """How the file writes things, with two-digit years as these fields take them."""
+        if (pivot := pivot_year(fields)) not in self._habits:
+            self._habits[pivot] = find_habits(
+                self.source,
+                self.roles,
+                self._survey,
+                self._in_address,
+                self.options.date_order,
+                pivot,
+            )
+        return self._habits[pivot]
 
     @remembered
     def _survey(self) -> Survey:
@@ -102,7 +113,7 @@ class Table:
         lines.append(f"{'row ID':<12} <- {ids}")
         if unused:
             lines.append(f"Not used: {self._headers(unused)}")
-        lines += [*habit_remarks(self.habits, self._survey), *self.source.remarks()]
+        lines += [*habit_remarks(self.habits(fields), self._survey), *self.source.remarks()]
         return "\n".join(f"  {line}" for line in lines)
 
     def _headers(self, positions: list[int]) -> str:
@@ -117,7 +128,7 @@ class Table:
 
         `each` maps a function over the chunks, and may use threads.
         """
-        clean = partial(self._clean, fields=fields, names=names, habits=self.habits)
+        clean = partial(self._clean, fields=fields, names=names, habits=self.habits(fields))
         yield from each(clean, self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
@@ -133,7 +144,7 @@ class Table:
             if chosen.height == rows:
                 candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
             chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        cleaned = self._clean(chosen, fields, names, self.habits)
+        cleaned = self._clean(chosen, fields, names, self.habits(fields))
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 

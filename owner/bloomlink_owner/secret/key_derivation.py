@@ -29,8 +29,8 @@ class Keys:
 
     @classmethod
     def of(cls, study: Study, secret: bytes) -> Self:
-        """The digest binds the keys to the study's random ID and to its encoding settings."""
-        return cls(secret, study.digest)
+        """The salt binds the keys to the study's random ID and to its encoding settings."""
+        return cls(secret, study.key_salt)
 
     def derive(self, *purpose: str | int) -> bytes:
         """HKDF-SHA256. No part of a purpose holds a slash, so no two purposes read the same."""

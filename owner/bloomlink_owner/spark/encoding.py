@@ -73,7 +73,13 @@ def encode_spark_table(
     id_columns = [] if table.id_column is None else [table.id_column]
     with work_folder(out.parent) as folder:
         task = _Task(
-            study, source.courier, table.roles, table.habits, suppliers, id_columns, folder
+            study,
+            source.courier,
+            table.roles,
+            table.habits(study.fields),
+            suppliers,
+            id_columns,
+            folder,
         )
         parts = list(source.mapped(task))
         if sum(part.rows for part in parts) != table.rows:

@@ -121,7 +121,9 @@ def test_records_are_the_embedded_engines_even_where_the_whole_file_decides(
     frame, encoded, people, study
 ):
     assert frame.rdd.getNumPartitions() == FILES
-    assert "phone" in study.kinds and "phone" in open_table(people).habits.placeholders
+    assert (
+        "phone" in study.kinds and "phone" in open_table(people).habits(study.fields).placeholders
+    )
     input_rows(encoded, people, study)
     assert sorted(path.name for path in encoded.parent.iterdir()) == ["a.enc", "a.ids"]
 
