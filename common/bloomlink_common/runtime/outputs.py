@@ -1,20 +1,67 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over a file that the user would miss."""
 
-import itertools
+import glob
 import os
+import re
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from bloomlink_common.errors import BloomlinkError
 
+if sys.platform != "win32":
+    import fcntl
+
+_OPENING_BYTES = 1 << 16
+"""Enough for a CSV file's header and first row."""
+_DRAFT_TAG_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Output:
+    """A kind of file that a command writes."""
+
+    noun: str
+    """With its article, for messages."""
+    opening: bytes | None = None
+    """A regular expression that matches the start of every such file, and of no other. A kind
+    that cannot be made again, such as a secret, has none: only `force` replaces it."""
+
+    def check(self, *paths: Path, force: bool, inputs: Iterable[object] = ()) -> None:
+        """Refuse to write this kind to `paths` if a file would be lost. Call it before the work.
+
+        Not even `force` replaces one of the `inputs`, of which only the paths count.
+        """
+        sources = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+        for path in filter(Path.exists, paths):
+            _refuse_special(path)
+            if any(source.exists() and source.samefile(path) for source in sources):
+                raise BloomlinkError(f"Writing {path} would replace an input. Choose another name.")
+            if not force and not self.recognises(path):
+                other = f", and is not {self.noun}" if self.opening else ""
+                raise BloomlinkError(
+                    f"{path} already exists{other}. Choose another name, or pass --force."
+                )
+
+    def recognises(self, path: Path) -> bool:
+        """Whether the file is an earlier output of this kind, or empty, as `mktemp` leaves it."""
+        if self.opening is None:
+            return False
+        with path.open("rb") as file:
+            start = file.read(_OPENING_BYTES)
+        return not start or bool(re.match(self.opening, start))
+
 
 def refuse_existing(path: Path) -> None:
-    """Stop before replacing a file that could not be made again."""
-    if path.exists():
-        raise BloomlinkError(f"{path} already exists. Choose another name, or pass --force.")
+    Output("").check(path, force=False)
+
+
+def refuse_replacing(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    Output("").check(*outputs, force=True, inputs=inputs)
 
 
 @contextmanager
@@ -23,23 +70,45 @@ def written(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
     A private file has mode 0600 from its first byte.
     """
-    if path.is_dir():
-        raise BloomlinkError(f"{path} is a folder. Name a file to write.")
+    _refuse_special(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    _remove_abandoned_drafts(path)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(_DRAFT_TAG_BYTES)}.part")
     mode = 0o600 if private else 0o666
-    try:
+    with ExitStack() as held:
+        held.callback(draft.unlink, missing_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with suppress(OSError):  # a file system may have no locks
+                held.enter_context(in_use(draft))
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
-def refuse_replacing(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Stop before writing over one of a command's own inputs."""
-    for source, target in itertools.product(inputs, outputs):
-        if source.exists() and target.exists() and source.samefile(target):
-            raise BloomlinkError(f"Writing {target} would replace an input. Choose another --out.")
+@contextmanager
+def in_use(path: Path) -> Iterator[None]:
+    """Lock a file or folder until the block or the process ends. Raises OSError if it is locked.
+
+    Windows needs no lock, because it refuses to delete a file that is open.
+    """
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            descriptor = os.open(path, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    """Delete what a killed process left of its attempt to write `path`."""
+    tag = "[0-9a-f]" * 2 * _DRAFT_TAG_BYTES
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{tag}.part"):
+        with suppress(OSError), in_use(draft):
+            draft.unlink()
+
+
+def _refuse_special(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a device or a pipe"
+        raise BloomlinkError(f"{path} is {kind}. Name a file to write.")

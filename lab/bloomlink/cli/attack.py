@@ -1,16 +1,21 @@
 """`bloomlink attack`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_owner.cli import reading_options as reading
+from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_owner.cli.reading_options import read_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@option_groups(read=read_options)
 def attack(
     files: Annotated[list[Path], typer.Argument(help="Plaintext: one file for each party.")],
     study: Annotated[Path, typer.Option(help="The study to judge.")],
@@ -44,11 +49,8 @@ def attack(
         int | None, typer.Option(min=0, help="Repeat a run: fixes its secrets and known records.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Play a curious linker on your own or invented data, and count whom a study exposes."""
     from bloomlink import attacks
@@ -57,7 +59,6 @@ def attack(
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.reading import open_table
 
-    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     scenario = attacks.Scenario(
         read_truth(truth) if truth else None,
         open_table(register, read) if register else None,

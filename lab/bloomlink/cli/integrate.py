@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import limit_threads
-from bloomlink_linker.cli.link_options import Threads
-from bloomlink_owner.cli import reading_options as reading
+from bloomlink_common.runtime.commandline import Threads, option_groups
+from bloomlink_owner.cli.reading_options import read_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
@@ -41,6 +43,7 @@ Mer = Annotated[int | None, typer.Option(metavar="3|4", help="Use TPA, with l-me
 
 
 @app.command()
+@option_groups(read=read_options)
 def integrate(
     files: Files,
     out: Out,
@@ -72,14 +75,10 @@ def integrate(
     ] = None,
     mer: Mer = None,
     threads: Threads = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Link files that you may see in the clear, and write each row's cluster."""
-    limit_threads(threads)
     settings = Settings(
         distance,
         *_by_field(compare, weight),
@@ -94,11 +93,11 @@ def integrate(
     from bloomlink.integration.commands import integrate_to_folder
     from bloomlink.rehearsal.cluster_files import open_parties
 
-    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     print(integrate_to_folder(open_parties(files, read, out, truth), out, settings, truth, earlier))
 
 
 @app.command()
+@option_groups(read=read_options)
 def train(
     files: Files,
     truth: Annotated[Path, typer.Option(help="party,id,entity: the labels to learn from.")],
@@ -110,14 +109,10 @@ def train(
     mer: Mer = None,
     folds: Annotated[int, typer.Option(help="For the cross-validation.")] = 5,
     threads: Threads = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Find a threshold for `integrate --distance` from labelled files, and cross-validate it."""
-    limit_threads(threads)
     settings = Settings(
         distance, *_by_field(compare, weight), min_shared, proportional, mer=mer, threads=threads
     )
@@ -125,7 +120,6 @@ def train(
     from bloomlink_common.formats.parties import by_party
     from bloomlink_owner.reading import open_table
 
-    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     tables = {party: open_table(path, read) for party, path in by_party(files).items()}
     print(train_on_files(tables, truth, settings, folds))
 

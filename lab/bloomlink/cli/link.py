@@ -1,25 +1,28 @@
 """`bloomlink link`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.runtime.commandline import limit_threads
-from bloomlink_common.study.vocabulary import Hashing, Scheme
-from bloomlink_linker.cli import link_options as linking
-from bloomlink_linker.options import Method, Options, Search
-from bloomlink_owner.cli import reading_options as reading
-from bloomlink_owner.cli import study_options as choosing
+from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_linker.cli.link_options import link_options
+from bloomlink_linker.options import Options
+from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.study_options import study_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.drafting import Choices
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@option_groups(choices=study_options, options=link_options, read=read_options)
 def link(
     files: Annotated[list[Path], typer.Argument(help="One file for each party.")],
     out: Annotated[Path, typer.Option(help="The folder for the clusters and the report.")],
-    scheme: choosing.SchemeOption = Scheme.DIFFUSED,
     truth: Annotated[
         Path | None, typer.Option(help="party,id,entity: only to score the result.")
     ] = None,
@@ -29,35 +32,20 @@ def link(
         list[str] | None,
         typer.Option(metavar="PARTY", help="A party that holds each person once. Repeatable."),
     ] = None,
-    search: linking.SearchOption = Search.FOREST,
-    leaf_size: linking.LeafSize = None,
-    max_depth: linking.MaxDepth = None,
-    method: linking.MethodOption = Method.AVERAGE,
-    threshold: linking.Threshold = None,
-    threads: linking.Threads = None,
-    hashing: choosing.HashingOption = Hashing.INDEPENDENT,
-    bits: choosing.Bits = None,
-    hashes: choosing.Hashes = None,
-    sample: choosing.Sample = None,
-    xor: choosing.Xor = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    choices: "Choices",
+    options: Options,
+    read: "ReadOptions",
 ) -> None:
     """Rehearse the whole protocol on files that you hold, and write each row's cluster."""
-    limit_threads(threads)
     from bloomlink.rehearsal.cluster_files import open_parties
     from bloomlink.rehearsal.folder import link_to_folder
-    from bloomlink_owner.drafting import Choices
 
-    read = reading.read_options(id_column, mapping, encoding, date_order, sheet)
     message = link_to_folder(
-        open_parties(files, read, out, truth, threads),
+        open_parties(files, read, out, truth, options.threads),
         out,
-        Choices(scheme, hashing, bits, hashes, sample, xor),
-        Options(search, leaf_size, max_depth, method=method, threshold=threshold, threads=threads),
+        choices,
+        options,
         study=study,
         secret=secret,
         truth=truth,

@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.engines import Engine, check_engine
-from bloomlink_linker.cli import engine_options
-from bloomlink_linker.cli import link_options as linking
-from bloomlink_linker.options import Method, Options, Search
+from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_common.runtime.engines import Engine
+from bloomlink_linker.cli.link_options import link_and_engine_options
+from bloomlink_linker.options import Options
 
 app = typer.Typer()
 
 
 @app.command()
+@option_groups(options=link_and_engine_options)
 def link(
     files: Annotated[list[Path], typer.Argument(help="The parties' encoded files.")],
     out: Annotated[Path, typer.Option(help="The folder for each party's result and the report.")],
@@ -24,41 +25,22 @@ def link(
     clkhash: Annotated[
         bool, typer.Option("--clkhash", help="In place of --study: the files are clkhash's JSON.")
     ] = False,
-    search: linking.SearchOption = Search.FOREST,
-    leaf_size: linking.LeafSize = None,
-    max_depth: linking.MaxDepth = None,
-    method: linking.MethodOption = Method.AVERAGE,
-    threshold: linking.Threshold = None,
-    threads: linking.Threads = None,
-    engine: engine_options.EngineOption = Engine.EMBEDDED,
-    master: engine_options.Master = None,
-    partition_rows: engine_options.PartitionRows = None,
+    *,
+    options: Options,
 ) -> None:
     """Link encoded files with no network. Send each party its own result."""
     if clkhash == bool(study) or (study and files[0].suffix.lower() == ".json"):
         raise BloomlinkError(
             "Pass --study for the files of `owner encode`, or --clkhash alone for clkhash's JSON."
         )
-    if clkhash and engine is Engine.SPARK:
+    if clkhash and options.engine is Engine.SPARK:
         raise BloomlinkError("Spark links the files of `owner encode`. Leave out --engine.")
-    check_engine(engine, master)
 
     from bloomlink_common.formats.parties import by_party
     from bloomlink_common.study_file import load_study
     from bloomlink_linker.engines.embedded.clkhash_files import LACKS, link_clkhash_files
     from bloomlink_linker.engines.embedded.files import link_uploads
 
-    options = Options(
-        search,
-        leaf_size,
-        max_depth,
-        method=method,
-        threshold=threshold,
-        threads=threads,
-        engine=engine,
-        master=master,
-        partition_rows=partition_rows,
-    )
     if study:
         print(link_uploads(by_party(files), load_study(study), out, options).in_words())
     else:

@@ -1,15 +1,15 @@
 """`linker project`: commands that act on one project, through the state folder."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bloomlink_common.runtime.engines import check_engine
+from bloomlink_common.runtime.commandline import AsJson, Force, option_groups
 from bloomlink_common.runtime.outputs import written
-from bloomlink_linker.cli import engine_options, link_options
+from bloomlink_linker.cli.link_options import Threshold, link_and_engine_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options
 from bloomlink_linker.service import lifecycle, overview, runs, store, tokens
@@ -23,8 +23,6 @@ app.add_typer(project, name="project")
 Name = Annotated[str, typer.Argument(help="The project's name.")]
 OneParty = Annotated[str, typer.Option(help="The party's name.")]
 Invites = Annotated[Path, typer.Option(help="The folder for PARTY.invite.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace existing invites.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def _open(folder: Path) -> State:
@@ -36,7 +34,6 @@ def _open(folder: Path) -> State:
 
 def _given(context: typer.Context, options: Options) -> dict[str, Any]:
     """The linkage options that the command line names, which override the server's."""
-    check_engine(options.engine, options.master)
     sources = {field.name: context.get_parameter_source(field.name) for field in fields(options)}
     return {
         name: getattr(options, name)
@@ -46,6 +43,7 @@ def _given(context: typer.Context, options: Options) -> dict[str, Any]:
 
 
 @project.command()
+@option_groups(options=link_and_engine_options)
 def create(
     context: typer.Context,
     name: Name,
@@ -63,31 +61,13 @@ def create(
             "Runs are quicker, and differ slightly from a fresh one.",
         ),
     ] = False,
-    search: link_options.SearchOption = Options.search,
-    leaf_size: link_options.LeafSize = None,
-    max_depth: link_options.MaxDepth = None,
-    method: link_options.MethodOption = Options.method,
-    threshold: link_options.Threshold = None,
-    threads: link_options.Threads = None,
-    engine: engine_options.EngineOption = Options.engine,
-    master: engine_options.Master = None,
-    partition_rows: engine_options.PartitionRows = None,
+    *,
+    options: Options,
 ) -> None:
     """Make a project with a fixed roster, and write an invite for each party."""
     from bloomlink_common.study_file import load_study
 
-    options = Options(
-        search,
-        leaf_size,
-        max_depth,
-        method=method,
-        threshold=threshold,
-        threads=threads,
-        engine=engine,
-        master=master,
-        partition_rows=partition_rows,
-        approximate=approximate,
-    )
+    options = replace(options, approximate=approximate)
     plan = lifecycle.Plan(name, load_study(study), party, expires_in, _given(context, options))
     opened, endpoint = await_endpoint(state)
     lifecycle.create(opened, endpoint, plan, invites, force=force)
@@ -133,7 +113,7 @@ def report(
 def recut(
     name: Name,
     state: StateFolder,
-    threshold: link_options.Threshold = None,
+    threshold: Threshold = None,
 ) -> None:
     """Cut the clusters at another threshold, or at the first again. Every cluster gets a new ID."""
     run = runs.recut(_open(state), name, threshold)
@@ -141,28 +121,15 @@ def recut(
 
 
 @project.command()
+@option_groups(options=link_and_engine_options)
 def retry(
     context: typer.Context,
     name: Name,
     state: StateFolder,
-    search: link_options.SearchOption = Options.search,
-    method: link_options.MethodOption = Options.method,
-    threshold: link_options.Threshold = None,
-    threads: link_options.Threads = None,
-    engine: engine_options.EngineOption = Options.engine,
-    master: engine_options.Master = None,
-    partition_rows: engine_options.PartitionRows = None,
+    *,
+    options: Options,
 ) -> None:
     """Link a failed project again, from the uploads that it kept."""
-    options = Options(
-        search,
-        method=method,
-        threshold=threshold,
-        threads=threads,
-        engine=engine,
-        master=master,
-        partition_rows=partition_rows,
-    )
     lifecycle.retry(_open(state), name, _given(context, options))
     print(f"Project {name} will link again.")
 

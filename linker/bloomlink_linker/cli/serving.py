@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.runtime.engines import check_engine
+from bloomlink_common.runtime.commandline import option_groups
 from bloomlink_common.runtime.outputs import refuse_existing
-from bloomlink_linker.cli import engine_options, link_options
+from bloomlink_linker.cli.link_options import link_and_engine_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options
 from bloomlink_linker.service.settings import Quotas, Settings, Trust
@@ -16,6 +16,7 @@ app = typer.Typer()
 
 
 @app.command()
+@option_groups(options=link_and_engine_options)
 def serve(
     state: StateFolder,
     listen: Annotated[str, typer.Option(help="HOST:PORT. Port 0 picks one.")] = Settings.listen,
@@ -49,21 +50,13 @@ def serve(
     stall_seconds: Annotated[
         int, typer.Option(min=1, help="Drop a call whose client is silent for this long.")
     ] = Quotas.stall_seconds,
-    search: link_options.SearchOption = Options.search,
-    leaf_size: link_options.LeafSize = None,
-    max_depth: link_options.MaxDepth = None,
-    method: link_options.MethodOption = Options.method,
-    threshold: link_options.Threshold = None,
-    threads: link_options.Threads = None,
-    engine: engine_options.EngineOption = Options.engine,
-    master: engine_options.Master = None,
-    partition_rows: engine_options.PartitionRows = None,
+    *,
+    options: Options,
 ) -> None:
     """Run the linker until SIGTERM. Its linkage options are the defaults of every project."""
     from bloomlink_linker.service import server
     from bloomlink_linker.service.launch import READY
 
-    check_engine(engine, master)
     settings = Settings(
         listen,
         public_address,
@@ -71,17 +64,7 @@ def serve(
         jobs,
         Trust(certificate, key, trust_root, client_root, certificate_days),
         Quotas(max_rows, max_streams, max_call_rate, stall_seconds),
-        Options(
-            search,
-            leaf_size,
-            max_depth,
-            method=method,
-            threshold=threshold,
-            threads=threads,
-            engine=engine,
-            master=master,
-            partition_rows=partition_rows,
-        ),
+        options,
     )
     server.serve(state, settings, lambda endpoint: print(READY + endpoint.listen, flush=True))
 

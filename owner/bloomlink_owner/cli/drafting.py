@@ -1,13 +1,18 @@
 """`owner describe` and `owner init`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.study.vocabulary import Hashing, Scheme
-from bloomlink_owner.cli import reading_options as reading
-from bloomlink_owner.cli import study_options as choosing
+from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.study_options import study_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.drafting import Choices
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
@@ -15,14 +20,12 @@ File = Annotated[Path, typer.Argument(help="Your CSV, TSV, Excel or Parquet file
 
 
 @app.command()
+@option_groups(read=read_options)
 def describe(
     file: File,
     out: Annotated[Path, typer.Option(help="The profile to write.")],
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Write a profile for the study's drafter: kinds of field and coarse rates, no values."""
     from bloomlink_common.runtime.outputs import refuse_replacing
@@ -30,19 +33,19 @@ def describe(
     from bloomlink_owner.reading import open_table
 
     refuse_replacing([file], [out])
-    table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
+    table = open_table(file, read)
     drafting.save_profile(drafting.describe(table), out)
     print(f"Fields of {file}:\n{table.mapping(table.fields)}\nWrote {out}. Send it to the drafter.")
 
 
 @app.command()
+@option_groups(choices=study_options, read=read_options)
 def init(
     file: File,
     out: Annotated[Path, typer.Option(help="The study to write.")],
     profiles: Annotated[
         list[Path] | None, typer.Argument(help="The other parties' profiles.")
     ] = None,
-    scheme: choosing.SchemeOption = Scheme.DIFFUSED,
     expected_rows: Annotated[
         int | None,
         typer.Option(
@@ -54,17 +57,10 @@ def init(
     standing: Annotated[
         bool, typer.Option("--standing", help="Let parties add, correct and withdraw rows later.")
     ] = False,
-    hashing: choosing.HashingOption = Hashing.INDEPENDENT,
-    bits: choosing.Bits = None,
-    hashes: choosing.Hashes = None,
-    sample: choosing.Sample = None,
-    xor: choosing.Xor = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing study.")] = False,
+    *,
+    choices: "Choices",
+    read: "ReadOptions",
 ) -> None:
     """Draft the study from your file and the other parties' profiles."""
     from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
@@ -76,10 +72,10 @@ def init(
     if not force:
         refuse_existing(out)
     others = {str(path): drafting.load_profile(path) for path in profiles or ()}
-    table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
+    table = open_table(file, read)
     own = drafting.describe(table, whole_names=drafting.has_whole_names(others.values()))
     parties = {str(file): own, **others}
-    choices = drafting.Choices(scheme, hashing, bits, hashes, sample, xor, expected_rows, standing)
+    choices = replace(choices, expected_rows=expected_rows, standing=standing)
     study = drafting.study_from(list(parties.values()), choices)
     save_study(study, out)
     print(f"Fields:\n{table.mapping(study.fields)}\n{drafting.explain(study)}")

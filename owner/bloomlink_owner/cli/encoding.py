@@ -2,15 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.runtime.commandline import Threads, option_groups
 from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_common.runtime.outputs import refuse_replacing
-from bloomlink_owner.cli import reading_options as reading
+from bloomlink_owner.cli.reading_options import read_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
@@ -20,6 +23,7 @@ WithdrawMost = Annotated[
 
 
 @app.command()
+@option_groups(read=read_options)
 def encode(
     file: Annotated[
         Path,
@@ -42,34 +46,30 @@ def encode(
     ] = None,
     withdraw_most: WithdrawMost = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing row map.")] = False,
-    threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
+    threads: Threads = None,
     engine: Annotated[Engine, typer.Option(help="Encode here, or on Spark.")] = Engine.EMBEDDED,
     master: Annotated[
         str | None, typer.Option(help="Your own Spark master. Default: this machine.")
     ] = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
     clkhash_schema: Annotated[
         Path | None,
         typer.Option(help="In place of --study: write clkhash's JSON, with none of our checks."),
     ] = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Encode your file for the linker, and write its row map (.ids), which stays with you."""
-    limit_threads(threads)
     refuse_replacing(filter(None, (file, secret, study, clkhash_schema, previous)), [out])
     check_engine(engine, master)
     if clkhash_schema and engine is Engine.SPARK:
         raise BloomlinkError("Spark encodes for a --study, not a clkhash schema.")
     if clkhash_schema:
-        if study or no_duplicates or previous or id_column or mapping or date_order or sheet:
+        if study or no_duplicates or previous or read != type(read)(encoding=read.encoding):
             raise BloomlinkError(
                 "A clkhash schema says all there is to say about the columns. "
                 "Pass only --secret, --out and perhaps --encoding with --clkhash-schema."
             )
-        _encode_like_clkhash(file, clkhash_schema, secret, out, encoding)
+        _encode_like_clkhash(file, clkhash_schema, secret, out, read.encoding)
         return
     if not study:
         raise BloomlinkError("Name the study with --study. `owner init` drafts one.")
@@ -86,7 +86,7 @@ def encode(
     agreed, key = load_study(study), load_secret(secret)
     if is_exposed(secret):
         print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
-    options = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+    options = read
     choices: dict[str, Any] = {"no_duplicates": no_duplicates, "force": force, "previous": previous}
     choices["withdraw_most"] = withdraw_most
     heading = f"Fields and their columns in {file}:"

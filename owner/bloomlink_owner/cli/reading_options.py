@@ -1,5 +1,6 @@
-"""The options of every command that reads a table. Each defaults to None."""
+"""How every command that reads a table names it and says how to read it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,40 +10,32 @@ from bloomlink_common.errors import BloomlinkError
 if TYPE_CHECKING:
     from bloomlink_owner.reading import ReadOptions
 
-IdColumn = Annotated[
-    str | None,
-    typer.Option(
-        "--id-column", metavar="COLUMN", help="The row IDs. Default: `id`, or else the row number."
-    ),
-]
-Map = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="COLUMN=MEANING",
-        help="What a column holds, such as given, family, name, birth_date, text or ignore. "
-        "Repeat for each column.",
-    ),
-]
-Encoding = Annotated[
-    str | None,
-    typer.Option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
-]
-DateOrder = Annotated[
-    str | None,
-    typer.Option("--date-order", metavar="dmy|mdy|ymd", help="How to read 03/04/1985."),
-]
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-]
+TableFile = Annotated[Path, typer.Argument(help="Your table: CSV, TSV, Excel or Parquet.")]
 
 
 def read_options(
-    id_column: str | None = None,
-    mapping: list[str] | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
-    sheet: str | None = None,
+    id_column: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The row IDs. Default: `id`, or else the row number."),
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="COLUMN=MEANING",
+            help="What a column holds, such as given, family, name, birth_date, text or ignore. "
+            "Repeat for each column.",
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text encoding, such as cp1250.")
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 03/04/1985.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")
+    ] = None,
 ) -> "ReadOptions":
     from bloomlink_owner.reading import ReadOptions
 

@@ -1,12 +1,16 @@
 """`owner check` and `owner attach`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.cli import reading_options as reading
+from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_owner.cli.reading_options import read_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
@@ -14,6 +18,7 @@ File = Annotated[Path, typer.Argument(help="Your table: CSV, TSV, Excel or Parqu
 
 
 @app.command()
+@option_groups(read=read_options)
 def check(
     file: File,
     study: Annotated[
@@ -22,11 +27,8 @@ def check(
     show_values: Annotated[
         bool, typer.Option("--show-values", help="Print unreadable and over-frequent values.")
     ] = False,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Count gaps, unreadable and over-frequent values, and the rows too empty to link."""
     from bloomlink_common.study_file import load_study
@@ -35,12 +37,13 @@ def check(
     from bloomlink_owner.reading import open_table
 
     agreed = load_study(study) if study else None
-    table = open_table(file, reading.read_options(id_column, mapping, encoding, date_order, sheet))
+    table = open_table(file, read)
     print(f"Fields and their columns in {file}:\n{table.mapping((agreed or table).fields)}\n")
     print(check_report(faults.check(table, agreed), show_values=show_values))
 
 
 @app.command()
+@option_groups(read=read_options)
 def attach(
     file: File,
     clusters: Annotated[Path, typer.Argument(help="Its cluster IDs, from `owner fetch`.")],
@@ -50,16 +53,14 @@ def attach(
     out: Annotated[
         Path | None, typer.Option(help="The CSV to write. Default for a.csv: a.analyst.csv.")
     ] = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Write the analyst's file: cluster IDs and the kept columns, without names or row IDs."""
     from bloomlink_owner.reading import open_table
     from bloomlink_owner.results import analyst_file
 
-    table = open_table(file, reading.read_options(id_column, mapping, encoding, sheet=sheet))
+    table = open_table(file, read)
     out = out or file.with_suffix(".analyst.csv")
     if out.exists() and (out.samefile(file) or out.samefile(clusters)):
         raise BloomlinkError(f"{out} is one of the inputs. Choose another --out.")

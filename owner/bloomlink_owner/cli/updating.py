@@ -1,19 +1,23 @@
 """`owner update`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.runtime.commandline import Threads, option_groups
 from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
-from bloomlink_owner.cli import reading_options as reading
 from bloomlink_owner.cli.encoding import WithdrawMost
+from bloomlink_owner.cli.reading_options import read_options
+
+if TYPE_CHECKING:
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@option_groups(read=read_options)
 def update(
     ids: Annotated[Path, typer.Option(help="Your row map. It gains the new rows, and loses none.")],
     study: Annotated[Path, typer.Option(help="The project's study.")],
@@ -30,15 +34,11 @@ def update(
     ] = None,
     withdraw_most: WithdrawMost = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier change.")] = False,
-    threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
-    id_column: reading.IdColumn = None,
-    mapping: reading.Map = None,
-    encoding: reading.Encoding = None,
-    date_order: reading.DateOrder = None,
-    sheet: reading.Sheet = None,
+    threads: Threads = None,
+    *,
+    read: "ReadOptions",
 ) -> None:
     """Encode a change to a standing project: rows to add, to correct and to withdraw."""
-    limit_threads(threads)
     refuse_replacing(filter(None, (file, ids, study, secret, withdraw_list)), [out])
     if not force:
         refuse_existing(out)
@@ -51,7 +51,7 @@ def update(
     agreed, key, table = load_study(study), load_secret(secret), None
     gone = ids_to_withdraw(withdraw or [], withdraw_list)
     if file:
-        options = reading.read_options(id_column, mapping, encoding, date_order, sheet)
+        options = read
         table = open_table(file, options)
         print(f"Fields and their columns in {file}:", table.mapping(agreed.fields), sep="\n")
     done = encode_change(
