@@ -17,7 +17,8 @@ from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.row_ids import RowIds, all_ids
-from bloomlink_owner.secret.key_derivation import key_check
+from bloomlink_owner.schemes.saturation import unsaturated
+from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
 from bloomlink_owner.uploads.probe import probe_digest
 from bloomlink_owner.uploads.records import encoded_batches
@@ -40,7 +41,7 @@ class Encoded:
 def encode_file(
     table: Table,
     study: Study,
-    secret: bytes,
+    secret: Secret | bytes,
     out: Path,
     *,
     no_duplicates: bool = False,
@@ -55,6 +56,7 @@ def encode_file(
     withdrawn, and only with `withdraw_most` may they be the majority.
     """
     check_outputs(out, force=force)
+    secret = Secret(secret)
     batches = encoded_batches(table, study, secret, threads)
     return write_shuffled(
         table.row_ids(),
@@ -73,7 +75,7 @@ def write_shuffled(
     ids: RowIds,
     batches: Iterable[Words],
     study: Study,
-    secret: bytes,
+    secret: Secret,
     out: Path,
     *,
     no_duplicates: bool,
@@ -95,7 +97,7 @@ def write_shuffled(
         written(map_path(out), private=True) as row_map,
         shuffler(len(ids), study.width, out.parent, threads) as records,
     ):
-        for words in batches:
+        for words in unsaturated(study, batches):
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
         lineage, writer = header.revision.lineage, RowMapWriter(row_map, ids)
@@ -109,7 +111,7 @@ def write_shuffled(
 
 def header_of(
     study: Study,
-    secret: bytes,
+    secret: Secret,
     rows: int,
     revision: Revision | None,
     *,

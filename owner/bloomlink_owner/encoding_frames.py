@@ -9,6 +9,7 @@ from bitarray import bitarray
 from bloomlink_common.arrays import Words
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
+from bloomlink_owner.secret import Secret
 from bloomlink_owner.uploads.records import encode_in_memory
 
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ class EncodedFrame:
 def encode_frame(
     frame: "pl.DataFrame | pd.DataFrame",
     study: Study,
-    secret: bytes,
+    secret: Secret | bytes,
     options: ReadOptions | None = None,
 ) -> EncodedFrame:
     """Read, clean and encode a Polars or pandas frame, as `owner encode` does a file."""
     table = open_table(frame, options or ReadOptions())
-    return EncodedFrame(study, table.ids(), encode_in_memory([table], study, secret))
+    return EncodedFrame(study, table.ids(), encode_in_memory([table], study, Secret(secret)))

@@ -1,5 +1,7 @@
 """Rule 1: a random secret in a private file keys every bit, separately for each study."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_common.study_file import parse_study, study_text
 from bloomlink_owner.schemes import Encoder
-from bloomlink_owner.secret.key_derivation import Keys, key_check
+from bloomlink_owner.secret.key_derivation import Keys, Secret, key_check
 from bloomlink_owner.secret.secret_file import new_secret
 from tests.commands import fail, succeed
 from tests.owner.encoding.examples import SECRET, invent, ones, owner_files, study_of, variants
@@ -82,3 +84,13 @@ def test_the_key_check_tells_secrets_apart_and_is_no_key(monkeypatch):
     assert len(set(used)) > 10
     assert not {check, SECRET} & set(used)
     assert repr(SECRET) not in repr(Keys.of(study, SECRET))
+
+
+def test_an_encoder_holds_derived_keys_and_a_handle_gives_up_nothing():
+    study, handle = study_of("diffused"), Secret(SECRET)
+    assert SECRET not in pickle.dumps(Keys.of(study, handle))
+    assert Keys.of(study, handle) != Keys.of(study_of("clk"), handle)
+    assert repr(SECRET) not in repr(handle)
+    assert [name for name in dir(handle) if not name.startswith("_")] == ["keys", "load"]
+    with pytest.raises(TypeError, match="stays in its process"):
+        pickle.dumps(handle)

@@ -1,19 +1,37 @@
-"""Progress bars on long work. They are silent unless a command turns them on."""
+"""Progress bars and remarks on the work. They are silent unless a command turns them on."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _displays: list["Progress"] = []
+_in_command = Event()
+
+
+def say(text: str) -> None:
+    """Print a line for the user of a command. A Python call prints nothing."""
+    if _in_command.is_set():
+        print(text, flush=True)
+
+
+def warn(text: str) -> None:
+    """A command prints the warning, and a Python call raises it as a Python warning."""
+    if _in_command.is_set():
+        say(f"Warning: {text}")
+    else:
+        warnings.warn(text, stacklevel=3)
 
 
 @contextmanager
 def shown() -> Iterator[None]:
-    """Draw the bars of everything in the block on standard error, if that is a terminal."""
+    """Print remarks, and draw the block's bars on standard error if that is a terminal."""
+    _in_command.set()
     if not sys.stderr.isatty():
         yield
         return

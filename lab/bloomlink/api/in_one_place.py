@@ -26,7 +26,7 @@ from bloomlink_linker.options import Method, Options, Search
 from bloomlink_linker.report import render
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
-from bloomlink_owner.secret.secret_file import load_secret
+from bloomlink_owner.secret import Secret
 
 
 class Clusters(Mapping[str, Frame]):
@@ -110,7 +110,7 @@ def link(
         Choices(arguments.as_word(Scheme, scheme)),
         options,
         None if study is None else arguments.as_study(study),
-        None if secret is None else load_secret(Path(secret)),
+        None if secret is None else Secret.load(Path(secret)),
         frozenset([no_duplicates] if isinstance(no_duplicates, str) else no_duplicates),
     )
     for warning in (*done.cautions, *done.linkage.summary.warnings):

@@ -22,7 +22,7 @@ from bloomlink_owner.encoding import Encoded, encode_file
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.results.clusters_file import write_clusters
-from bloomlink_owner.secret import secret_file as secrets
+from bloomlink_owner.secret import Secret, write_new_secret
 from bloomlink_owner.uploads.row_map import read_row_map
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def draft(
 
 def new_secret(out: File, *, force: bool = False) -> Path:
     """Write a new secret. It is not returned, so that no notebook shows or saves it."""
-    secrets.save_secret(secrets.new_secret(), Path(out), force=force)
+    write_new_secret(Path(out), force=force)
     return Path(out)
 
 
@@ -88,7 +88,7 @@ def encode(
     return encode_file(
         open_table(data, read),
         arguments.as_study(study),
-        secrets.load_secret(Path(secret)),
+        Secret.load(Path(secret)),
         _output(data, out),
         no_duplicates=no_duplicates,
         force=force,

@@ -18,7 +18,7 @@ from bloomlink_owner.schemes import Encoder, field_filters
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
-from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret import Keys, Secret
 
 _SMOOTH_BITS = 2_048
 """Filters this long tell the similarity of two values with little noise from the hashing."""
@@ -38,7 +38,7 @@ class Shadow:
     study: Study
     values: pl.DataFrame
     """Cleaned: the register, and then the known records."""
-    secret: bytes
+    secret: Secret
 
     @cached_property
     def words(self) -> Words:

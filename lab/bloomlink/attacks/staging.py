@@ -23,7 +23,7 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.records.parties import Party, Records
 from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes import Encoder
-from bloomlink_owner.secret.secret_file import SECRET_BYTES
+from bloomlink_owner.secret import SECRET_BYTES, Secret
 
 _KNOWN = 1_000
 _NO_TRUTH = "With no truth, the rows that a linkage puts together are one person."
@@ -57,7 +57,7 @@ class Stage:
 def stage(study: Study, tables: Mapping[str, Table], scenario: Scenario) -> Stage:
     _check(study, [*tables.values(), *filter(None, [scenario.register])], len(tables))
     random = np.random.default_rng(scenario.seed)
-    encoder = Encoder(study, random.bytes(SECRET_BYTES), threads=None)
+    encoder = Encoder(study, Secret(random.bytes(SECRET_BYTES)), threads=None)
     frames = [table.cleaned(study.fields, study.names) for table in tables.values()]
     words, clusters = _linked(encoder, frames)
     census = _census(encoder, tables, frames, clusters, scenario)
@@ -74,7 +74,7 @@ def stage(study: Study, tables: Mapping[str, Table], scenario: Scenario) -> Stag
         study,
         words,
         clusters,
-        Shadow(study, held, random.bytes(SECRET_BYTES)),
+        Shadow(study, held, Secret(random.bytes(SECRET_BYTES))),
         len(census.register),
         Landmarks(known, np.arange(len(census.register), len(held))),
         np.flatnonzero(answers.weight[census.person]),

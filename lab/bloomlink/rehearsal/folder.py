@@ -23,7 +23,7 @@ from bloomlink_linker.report import REPORT_FILE, save_report
 from bloomlink_linker.summary import Curves, Summary, TrueScore
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
-from bloomlink_owner.secret.secret_file import load_secret
+from bloomlink_owner.secret import Secret
 
 
 def link_to_folder(
@@ -41,7 +41,7 @@ def link_to_folder(
     given = load_study(study) if study else None
     ids = dict(zip(tables, in_threads(Table.ids, tables.values(), options.threads), strict=True))
     entities = read_truth(truth).entities(ids) if truth else None
-    key = load_secret(secret) if secret else None
+    key = Secret.load(secret) if secret else None
     done = link_tables(tables, choices, options, given, key, no_duplicates)
     linkage = done.linkage
     summary = linkage.summary if entities is None else with_truth(linkage, entities)
@@ -67,7 +67,7 @@ def link_tables(
     choices: Choices,
     options: Options,
     study: Study | None,
-    secret: bytes | None,
+    secret: Secret | None,
     no_duplicates: frozenset[str],
 ) -> Rehearsal:
     """A timed rehearsal, unless the user's choices contradict each other."""

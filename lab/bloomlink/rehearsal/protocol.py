@@ -15,9 +15,10 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.records.parties import Party, Records
 from bloomlink_owner.drafting import Choices, Profile, cautions, describe, study_from
 from bloomlink_owner.reading import Table
+from bloomlink_owner.secret import Secret
 from bloomlink_owner.uploads.records import encode_in_memory
 
-REHEARSAL_SECRET = b"bloomlink rehearsal, not secret."
+REHEARSAL_SECRET = Secret(b"bloomlink rehearsal, not secret.")
 """Public, which is harmless because a rehearsal's filters are never written or sent."""
 REHEARSAL_STUDY_ID = "0" * 32
 
@@ -36,7 +37,7 @@ def rehearse(
     options: Options | None = None,
     *,
     study: Study | None = None,
-    secret: bytes | None = None,
+    secret: Secret | None = None,
     no_duplicates: frozenset[str] = frozenset(),
 ) -> Rehearsal:
     """Draft a study unless one is given, encode each party's table alone, and link."""
@@ -73,7 +74,7 @@ def rehearsal_study(
 
 
 def encode_tables(
-    tables: Mapping[str, Table], study: Study, secret: bytes, threads: int | None = None
+    tables: Mapping[str, Table], study: Study, secret: Secret, threads: int | None = None
 ) -> Records:
     """The records of every table, one table after another."""
     counts = [table.rows for table in tables.values()]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Threads, option_groups
 from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_linker.options import Method, Options, Search
@@ -59,4 +60,6 @@ def link_and_engine_options(
     ] = None,
 ) -> Options:
     check_engine(engine, master)
+    if partition_rows and engine is not Engine.SPARK:
+        raise BloomlinkError("--partition-rows does nothing without --engine spark. Leave it out.")
     return replace(options, engine=engine, master=master, partition_rows=partition_rows)

@@ -9,6 +9,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import option_groups
 from bloomlink_common.runtime.engines import Engine
 from bloomlink_linker.cli.link_options import link_and_engine_options
+from bloomlink_linker.linkage.idle_options import refuse_idle_options
 from bloomlink_linker.options import Options
 
 app = typer.Typer()
@@ -42,7 +43,8 @@ def link(
     from bloomlink_linker.engines.embedded.files import link_uploads
 
     if study:
-        print(link_uploads(by_party(files), load_study(study), out, options).in_words())
+        refuse_idle_options(options, agreed := load_study(study))
+        print(link_uploads(by_party(files), agreed, out, options).in_words())
     else:
         print(link_clkhash_files(files, out, options).summary.in_words(), LACKS, sep="\n")
     print(f"Wrote the results and report.html to {out}.")

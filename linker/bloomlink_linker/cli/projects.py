@@ -11,6 +11,7 @@ from bloomlink_common.runtime.commandline import AsJson, Force, option_groups
 from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.cli.link_options import Threshold, link_and_engine_options
 from bloomlink_linker.cli.state_option import StateFolder
+from bloomlink_linker.linkage.idle_options import refuse_idle_options
 from bloomlink_linker.options import Options
 from bloomlink_linker.service import lifecycle, overview, runs, store, tokens
 from bloomlink_linker.service.endpoint import await_endpoint
@@ -68,7 +69,8 @@ def create(
     from bloomlink_common.study_file import load_study
 
     options = replace(options, approximate=approximate)
-    plan = lifecycle.Plan(name, load_study(study), party, expires_in, _given(context, options))
+    refuse_idle_options(options, agreed := load_study(study))
+    plan = lifecycle.Plan(name, agreed, party, expires_in, _given(context, options))
     opened, endpoint = await_endpoint(state)
     lifecycle.create(opened, endpoint, plan, invites, force=force)
     print(f"Made project {name} at {endpoint.address}. Send each party its own invite, privately:")
@@ -130,7 +132,9 @@ def retry(
     options: Options,
 ) -> None:
     """Link a failed project again, from the uploads that it kept."""
-    lifecycle.retry(_open(state), name, _given(context, options))
+    opened = _open(state)
+    refuse_idle_options(options, store.study_of(opened, store.named(opened, name)))
+    lifecycle.retry(opened, name, _given(context, options))
     print(f"Project {name} will link again.")
 
 

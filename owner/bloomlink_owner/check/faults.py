@@ -15,6 +15,7 @@ from bloomlink_owner.reading.fields import Cleaner, Habits
 from bloomlink_owner.reading.placeholders import MANY_PEOPLE
 from bloomlink_owner.reading.survey import add_counts, count_rows
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.secret import Secret
 
 LISTED = 5
 """How many rows or values a report names, of each fault."""
@@ -99,7 +100,7 @@ def check(table: Table, study: Study | None) -> Check:
     fields = [FieldCheck(each.name, each.kind, table.supplier(each)) for each in wanted]
     habits = table.habits(wanted)
     # Which segments a record has does not depend on the secret.
-    encoder = Encoder(study, bytes(32), threads=None) if study else None
+    encoder = Encoder(study, Secret(bytes(32)), threads=None) if study else None
     too_empty, before = Fault(), 0
     with progress.bar("Checking", table.rows) as advance:
         for chunk in table.source.chunks():

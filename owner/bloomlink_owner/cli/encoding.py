@@ -1,5 +1,6 @@
 """`owner encode` and `owner export`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -81,10 +82,10 @@ def encode(
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.encoding import encode_file
     from bloomlink_owner.reading import open_table
-    from bloomlink_owner.secret.secret_file import is_exposed, load_secret
+    from bloomlink_owner.secret import Secret
 
-    agreed, key = load_study(study), load_secret(secret)
-    if is_exposed(secret):
+    agreed, key = load_study(study), Secret.load(secret)
+    if os.name == "posix" and secret.stat().st_mode & 0o044:
         print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
     options = read
     choices: dict[str, Any] = {"no_duplicates": no_duplicates, "force": force, "previous": previous}
@@ -132,5 +133,5 @@ def _encode_like_clkhash(
 ) -> None:
     from bloomlink_owner.clkhash import LACKS, encode_like_clkhash
 
-    done = encode_like_clkhash(file, schema, secret, out, encoding)
-    print(f"Wrote {done.rows:,} filters to {out}.", *done.notes, LACKS, sep="\n")
+    rows = encode_like_clkhash(file, schema, secret, out, encoding)
+    print(f"Wrote {rows:,} filters to {out}.", LACKS, sep="\n")

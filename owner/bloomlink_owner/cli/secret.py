@@ -5,9 +5,6 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing, written
-from bloomlink_owner.secret.secret_file import new_secret, save_secret
-
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(commands, name="secret", help="Make the secret, and pass it to the other owners.")
@@ -20,7 +17,9 @@ SecretOut = Annotated[Path, typer.Option(help="The secret file to write.")]
 @commands.command()
 def new(out: SecretOut, force: Force = False) -> None:
     """Make a secret. One owner does this, once for each study."""
-    save_secret(new_secret(), out, force=force)
+    from bloomlink_owner.secret import write_new_secret
+
+    write_new_secret(out, force=force)
     print(f"Wrote {out}. Every owner needs it, and the linker must never have it.")
     print("To pass it on, see `owner secret seal --help`.")
 
@@ -60,14 +59,9 @@ def seal(
     """Seal the secret to other owners' public keys, and sign it."""
     from bloomlink_owner.secret import sealed_secret
 
-    refuse_replacing([secret, key, *to], [out])
-    if not force:
-        refuse_existing(out)
-    sealed = sealed_secret.seal(secret, key, to, fingerprint)
-    with written(out) as file:
-        file.write(sealed.content())
+    sender = sealed_secret.seal(secret, key, to, fingerprint, out, force=force)
     print(f"Wrote {out}. Anyone may carry it, the linker included.")
-    print(f"Read your fingerprint to each recipient: {sealed.sender.fingerprint}")
+    print(f"Read your fingerprint to each recipient: {sender.fingerprint}")
 
 
 @commands.command("open")
@@ -81,6 +75,5 @@ def open_sealed(
     """Check who sealed a secret, and open it."""
     from bloomlink_owner.secret.sealed_secret import unseal
 
-    refuse_replacing([sealed, key], [out])
-    save_secret(unseal(sealed, key, fingerprint), out, force=force)
+    unseal(sealed, key, fingerprint, out, force=force)
     print(f"The sender's signature is good. Wrote {out}.")

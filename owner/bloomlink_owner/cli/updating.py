@@ -45,10 +45,10 @@ def update(
 
     from bloomlink_common.study_file import load_study
     from bloomlink_owner.reading import open_table
-    from bloomlink_owner.secret.secret_file import load_secret
+    from bloomlink_owner.secret import Secret
     from bloomlink_owner.uploads.update import encode_change, ids_to_withdraw
 
-    agreed, key, table = load_study(study), load_secret(secret), None
+    agreed, key, table = load_study(study), Secret.load(secret), None
     gone = ids_to_withdraw(withdraw or [], withdraw_list)
     if file:
         options = read

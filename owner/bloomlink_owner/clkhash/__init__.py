@@ -4,6 +4,6 @@ This is the one exception to the rules on keys, checks and shuffling. clkhash it
 installed beside Bloomlink, because it needs a release of cryptography that has no HPKE.
 """
 
-from bloomlink_owner.clkhash.encoding import LACKS, Encoded, encode_like_clkhash
+from bloomlink_owner.clkhash.encoding import LACKS, encode_like_clkhash
 
-__all__ = ["LACKS", "Encoded", "encode_like_clkhash"]
+__all__ = ["LACKS", "encode_like_clkhash"]

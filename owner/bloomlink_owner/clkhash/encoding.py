@@ -3,17 +3,13 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
-from bloomlink_owner.clkhash.export import write_clks
+from bloomlink_owner.clkhash.export import CLKS_FILE, write_clks
 from bloomlink_owner.clkhash.filters import cell_encoders, folded
 from bloomlink_owner.clkhash.schema import Schema, load_schema
-from bloomlink_owner.secret.secret_file import read_secret_file
 
 LACKS = (
     "These are plain CLKs for offline exchange, without Bloomlink's checks: nothing tells whether "
@@ -22,41 +18,25 @@ LACKS = (
 )
 
 
-@dataclass(frozen=True)
-class Encoded:
-    rows: int
-    notes: tuple[str, ...]
-
-
 def encode_like_clkhash(
-    source: Path, schema_file: Path, secret_file: Path, out: Path, encoding: str | None = None
-) -> Encoded:
+    source: Path,
+    schema_file: Path,
+    secret_file: Path,
+    out: Path,
+    encoding: str | None = None,
+    *,
+    force: bool = False,
+) -> int:
+    """Write clkhash's JSON, and count the filters."""
+    CLKS_FILE.check(out, force=force, inputs=[source, schema_file, secret_file])
     schema = load_schema(schema_file)
-    secret, trimmed = _read_secret(secret_file)
-    rows = write_clks(out, _filters(source, encoding or "utf-8-sig", schema, secret))
-    notes = []
-    if trimmed:
-        notes.append(f"The line ending that closes {secret_file} is not part of the secret.")
     if schema.clk_config.unread_folds:
-        notes.append("xorFolds had no effect, as in clkhash, which reads only xor_folds.")
-    return Encoded(rows, tuple(notes))
+        progress.say("xorFolds had no effect, as in clkhash, which reads only xor_folds.")
+    return write_clks(out, _filters(source, encoding or "utf-8-sig", schema, secret_file))
 
 
-def _read_secret(path: Path) -> tuple[bytes, bool]:
-    """The file's bytes, less the line ending if they are text, and whether there was one."""
-    content = secret = read_secret_file(path, limits.MAX_KEY_FILE_BYTES + 1)
-    with suppress(UnicodeDecodeError):
-        secret = re.sub(r"\r?\n\Z", "", content.decode()).encode()
-    if not secret or len(content) > limits.MAX_KEY_FILE_BYTES:
-        raise BloomlinkError(
-            f"{path} must hold the secret that you gave clkhash, and nothing else: "
-            f"from 1 to {limits.MAX_KEY_FILE_BYTES:,} bytes."
-        )
-    return secret, secret != content
-
-
-def _filters(source: Path, encoding: str, schema: Schema, secret: bytes) -> Iterator[bytes]:
-    encoders = cell_encoders(schema, secret).items()
+def _filters(source: Path, encoding: str, schema: Schema, secret_file: Path) -> Iterator[bytes]:
+    encoders = cell_encoders(schema, secret_file).items()
     number = 0
     with progress.bar(f"Encoding {source.name}"):
         for number, cells in enumerate(_rows(source, encoding, schema), 1):

@@ -9,7 +9,9 @@ import numpy as np
 from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import written
+from bloomlink_common.runtime.outputs import Output, written
+
+CLKS_FILE = Output("a JSON file of filters", rb'\{"clks": \[')
 
 
 def joined(words: Words, segment_bits: Sequence[int]) -> Bytes:

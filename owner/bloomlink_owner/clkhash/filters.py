@@ -5,13 +5,12 @@ import hmac
 import struct
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from pathlib import Path
 
 from bloomlink_common import limits
 from bloomlink_owner.clkhash.formats import Format, TextFormat
 from bloomlink_owner.clkhash.schema import Hash, Hashing, Schema, Settings
+from bloomlink_owner.secret import clkhash_keys
 
 _CACHED_BITS = 1 << 29
 """The size of all the filters remembered for cells, and again for tokens."""
@@ -20,14 +19,14 @@ KeyPair = tuple[bytes, bytes]
 CellEncoder = Callable[[str], int]
 
 
-def cell_encoders(schema: Schema, secret: bytes) -> dict[int, CellEncoder]:
+def cell_encoders(schema: Schema, secret_file: Path) -> dict[int, CellEncoder]:
     """For each column that is not ignored, a function from a cell to the bits that it sets."""
     bits = schema.clk_config.unfolded_bits
     remembered = _CACHED_BITS // (max(bits, 1024) * len(schema.features))
     return {
         column: _cell_encoder(feature.format, feature.hashing, keys, bits, remembered)
         for column, (feature, keys) in enumerate(
-            zip(schema.features, _key_pairs(schema, secret), strict=True)
+            zip(schema.features, _key_pairs(schema, secret_file), strict=True)
         )
         if feature.format and feature.hashing and not feature.ignored
     }
@@ -41,10 +40,10 @@ def folded(bloom: int, settings: Settings) -> bytes:
     return (bloom << -settings.bits % 8).to_bytes(-(-settings.bits // 8))
 
 
-def _key_pairs(schema: Schema, secret: bytes) -> list[KeyPair]:
+def _key_pairs(schema: Schema, secret_file: Path) -> list[KeyPair]:
     kdf, size = schema.clk_config.kdf, schema.clk_config.kdf.key_size
-    algorithm = hashes.SHA256() if kdf.hash == "SHA256" else hashes.SHA512()
-    stream = HKDF(algorithm, 2 * size * len(schema.features), kdf.salt, kdf.info).derive(secret)
+    length = 2 * size * len(schema.features)
+    stream = clkhash_keys(secret_file, kdf.hash, length, kdf.salt, kdf.info)
     return list(struct.iter_unpack(f"{size}s{size}s", stream))
 
 

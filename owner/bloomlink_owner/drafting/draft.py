@@ -9,7 +9,7 @@ import pydantic
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Anchor, Field, Filter, Names, Study
-from bloomlink_common.study.vocabulary import Kind, Scheme, split_feature
+from bloomlink_common.study.vocabulary import Hashing, Kind, Scheme, split_feature
 from bloomlink_common.study_file import first_fault
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
@@ -56,6 +56,17 @@ def _check(choices: Choices) -> None:
         raise BloomlinkError("--sample belongs to --scheme rlb. Leave it out, or choose rlb.")
     if choices.xor is not None and choices.scheme is not Scheme.DIFFUSED:
         raise BloomlinkError("--xor belongs to --scheme diffused. Leave it out.")
+    shape = {"--bits": choices.bits, "--hashes": choices.hashes}
+    for option, value in {**shape, "--sample": choices.sample, "--xor": choices.xor}.items():
+        if value is not None and value <= 0:
+            raise BloomlinkError(f"{option} takes a number above 0. Leave it out for the default.")
+    shape["--hashing"] = choices.hashing is not Hashing.INDEPENDENT
+    idle = [option for option, value in shape.items() if value]
+    if idle and choices.scheme is Scheme.DIFFUSED and not choices.xor:
+        raise BloomlinkError(
+            f"{idle[0]} shapes a Bloom filter of the study, and the default scheme has none. "
+            "Leave it out, or add --xor, or choose --scheme clk, rlb or abf."
+        )
 
 
 def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:

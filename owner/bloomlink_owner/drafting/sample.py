@@ -16,12 +16,13 @@ from bloomlink_common.study.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, 
 from bloomlink_owner.cleaning.forms import in_form
 from bloomlink_owner.drafting.estimate_u import chance_equal, codes, levels_of, neighbours
 from bloomlink_owner.schemes import field_filters
+from bloomlink_owner.secret import Secret
 
 _WITNESS_CHANCE = 1 / 40
 """A field on which strangers agree less often than this shows that two rows are related."""
 _LONGEST_CHAIN = 10
 _NEAR_CHANCE = 2**-7
-_MEASURING_KEY = bytes(32)
+_MEASURING_KEY = Secret(bytes(32))
 """The filters made under it are compared here and dropped, so it need not be secret."""
 
 

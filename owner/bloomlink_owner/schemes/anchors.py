@@ -19,13 +19,13 @@ from bloomlink_owner.schemes.locks import Ingredients, Lock
 from bloomlink_owner.schemes.prf import block_cipher, digests
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import Pieces, tokenise
-from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret import Keys, Secret
 
 _CACHED_ROWS = 2048
 """So many records stay in the processor's cache while every anchor writes to them."""
 
 
-def field_filters(study: Study | int, secret: bytes, field: Field, values: pl.Series) -> Words:
+def field_filters(study: Study | int, secret: Secret, field: Field, values: pl.Series) -> Words:
     """Each value's filter before any anchor locks it, or zeros if it is missing.
 
     The shape is (rows, words). A drafter that has no study yet passes a length in bits.
@@ -33,7 +33,7 @@ def field_filters(study: Study | int, secret: bytes, field: Field, values: pl.Se
     if isinstance(study, Study):
         keys, bits = Keys.of(study, secret), study.locked_bits
     else:
-        keys, bits = Keys(secret, b""), study
+        keys, bits = secret.keys(b""), study
     bloom = _field_bloom(keys, field.name, bits)
     out = np.zeros((len(values), bloom.words), np.uint64)
     bloom.fill({field.name: tokenise(Text.of(values), field.kind)}, out, 0)

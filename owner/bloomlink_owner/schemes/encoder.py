@@ -13,7 +13,7 @@ from bloomlink_owner.schemes.anchors import Anchors
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
-from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret import Keys, Secret
 
 _BLOCK_ROWS = 1 << 16
 _BLOCK_WORDS = 1 << 21
@@ -25,7 +25,7 @@ _BLOCKS_AT_ONCE = 4
 class Encoder:
     """A record's words depend on its own values alone, never on its frame or the threads."""
 
-    def __init__(self, study: Study, secret: bytes, threads: int | None = 1) -> None:
+    def __init__(self, study: Study, secret: Secret, threads: int | None = 1) -> None:
         keys = Keys.of(study, secret)
         self.study = study
         self._threads = thread_count(threads)

@@ -12,7 +12,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.schemes.bloom import Bloom, Source
 from bloomlink_owner.schemes.hashing import Hasher
 from bloomlink_owner.schemes.prf import permutation
-from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret import Keys
 
 NEEDED_SHARE = 0.1
 """A diffused filter is absent when a field with this share of its weight, or more, is missing."""

@@ -20,12 +20,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import refuse_existing, written
-from bloomlink_owner.secret.secret_file import load_secret
+from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_owner.secret.secret_file import SECRET_FILE, load_secret, save_secret
 
 _SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 _CONTEXT = b"bloomlink sealed secret 1"
 _DIGITS = 30
+_KEY_FILE = Output("a key")
+_SEALED_FILE = Output("a sealed secret")
 
 Key = Annotated[bytes, Field(min_length=32, max_length=32, repr=False)]
 Envelope = Annotated[bytes, Field(min_length=80, max_length=80)]
@@ -94,9 +96,7 @@ def new_key_pair(path: Path, *, force: bool = False) -> tuple[Path, PublicKey]:
     public_path = path.parent / f"{path.stem}.public"
     if public_path == path:
         raise BloomlinkError("The private key's name must not end in .public. Choose another name.")
-    if not force:
-        refuse_existing(path)
-        refuse_existing(public_path)
+    _KEY_FILE.check(path, public_path, force=force)
     key = PrivateKey(sealing=secrets.token_bytes(32), signing=secrets.token_bytes(32))
     with written(public_path) as public, written(path, private=True) as private:
         public.write(key.public.content())
@@ -104,8 +104,20 @@ def new_key_pair(path: Path, *, force: bool = False) -> tuple[Path, PublicKey]:
     return public_path, key.public
 
 
-def seal(secret: Path, key: Path, to: Sequence[Path], fingerprints: Sequence[str]) -> SealedSecret:
-    """The secret for the owners of the public keys `to`, who gave these fingerprints."""
+def seal(
+    secret: Path,
+    key: Path,
+    to: Sequence[Path],
+    fingerprints: Sequence[str],
+    out: Path,
+    *,
+    force: bool = False,
+) -> PublicKey:
+    """Seal the secret to the public keys `to`, which must have these fingerprints.
+
+    Returns the sender's own public key.
+    """
+    _SEALED_FILE.check(out, force=force, inputs=[secret, key, *to])
     if len(to) > limits.MAX_PARTIES:
         raise BloomlinkError(f"A secret can be sealed to at most {limits.MAX_PARTIES} keys.")
     content, private = load_secret(secret), PrivateKey.load(key)
@@ -121,11 +133,15 @@ def seal(secret: Path, key: Path, to: Sequence[Path], fingerprints: Sequence[str
         envelopes.append(_SUITE.encrypt(content, public, _context(private.public)))
     signer = Ed25519PrivateKey.from_private_bytes(private.signing)
     signature = signer.sign(_context(private.public) + b"".join(envelopes))
-    return SealedSecret(sender=private.public, envelopes=tuple(envelopes), signature=signature)
+    sealed = SealedSecret(sender=private.public, envelopes=tuple(envelopes), signature=signature)
+    with written(out) as file:
+        file.write(sealed.content())
+    return private.public
 
 
-def unseal(path: Path, key: Path, fingerprint: str) -> bytes:
-    """The secret in a sealed file, if the owner of this fingerprint sealed it to this key."""
+def unseal(path: Path, key: Path, fingerprint: str, out: Path, *, force: bool = False) -> None:
+    """Write the secret in a sealed file, if the owner of this fingerprint sealed it to this key."""
+    SECRET_FILE.check(out, force=force, inputs=[path, key])
     sealed, private = SealedSecret.load(path), PrivateKey.load(key)
     if not sealed.sender.matches(fingerprint):
         raise BloomlinkError(
@@ -143,7 +159,7 @@ def unseal(path: Path, key: Path, fingerprint: str) -> bytes:
     opener = X25519PrivateKey.from_private_bytes(private.sealing)
     for envelope in sealed.envelopes:
         with suppress(InvalidTag):
-            return _SUITE.decrypt(envelope, opener, context)
+            return save_secret(_SUITE.decrypt(envelope, opener, context), out, force=force)
     raise BloomlinkError(
         f"{path} was not sealed to {key}. Send your public key to the sender, who must seal again."
     )

@@ -1,14 +1,14 @@
 """The owners' secret: 32 random bytes in a file that only its owner can read."""
 
-import os
 import secrets
 import string
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_common.runtime.outputs import Output, written
 
 SECRET_BYTES = 32
+SECRET_FILE = Output("a secret")
 
 
 def new_secret() -> bytes:
@@ -16,10 +16,13 @@ def new_secret() -> bytes:
 
 
 def save_secret(secret: bytes, path: Path, *, force: bool = False) -> None:
-    if not force:
-        refuse_existing(path)
+    SECRET_FILE.check(path, force=force)
     with written(path, private=True) as file:
         file.write(secret)
+
+
+def write_new_secret(path: Path, *, force: bool = False) -> None:
+    save_secret(new_secret(), path, force=force)
 
 
 def read_secret_file(path: Path, most: int) -> bytes:
@@ -41,8 +44,3 @@ def load_secret(path: Path) -> bytes:
             "Use an exact copy of the file that `owner secret new` wrote."
         )
     return secret
-
-
-def is_exposed(path: Path) -> bool:
-    """Whether the file's mode lets other users read it. Windows has no such mode."""
-    return os.name == "posix" and bool(path.stat().st_mode & 0o044)

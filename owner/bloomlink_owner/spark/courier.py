@@ -14,8 +14,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.spark.sharing import require_shared
-from bloomlink_owner.secret.key_derivation import Keys
-from bloomlink_owner.secret.secret_file import load_secret
+from bloomlink_owner.secret import Secret
 
 _NONCE_BYTES = 12
 
@@ -25,9 +24,9 @@ class Courier:
     secret_file: Path
     salt: bytes = field(default_factory=lambda: secrets.token_bytes(32))
 
-    def secret(self) -> bytes:
+    def secret(self) -> Secret:
         require_shared(self.secret_file)
-        return load_secret(self.secret_file)
+        return Secret.load(self.secret_file)
 
     def seal(self, value: object) -> bytes:
         from pyspark import cloudpickle
@@ -46,4 +45,4 @@ class Courier:
         return pickle.loads(content)
 
     def _cipher(self) -> AESGCM:
-        return AESGCM(Keys(self.secret(), self.salt).derive("spark courier"))
+        return AESGCM(self.secret().keys(self.salt).derive("spark courier"))

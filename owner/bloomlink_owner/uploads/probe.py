@@ -9,7 +9,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.roles import kind_of
 from bloomlink_owner.schemes import Encoder
-from bloomlink_owner.secret.key_derivation import Keys
+from bloomlink_owner.secret import Keys, Secret
 
 _CELLS = {
     Kind.GIVEN: ("Dr. BILL", "Łukasz", "伟", "Maria José"),
@@ -32,7 +32,7 @@ _CELLS = {
 """Invented people. Changing a cell changes every probe digest, and so the encoding version."""
 
 
-def probe_digest(study: Study, secret: bytes) -> bytes:
+def probe_digest(study: Study, secret: Secret) -> bytes:
     """The keyed digest of the test records, after the same code that reads an owner's rows."""
     names = dict.fromkeys(("given", "middle", "family", *sorted(study.kinds)))
     cells = {name: _CELLS[kind] for name in names if (kind := kind_of(name))}

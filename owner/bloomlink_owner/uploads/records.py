@@ -12,13 +12,15 @@ from bloomlink_common.runtime.kernels import ahead, thread_count
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.schemes.saturation import unsaturated
+from bloomlink_owner.secret import Secret
 
 _CHUNKS_AT_ONCE = 2
 """Polars has threads of its own, and each chunk in hand takes memory."""
 
 
 def encoded_batches(
-    table: Table, study: Study, secret: bytes, threads: int | None = None, out: Words | None = None
+    table: Table, study: Study, secret: Secret, threads: int | None = None, out: Words | None = None
 ) -> Iterator[Words]:
     """The batches are parts of `out`, if that is given: zeros (rows, study.width)."""
     each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
@@ -27,14 +29,15 @@ def encoded_batches(
 
 
 def encode_in_memory(
-    tables: Iterable[Table], study: Study, secret: bytes, threads: int | None = None
+    tables: Iterable[Table], study: Study, secret: Secret, threads: int | None = None
 ) -> Words:
     """The records (rows, study.width) of one table after another."""
     tables = list(tables)
     words = np.zeros((sum(table.rows for table in tables), study.width), np.uint64)
     start = 0
     for table in tables:
-        for batch in encoded_batches(table, study, secret, threads, words[start:]):
+        batches = encoded_batches(table, study, secret, threads, words[start:])
+        for batch in unsaturated(study, batches):
             start += len(batch)
         table.source.forget()
     return words

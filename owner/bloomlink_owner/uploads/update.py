@@ -15,6 +15,7 @@ from bloomlink_common.runtime.outputs import written
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import header_of, refuse_map_name
 from bloomlink_owner.reading import Table
+from bloomlink_owner.secret import Secret
 from bloomlink_owner.uploads import revisions
 from bloomlink_owner.uploads.records import encoded_batches
 from bloomlink_owner.uploads.row_map import RowMap, count_rows, extend_row_map, read_row_map
@@ -32,7 +33,7 @@ def encode_change(
     table: Table | None,
     withdraw: pl.Series,
     study: Study,
-    secret: bytes,
+    secret: Secret,
     row_map: Path,
     out: Path,
     *,

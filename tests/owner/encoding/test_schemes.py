@@ -10,6 +10,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Anchor, Filter
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.schemes import Encoder, field_filters
+from bloomlink_owner.secret import Secret
 from tests.owner.encoding.examples import FIELDS, PERSON, SECRET, frame_of, ones, study_of, variants
 
 SWAPPED = {"given": PERSON["family"], "family": PERSON["given"]}
@@ -18,7 +19,7 @@ STRANGER = {"given": "peter", "family": "schultz", "birth_date": "20031128", "st
 
 def distances(name, *values):
     """From the first value to each other: about 0 for equal values and 1 for unrelated ones."""
-    filters = field_filters(8192, SECRET, FIELDS[name], pl.Series(values))
+    filters = field_filters(8192, Secret(SECRET), FIELDS[name], pl.Series(values))
     return ones(filters[1:] ^ filters[0]) / 4096
 
 
@@ -58,7 +59,7 @@ def test_swapping_day_and_month_costs_what_a_wrong_digit_does():
 def test_every_date_has_its_own_filter():
     days = np.arange("1999-01-01", "2001-01-01", dtype="datetime64[D]").astype(str)
     filters = field_filters(
-        128, SECRET, FIELDS["birth_date"], pl.Series(np.char.replace(days, "-", ""))
+        128, Secret(SECRET), FIELDS["birth_date"], pl.Series(np.char.replace(days, "-", ""))
     )
     assert len(np.unique(filters, axis=0)) == len(days)
 
@@ -85,7 +86,8 @@ def test_codes_are_positional_and_words_are_not():
 
 
 def test_different_initials_are_about_half_the_length_apart():
-    filters = field_filters(128, SECRET, FIELDS["middle"], pl.Series(list(string.ascii_lowercase)))
+    letters = pl.Series(list(string.ascii_lowercase))
+    filters = field_filters(128, Secret(SECRET), FIELDS["middle"], letters)
     apart = ones(filters[:, None] ^ filters)[np.triu_indices(26, 1)]
     assert 40 < apart.min() < apart.max() < 88
 

@@ -26,12 +26,15 @@ def prints(tmp_path, monkeypatch):
 
 def sealed_for_b(folder, prints, sender="a", secret="secret.key"):
     keys = folder / f"{sender}.private", [folder / "b.public"]
-    return json.loads(sealed_secret.seal(folder / secret, *keys, [prints["b"]]).content())
+    sealed_secret.seal(folder / secret, *keys, [prints["b"]], folder / "for-b", force=True)
+    return json.loads((folder / "for-b").read_text())
 
 
 def opened(folder, sealed, key, fingerprint):
     (folder / "sealed").write_text(json.dumps(sealed))
-    return sealed_secret.unseal(folder / "sealed", folder / f"{key}.private", fingerprint)
+    out = folder / "opened.key"
+    sealed_secret.unseal(folder / "sealed", folder / f"{key}.private", fingerprint, out, force=True)
+    return load_secret(out)
 
 
 def test_a_new_secret_replaces_an_old_one_only_when_forced(tmp_path):
