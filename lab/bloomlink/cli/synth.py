@@ -18,12 +18,26 @@ def synth(
     parties: Annotated[
         int | None, typer.Option(min=1, help="[default: 2, or one for each --rows]")
     ] = None,
+    shape: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A kind of project, such as plain, minority, year_only, admissions or newborns. "
+            "Repeat it to combine shapes. docs/lab.md lists them all.",
+        ),
+    ] = None,
+    people: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="With --shape, in place of --rows: the population that parties draw from."
+        ),
+    ] = None,
     country: Literal["us", "br"] = "us",
     overlap: Annotated[
         float | None,
         typer.Option(
             help="Of any two parties, the share of the smaller's people that both hold. "
-            "[default: 1/3, or 0 with --households apart or split]"
+            "[default: 1/3; the shape's own with --shape; 0 with --households apart or split]"
         ),
     ] = None,
     duplicates: Annotated[
@@ -58,12 +72,12 @@ def synth(
     force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
 ) -> None:
     """Invent parties' files, with households, errors and the truth."""
-    from bloomlink.synth import Country, Households, Recipe
+    from bloomlink.synth import Country, Households, Recipe, party_sizes
     from bloomlink.synth.population import write_population
-    from bloomlink.synth.recipe import party_sizes
 
+    shapes = tuple(shape or ())
     recipe = Recipe(
-        rows=party_sizes(rows, parties),
+        rows=party_sizes(rows, parties, people, shapes),
         country=Country(country),
         overlap=overlap,
         duplicates=duplicates,
@@ -73,6 +87,7 @@ def synth(
         register=register or 0,
         names=names,
         seed=seed,
+        shapes=shapes,
     )
     for path in write_population(recipe, out, register=register is not None, force=force):
         typer.echo(f"Wrote {path}")

@@ -6,18 +6,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from bloomlink.evaluation.blocking import Blocking
 from bloomlink.evaluation.clusters import ClusterTypes, cluster_types
 from bloomlink.evaluation.curves import Curve, merge_curve
-from bloomlink.evaluation.pairs import Confusion, confusion, pairs_among, share
+from bloomlink.evaluation.pairs import Confusion, confusion, numbered, pairs_among, share
+from bloomlink.evaluation.person_links import PersonLinks, person_links
 from bloomlink.evaluation.results import Result, read_result
 from bloomlink.evaluation.truth import Truth, read_truth
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import refuse_replacing, written
 
 _TYPES = ("I", "II", "III", "IV")
+_PEOPLE = "Links between people across parties"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Measures:
     """Whether the curve's thresholds are negated distances."""
     blocking: Blocking | None
     pairs_compared: int | None
+    people: PersonLinks | None
+    """Links between people across parties. One party has none."""
+    groups: dict[str, PersonLinks]
+    """The same, for each group that the truth marks."""
 
     def by_section(self) -> dict[str, dict[str, Any]]:
         """Only the sections that the result allows."""
@@ -42,15 +49,23 @@ class Measures:
                 "completeness": clusters.completeness,
                 **{f"type_{n}": part for n, part in zip(_TYPES, clusters.shares, strict=True)},
             },
+            "people": self.people.figures() if self.people else {},
+            "groups": {name: links.figures() for name, links in self.groups.items()},
             "best_cut": self._best_cut(),
             "search": self._search(),
         }
         return {name: section for name, section in sections.items() if section}
 
     def in_words(self) -> str:
+        titled: dict[str, dict[str, Any]] = {}
+        for key, section in self.by_section().items():
+            if key == "groups":
+                titled |= {f"{_PEOPLE}, group {name}": own for name, own in section.items()}
+            else:
+                titled[_PEOPLE if key == "people" else key.replace("_", " ").capitalize()] = section
         lines = []
-        for title, section in self.by_section().items():
-            lines.append(title.replace("_", " ").capitalize())
+        for title, section in titled.items():
+            lines.append(title)
             for name, value in section.items():
                 label = {"f1": "F1", "roc_area": "area under ROC"}.get(name, name.replace("_", " "))
                 lines.append(f"  {label:<20}{_shown(name, value):>18}")
@@ -108,7 +123,11 @@ def _shown(name: str, value: float | None) -> str:
 
 
 def measure(result: Result, truth: Truth) -> Measures:
-    entities = truth.entities(result.ids)
+    labels = pl.concat(truth.labels(party, own) for party, own in result.ids.items())
+    entities = numbered(labels)
+    party = np.repeat(np.arange(len(result.ids)), [len(own) for own in result.ids.values()])
+    across = len(result.ids) > 1
+    groups = truth.groups(labels) if across else {}
     tree = result.dendrogram
     return Measures(
         len(entities),
@@ -118,6 +137,8 @@ def measure(result: Result, truth: Truth) -> Measures:
         result.distances,
         result.compared.judged(entities) if result.compared else None,
         result.pairs_compared,
+        person_links(result.labels, entities, party) if across else None,
+        {name: person_links(result.labels, entities, party, own) for name, own in groups.items()},
     )
 
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from bloomlink.synth import Country, Recipe, synthesise
 from bloomlink.synth.changes import sometimes
-from bloomlink.synth.errors import orrico_error
-from bloomlink.synth.stock import load_stock
+from bloomlink.synth.error_rates import orrico_error
+from bloomlink.synth.name_tables import load_name_tables
 from bloomlink_common.arrays import Integers
 from bloomlink_owner.drafting import Profile, describe
 from bloomlink_owner.reading import Table, open_table
@@ -40,7 +40,7 @@ def files(indexed: int, target: int, errors: float, names: Path | None) -> Files
         .register.drop("id")
         .rename(dict(zip(recipe.headers.values(), _FIELDS, strict=True)))
     )
-    error = sometimes(errors, orrico_error(load_stock(Country.BR, names)))
+    error = sometimes(errors, orrico_error(load_name_tables(Country.BR, names)))
     dirty = error(clean.head(indexed), np.random.default_rng(0))
     tables = [open_table(frame.rename(recipe.headers)) for frame in (dirty, clean.tail(target))]
     partner = np.arange(people - target, people)

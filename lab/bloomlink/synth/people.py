@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from bloomlink.synth.addresses import ADDRESS, addresses, phones
 from bloomlink.synth.frequencies import Frequencies, digits
-from bloomlink.synth.homes import ADDRESS, addresses, phones
-from bloomlink.synth.kin import Kin, Role
+from bloomlink.synth.households import Demography, Role
+from bloomlink.synth.name_tables import NameTables
 from bloomlink.synth.recipe import DATE_FORMATS, Country
-from bloomlink.synth.stock import Stock
 from bloomlink_common.arrays import Flags, Indexes
 
 _DOMAINS = Frequencies.ranked(["example.com", "example.org", "example.net", "mail.example"])
@@ -29,8 +29,8 @@ def _joined(*words: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class People:
-    kin: Kin
-    stock: Stock
+    demography: Demography
+    tables: NameTables
     seed: int
 
     def column(self, field: str) -> pl.Series:
@@ -39,21 +39,25 @@ class People:
 
     @cached_property
     def given(self) -> pl.Series:
-        names = self._given_names("given", self.kin.male, self.kin.born)
-        return _either(self.kin.role == Role.JUNIOR, names.gather(self.kin.first), names)
+        names = self._given_names("given", self.demography.male, self.demography.born)
+        return _either(
+            self.demography.role == Role.JUNIOR, names.gather(self.demography.first), names
+        )
 
     @cached_property
     def middle(self) -> pl.Series:
-        names = self._given_names("middle", self.kin.male, self.kin.born)
+        names = self._given_names("middle", self.demography.male, self.demography.born)
         names = _either(self._chance("has middle", 0.8 if self._us else 0.35), names, None)
-        return _either(self.kin.role == Role.JUNIOR, names.gather(self.kin.first), names)
+        return _either(
+            self.demography.role == Role.JUNIOR, names.gather(self.demography.first), names
+        )
 
     @cached_property
     def family(self) -> pl.Series:
         names = self._family_names("family")
-        shared = names.gather(self.kin.first)
+        shared = names.gather(self.demography.first)
         if self._us:
-            own = self._chance("own family", 0.11) & (self.kin.role != Role.JUNIOR)
+            own = self._chance("own family", 0.11) & (self.demography.role != Role.JUNIOR)
             return _either(own, names, shared)
         return self._two_surnames("family", self._mothers_family, shared)
 
@@ -63,33 +67,41 @@ class People:
 
     @property
     def mother(self) -> pl.Series:
-        female = np.zeros_like(self.kin.male)
-        born = self.kin.born[self.kin.first] - _GENERATION
+        female = np.zeros_like(self.demography.male)
+        born = self.demography.born[self.demography.first] - _GENERATION
         given = self._given_names("mother", female, born)
         if self._us:
             names = _joined(given, self._family_names("maiden"))
             # The children share the name drawn for the household's last member.
-            last = np.searchsorted(self.kin.household, self.kin.household, "right") - 1
-            return _either(self.kin.role >= Role.CHILD, names.gather(last), names)
+            last = (
+                np.searchsorted(self.demography.household, self.demography.household, "right") - 1
+            )
+            return _either(self.demography.role >= Role.CHILD, names.gather(last), names)
         second = self._given_names("mother's middle", female, born)
         second = _either(self._chance("mother has middle", 0.35), second, None)
         family = self._two_surnames("mother", self._family_names("maiden"), self._mothers_family)
-        return _joined(given, second, family).gather(self.kin.first)
+        return _joined(given, second, family).gather(self.demography.first)
 
     @property
     def birth_date(self) -> pl.Series:
-        start = self.kin.born.min()
-        days = pl.Series(np.arange(start, self.kin.born.max() + 1, dtype=np.int32)).cast(pl.Date)
-        return days.dt.to_string(DATE_FORMATS[self.stock.country]).gather(self.kin.born - start)
+        start = self.demography.born.min()
+        days = pl.Series(np.arange(start, self.demography.born.max() + 1, dtype=np.int32)).cast(
+            pl.Date
+        )
+        return days.dt.to_string(DATE_FORMATS[self.tables.country]).gather(
+            self.demography.born - start
+        )
 
     @property
     def sex(self) -> pl.Series:
-        return pl.Series(["F", "M"]).gather(self.kin.male.astype(np.uint32))
+        return pl.Series(["F", "M"]).gather(self.demography.male.astype(np.uint32))
 
     @property
     def phone(self) -> pl.Series:
-        numbers = phones(self.stock.country, self._count, self._random("phone"))
-        return _either(self._chance("own phone", 0.6), numbers, numbers.gather(self.kin.first))
+        numbers = phones(self.tables.country, self._count, self._random("phone"))
+        return _either(
+            self._chance("own phone", 0.6), numbers, numbers.gather(self.demography.first)
+        )
 
     @property
     def email(self) -> pl.Series:
@@ -97,7 +109,7 @@ class People:
         front = _either(random.random(self._count) < 0.5, self.given + ".", self.given.str.head(1))
         local = (front + self.family.str.extract(r"(\S+)$")).str.to_lowercase()
         own = local + digits(self._count, 2, random) + "@" + _DOMAINS.names(self._count, random)
-        return _either(random.random(self._count) < 0.9, own, own.gather(self.kin.first))
+        return _either(random.random(self._count) < 0.9, own, own.gather(self.demography.first))
 
     @property
     def identifier(self) -> pl.Series:
@@ -111,20 +123,22 @@ class People:
 
     @cached_property
     def _addresses(self) -> pl.DataFrame:
-        homes = addresses(self.stock, int(self.kin.household[-1]) + 1, self._random("address"))
-        return homes[self.kin.household]
+        homes = addresses(
+            self.tables, int(self.demography.household[-1]) + 1, self._random("address")
+        )
+        return homes[self.demography.household]
 
     @cached_property
     def _mothers_family(self) -> pl.Series:
-        return self._family_names("mother's family").gather(self.kin.first)
+        return self._family_names("mother's family").gather(self.demography.first)
 
     @property
     def _us(self) -> bool:
-        return self.stock.country == Country.US
+        return self.tables.country == Country.US
 
     @property
     def _count(self) -> int:
-        return len(self.kin.role)
+        return len(self.demography.role)
 
     def _random(self, purpose: str) -> Generator:
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
@@ -133,26 +147,27 @@ class People:
         return self._random(purpose).random(self._count) < share
 
     def _family_names(self, purpose: str) -> pl.Series:
-        return self.stock.family.names(self._count, self._random(purpose))
+        return self.tables.family.names(self._count, self._random(purpose))
 
     def _two_surnames(self, purpose: str, mothers: pl.Series, fathers: pl.Series) -> pl.Series:
         joined = _either(self._chance(f"{purpose} particle", 0.3), mothers + " DE", mothers)
         return _joined(joined, fathers)
 
     def _given_names(self, purpose: str, male: Flags, born: Indexes) -> pl.Series:
-        """Names in fashion for each sex, in the decade nearest to the birth."""
-        random = self._random(purpose)
-        year = 1970 + born // 365
-        places, names = [], []
-        for sex, bearers in (("F", np.flatnonzero(~male)), ("M", np.flatnonzero(male))):
-            tables = self.stock.given.filter(sex=sex).sort("decade", maintain_order=True)
-            decades = tables["decade"].unique(maintain_order=True).to_numpy()
-            era = np.searchsorted(decades[1:], year[bearers], "right")
-            for number, table in enumerate(tables.partition_by("decade")):
-                places.append(bearers[era == number])
-                names.append(
-                    Frequencies(table.select("name", "count")).names(len(places[-1]), random)
-                )
-        order = np.empty(self._count, np.uint32)
-        order[np.concatenate(places)] = np.arange(self._count)
-        return pl.concat(names, rechunk=True).gather(order)
+        return given_names(self.tables, male, born, self._random(purpose))
+
+
+def given_names(tables: NameTables, male: Flags, born: Indexes, random: Generator) -> pl.Series:
+    """Names by their frequency for each sex, in the decade nearest to each day of birth."""
+    year = 1970 + born // 365
+    places, names = [], []
+    for sex, bearers in (("F", np.flatnonzero(~male)), ("M", np.flatnonzero(male))):
+        counts = tables.given.filter(sex=sex).sort("decade", maintain_order=True)
+        decades = counts["decade"].unique(maintain_order=True).to_numpy()
+        era = np.searchsorted(decades[1:], year[bearers], "right")
+        for number, table in enumerate(counts.partition_by("decade")):
+            places.append(bearers[era == number])
+            names.append(Frequencies(table.select("name", "count")).names(len(places[-1]), random))
+    order = np.empty(len(male), np.uint32)
+    order[np.concatenate(places)] = np.arange(len(male))
+    return pl.concat(names, rechunk=True).gather(order)

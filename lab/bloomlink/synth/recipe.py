@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
@@ -66,10 +67,24 @@ _DUPLICATES = {Country.US: 0.05, Country.BR: 0.0}
 _ROWS = 10_000
 
 
+class _Coverage(NamedTuple):
+    shares: tuple[float, ...]
+    """The share of a population that each party holds."""
+    overlap: float
+    """The overlap that follows when parties draw their people independently."""
+
+
+_USUAL_COVERAGE = _Coverage((0.6, 0.6), 0.6)
+_OWN_COVERAGE = {
+    "admissions": _Coverage((0.4, 0.55, 0.3), 0.52),
+    "newborns": _Coverage((0.85, 0.95), 0.95),
+}
+
+
 @dataclass(frozen=True)
 class Recipe:
     rows: tuple[int, ...] = (_ROWS, _ROWS)
-    """Each party's rows."""
+    """Each party's rows, before a shape adds any."""
     country: Country = Country.US
     overlap: float | None = None
     """Of any two parties, the share of the smaller's people that both hold."""
@@ -84,6 +99,8 @@ class Recipe:
     names: Path | None = None
     """A folder of frequency tables to use before Faker's."""
     seed: int = 0
+    shapes: tuple[str, ...] = ()
+    """Names from `bloomlink.synth.SHAPES`, in any order."""
 
     def __post_init__(self) -> None:
         most = limits.MAX_INVENTED_ROWS
@@ -102,15 +119,27 @@ class Recipe:
             self.fields is None or (bool(self.fields) and set(self.fields) <= set(offered)),
             f"Choose fields for {self.country} from: {', '.join(offered)}.",
         )
+        _require(
+            len(_OWN_COVERAGE.keys() & set(self.shapes)) < 2,
+            f"Choose only one of the shapes {' and '.join(_OWN_COVERAGE)}.",
+        )
+        _require(
+            not self.shapes or (self.country == Country.US and "name" not in self.headers),
+            "A shape needs the country us, and the fields given and family in place of name.",
+        )
 
     @property
     def overlap_share(self) -> float:
-        usual = 1 / 3 if self.households == Households.MIXED else 0.0
-        return usual if self.overlap is None else self.overlap
+        if self.overlap is not None:
+            return self.overlap
+        if self.households != Households.MIXED:
+            return 0.0
+        return _coverage(self.shapes).overlap if self.shapes else 1 / 3
 
     @property
     def duplicate_share(self) -> float:
-        return _DUPLICATES[self.country] if self.duplicates is None else self.duplicates
+        usual = 0.0 if self.shapes else _DUPLICATES[self.country]
+        return usual if self.duplicates is None else self.duplicates
 
     @property
     def headers(self) -> dict[str, str]:
@@ -123,14 +152,26 @@ class Recipe:
         return names[: len(self.rows)]
 
 
-def party_sizes(rows: list[int] | None, parties: int | None) -> tuple[int, ...]:
-    """Each party's rows, from one size for all or one for each."""
-    sizes = tuple(rows or [_ROWS])
-    if len(sizes) == 1:
-        _require_parties(parties or 2)
-        return sizes * (parties or 2)
-    _require(parties in (None, len(sizes)), "Give --rows once, or once for each party.")
-    return sizes
+def party_sizes(
+    rows: list[int] | None = None,
+    parties: int | None = None,
+    people: int | None = None,
+    shapes: tuple[str, ...] = (),
+) -> tuple[int, ...]:
+    """Each party's rows: one size for all, one for each, or each one's share of a population."""
+    shares = _coverage(shapes).shares
+    if rows and len(rows) > 1 and people is None:
+        _require(parties in (None, len(rows)), "Give --rows once, or once for each party.")
+        return tuple(rows)
+    _require_parties(count := parties or len(shares))
+    if people is None:
+        return tuple(rows or [_ROWS]) * count
+    _require(bool(shapes) and not rows, "Give --people with a --shape, and without --rows.")
+    return tuple(max(1, round(people * shares[min(n, len(shares) - 1)])) for n in range(count))
+
+
+def _coverage(shapes: tuple[str, ...]) -> _Coverage:
+    return next((_OWN_COVERAGE[name] for name in shapes if name in _OWN_COVERAGE), _USUAL_COVERAGE)
 
 
 def _require_parties(count: int) -> None:

@@ -28,7 +28,7 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True)
-class Kin:
+class Demography:
     """One entry for each person. A household's members are consecutive."""
 
     household: Indexes
@@ -52,7 +52,7 @@ def household_starts(
     return starts
 
 
-def invent_kin(country: Country, starts: Flags, random: Generator) -> Kin:
+def draw_demography(country: Country, starts: Flags, random: Generator) -> Demography:
     """A US household is a couple and their children; a Brazilian one is a mother's children."""
     count = len(starts)
     household = np.cumsum(starts, dtype=np.int32) - 1
@@ -74,7 +74,7 @@ def invent_kin(country: Country, starts: Flags, random: Generator) -> Kin:
     role[twin] = Role.TWIN
     son = child & ~twin & male & male[first] & (role[first] == Role.HEAD)
     role[son & (random.random(count) < _JUNIORS)] = Role.JUNIOR
-    return Kin(household, first, role, male, born)
+    return Demography(household, first, role, male, born)
 
 
 def _us_birthdays(role: Bytes, first: Indexes, random: Generator) -> Indexes:

@@ -11,7 +11,7 @@ from bloomlink_common.arrays import Integers
 
 
 @dataclass(frozen=True)
-class Deal:
+class Membership:
     members: list[Integers]
     """Each party's people, as numbers below `people`."""
     people: int
@@ -19,7 +19,7 @@ class Deal:
     """People who must begin a household."""
 
 
-def deal(recipe: Recipe, random: Generator) -> Deal:
+def draw_membership(recipe: Recipe, random: Generator) -> Membership:
     sizes = [max(1, round(rows * (1 - recipe.duplicate_share))) for rows in recipe.rows]
     groups = _groups(sizes, recipe.overlap_share)
     counts = np.array([count for _, count in groups])
@@ -35,7 +35,9 @@ def deal(recipe: Recipe, random: Generator) -> Deal:
         np.concatenate([run for run, (held, _) in zip(runs, groups, strict=True) if party in held])
         for party in range(len(sizes))
     ]
-    return Deal(members, len(person), ends if recipe.households == Households.APART else ends[-1:])
+    return Membership(
+        members, len(person), ends if recipe.households == Households.APART else ends[-1:]
+    )
 
 
 def _groups(sizes: list[int], overlap: float) -> list[tuple[tuple[int, ...], int]]:
@@ -49,11 +51,13 @@ def _groups(sizes: list[int], overlap: float) -> list[tuple[tuple[int, ...], int
         ((one, other), int(by_twos * min(sizes[one], sizes[other])))
         for one, other in combinations(parties, 2)
     ]
-    dealt = 0
+    assigned = 0
     for size in sorted(set(sizes)):
         common = int((overlap - by_twos) * size)
-        groups.append((tuple(party for party in parties if sizes[party] >= size), common - dealt))
-        dealt = common
+        groups.append(
+            (tuple(party for party in parties if sizes[party] >= size), common - assigned)
+        )
+        assigned = common
     for party in parties:
         groups.append(((party,), sizes[party] - sum(n for held, n in groups if party in held)))
     return [group for group in groups if group[1]]

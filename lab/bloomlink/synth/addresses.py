@@ -5,22 +5,22 @@ import polars as pl
 from numpy.random import Generator
 
 from bloomlink.synth.frequencies import Frequencies, digits
+from bloomlink.synth.name_tables import NameTables
 from bloomlink.synth.recipe import Country
-from bloomlink.synth.stock import Stock
 
 ADDRESS = ("street", "postcode", "city", "region", "municipality")
 _US_WAYS = Frequencies.ranked(["St", "Ave", "Rd", "Dr", "Ln", "Ct"], flatness=1e3)
 _BR_WAYS = Frequencies.ranked(["RUA", "AVENIDA", "TRAVESSA", "ESTRADA"])
 
 
-def addresses(stock: Stock, count: int, random: Generator) -> pl.DataFrame:
-    places = stock.places.rows(count, random)
+def addresses(tables: NameTables, count: int, random: Generator) -> pl.DataFrame:
+    places = tables.places.rows(count, random)
     number = pl.lit(pl.Series((10 ** random.uniform(0.5, 4, count)).astype(np.int32)))
-    name = pl.lit(stock.family.names(count, random))
-    if stock.country == Country.US:
+    name = pl.lit(tables.family.names(count, random))
+    if tables.country == Country.US:
         way = pl.lit(_US_WAYS.names(count, random))
         return places.with_columns(street=pl.concat_str(number, name, way, separator=" "))
-    way, other = (pl.lit(table.names(count, random)) for table in (_BR_WAYS, stock.family))
+    way, other = (pl.lit(table.names(count, random)) for table in (_BR_WAYS, tables.family))
     return places.with_columns(
         street=pl.format("{} {} {}, {}", way, other, name, number),
         postcode=pl.col("municipality").str.head(5) + "-" + pl.lit(digits(count, 3, random)),

@@ -42,7 +42,7 @@ _PLACE_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Stock:
+class NameTables:
     country: Country
     given: pl.DataFrame
     """The columns name, sex, decade and count."""
@@ -51,7 +51,7 @@ class Stock:
     """The columns city and region, and postcode or municipality."""
 
 
-def load_stock(country: Country, folder: Path | None = None) -> Stock:
+def load_name_tables(country: Country, folder: Path | None = None) -> NameTables:
     """Faker stands in for each table that the folder lacks."""
     found = {} if folder is None else _read_tables(country, folder)
     given = found["given"] if "given" in found else _faker_given(country)
@@ -67,7 +67,7 @@ def load_stock(country: Country, folder: Path | None = None) -> Stock:
             text.to_titlecase() if country == Country.US else text.to_uppercase()
         )
 
-    return Stock(
+    return NameTables(
         country,
         cased(given, "name"),
         Frequencies(cased(family, "name")),
@@ -76,15 +76,15 @@ def load_stock(country: Country, folder: Path | None = None) -> Stock:
 
 
 def _read_tables(country: Country, folder: Path) -> dict[str, pl.DataFrame]:
-    tables = {
+    found = {
         use: _read_table(folder / name, columns)
         for use, (name, columns) in _TABLES[country].items()
         if (folder / name).exists()
     }
-    if not tables:
+    if not found:
         wanted = ", ".join(name for name, _ in _TABLES[country].values())
         raise BloomlinkError(f"{folder} holds none of {wanted}. Name a folder that holds one.")
-    return tables
+    return found
 
 
 def _read_table(path: Path, columns: tuple[str, ...]) -> pl.DataFrame:
