@@ -31,6 +31,8 @@ class Route:
     proxy: str | None = None
     certificate: Path | None = None
     key: Path | None = None
+    retry_for: float | None = None
+    """Seconds to keep trying an unreachable linker."""
 
 
 def open_channel(

@@ -1,7 +1,9 @@
 """A table becomes an encoded file for the linker, and a row map that stays at home."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +11,16 @@ import numpy as np
 
 from bloomlink_common.arrays import Integers, Words
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.encoded_file import Batch, UploadHeader, new_header, write_encoded
+from bloomlink_common.formats.encoded_file import (
+    Batch,
+    UploadHeader,
+    new_header,
+    open_encoded,
+    write_encoded,
+)
 from bloomlink_common.formats.frames import UPLOAD
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner.reading import Table
@@ -24,6 +32,11 @@ from bloomlink_owner.uploads.probe import probe_digest
 from bloomlink_owner.uploads.records import encoded_batches
 from bloomlink_owner.uploads.row_map import RowMap, RowMapWriter, map_path, read_row_map, set_aside
 from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
+
+_ENCODED_FILE = Output("an encoded file", re.escape(UPLOAD.signature))
+CHANGE_FILE = Output("a change")
+"""An earlier one may not have been submitted yet."""
+_ROW_MAP = Output("a row map")
 
 
 @dataclass(frozen=True)
@@ -133,16 +146,18 @@ def refuse_map_name(out: Path) -> None:
         raise BloomlinkError(f"{out} is the row map's name. Name the encoded file {out.stem}.enc.")
 
 
-def check_outputs(out: Path, *, force: bool) -> None:
-    """Refuse to replace a row map, or any other file but an encoded one, unless forced."""
+def check_outputs(out: Path, *, force: bool, inputs: Sequence[object] = ()) -> None:
     refuse_map_name(out)
-    if force:
-        return
-    refuse_existing(map_path(out))
-    if out.is_file():
-        with out.open("rb") as file:
-            if file.read(len(UPLOAD.signature)) != UPLOAD.signature:
-                refuse_existing(out)
+    _ENCODED_FILE.check(out, force=force, inputs=inputs)
+    if out.exists() and _is_change(out):
+        CHANGE_FILE.check(out, force=force)
+    _ROW_MAP.check(map_path(out), force=force, inputs=inputs)
+
+
+def _is_change(path: Path) -> bool:
+    with suppress(BloomlinkError), open_encoded(path) as upload:
+        return upload.header.revision.partial
+    return False
 
 
 def _uploaded(

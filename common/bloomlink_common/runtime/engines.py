@@ -14,9 +14,11 @@ class Engine(StrEnum):
     SPARK = "spark"
 
 
-def check_engine(engine: Engine, master: str | None) -> None:
+def check_engine(engine: str, master: str | None) -> None:
     """Refuse a choice that cannot work on this machine."""
-    if engine is Engine.EMBEDDED:
+    if engine not in list(Engine):
+        raise BloomlinkError(f"The engine is one of: {', '.join(Engine)}.")
+    if engine == Engine.EMBEDDED:
         if master:
             raise BloomlinkError("--master names a Spark cluster. Pass --engine spark too.")
     elif lacking := spark_lacks():

@@ -31,15 +31,16 @@ class Output:
     """A regular expression that matches the start of every such file, and of no other. A kind
     that cannot be made again, such as a secret, has none: only `force` replaces it."""
 
-    def check(self, *paths: Path, force: bool, inputs: Iterable[object] = ()) -> None:
+    def check(self, *paths: object, force: bool, inputs: Iterable[object] = ()) -> None:
         """Refuse to write this kind to `paths` if a file would be lost. Call it before the work.
 
-        Not even `force` replaces one of the `inputs`, of which only the paths count.
+        Not even `force` replaces one of the `inputs`. What is not a path, such as None or a frame,
+        is passed over.
         """
-        sources = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
-        for path in filter(Path.exists, paths):
+        sources = _existing(inputs)
+        for path in _existing(paths):
             _refuse_special(path)
-            if any(source.exists() and source.samefile(path) for source in sources):
+            if any(map(path.samefile, sources)):
                 raise BloomlinkError(f"Writing {path} would replace an input. Choose another name.")
             if not force and not self.recognises(path):
                 other = f", and is not {self.noun}" if self.opening else ""
@@ -54,10 +55,6 @@ class Output:
         with path.open("rb") as file:
             start = file.read(_OPENING_BYTES)
         return not start or bool(re.match(self.opening, start))
-
-
-def refuse_existing(path: Path) -> None:
-    Output("").check(path, force=False)
 
 
 def refuse_replacing(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
@@ -106,6 +103,11 @@ def _remove_abandoned_drafts(path: Path) -> None:
     for draft in path.parent.glob(f".{glob.escape(path.name)}.{tag}.part"):
         with suppress(OSError), in_use(draft):
             draft.unlink()
+
+
+def _existing(given: Iterable[object]) -> list[Path]:
+    paths = (Path(each) for each in given if isinstance(each, str | os.PathLike))
+    return [path for path in paths if path.exists()]
 
 
 def _refuse_special(path: Path) -> None:

@@ -4,11 +4,12 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from bloomlink.api import arguments
-from bloomlink.api.arguments import Data, File, Frame, Parties, Reading
+from bloomlink.api.arguments import Parties, Reading
 from bloomlink.evaluation import Truth
 from bloomlink.evaluation.measures import Measures, measure
 from bloomlink.evaluation.pairs import numbered
@@ -27,6 +28,7 @@ from bloomlink_linker.report import render
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
 from bloomlink_owner.secret import Secret
+from bloomlink_owner.steps.arguments import Data, File, Frame, as_settings, as_study, clusters_like
 
 
 class Clusters(Mapping[str, Frame]):
@@ -36,7 +38,7 @@ class Clusters(Mapping[str, Frame]):
         self._given, self._tables, self._labels = given, tables, labels
         self._ids = {name: table.ids() for name, table in tables.items()}
         self._frames = {
-            name: arguments.clusters_like(given[name], tables[name], frame)
+            name: clusters_like(given[name], tables[name], frame)
             for name, frame in cluster_frames(self._ids, labels).items()
         }
 
@@ -99,17 +101,14 @@ def link(
         raise BloomlinkError("Give a threshold from 0 to 1.")
     given = arguments.named(parties)
     tables = arguments.opened(given, read)
-    options = Options(
-        search=arguments.as_word(Search, search),
-        method=arguments.as_word(Method, linkage),
-        threshold=threshold,
-        threads=threads,
+    options = as_settings(
+        Options, search=search, method=linkage, threshold=threshold, threads=threads
     )
     done = link_tables(
         tables,
-        Choices(arguments.as_word(Scheme, scheme)),
+        as_settings(Choices, scheme=scheme),
         options,
-        None if study is None else arguments.as_study(study),
+        None if study is None else as_study(study),
         None if secret is None else Secret.load(Path(secret)),
         frozenset([no_duplicates] if isinstance(no_duplicates, str) else no_duplicates),
     )
@@ -119,11 +118,12 @@ def link(
 
 
 def integrate(
-    parties: Parties, settings: Settings | None = None, *, read: Reading = None
+    parties: Parties, settings: Settings | None = None, *, read: Reading = None, **options: Any
 ) -> Clusters:
-    """Link in the clear, as `bloomlink integrate` does."""
+    """Link in the clear, as `bloomlink integrate` does. `Settings` lists the `options`."""
     from bloomlink.integration import pipeline
 
+    settings = as_settings(Settings, **vars(settings or Settings()) | options)
     given = arguments.named(parties)
     tables = arguments.opened(given, read)
     return Clusters(given, tables, pipeline.integrate(tables, settings).labels)

@@ -27,7 +27,7 @@ from bloomlink.synth.shapes.shape import (
 )
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import spans
-from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_common.runtime.outputs import Output, written
 
 _BATCH_ROWS = 250_000
 
@@ -143,8 +143,7 @@ def write_population(
     """Write the parties' files and the truth and, if asked, the register and the households."""
     names = [*recipe.parties, "truth", *(("register", "households") if register else ())]
     paths = [folder / f"{name}.csv" for name in names]
-    for path in () if force else paths:
-        refuse_existing(path)
+    Output("an invented table").check(*paths, force=force)
     made = synthesise(recipe)
     tables = [*made.parties.values(), made.truth, made.register, made.households]
     with ExitStack() as files, progress.bar("Writing", len(paths)) as advance:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bloomlink_common.runtime.commandline import option_groups
-from bloomlink_common.runtime.outputs import refuse_existing
+from bloomlink_common.runtime.commandline import Force, option_groups
 from bloomlink_linker.cli.link_options import link_and_engine_options
 from bloomlink_linker.cli.state_option import StateFolder
 from bloomlink_linker.options import Options
@@ -99,15 +98,13 @@ def audit(
 def backup(
     state: StateFolder,
     out: Annotated[Path, typer.Option(help="The file to write.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    force: Force = False,
 ) -> None:
     """Copy the state into one file. The server may be running."""
     from bloomlink_linker.service.backup import back_up
     from bloomlink_linker.service.state import State
 
-    if not force:
-        refuse_existing(out)
-    unfinished = back_up(State(state), out)
+    unfinished = back_up(State(state), out, force=force)
     print(f"Wrote {out}. Guard it as you guard the state folder.")
     if unfinished:
         print(f"It holds filters of {', '.join(unfinished)}: delete it when they are due to go.")

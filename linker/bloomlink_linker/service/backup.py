@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import written
+from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_linker.service import audit, store
 from bloomlink_linker.service.state import DATABASE, State, remove, sync
 
@@ -14,8 +14,9 @@ _MARK = b"Bloomlink backup 1"
 _ATTEMPTS = 5
 
 
-def back_up(state: State, out: Path) -> list[str]:
+def back_up(state: State, out: Path, *, force: bool = False) -> list[str]:
     """Write the backup, and return the projects whose filters are in it."""
+    Output("a backup").check(out, force=force)
     if out.resolve().is_relative_to(state.folder.resolve()):
         raise BloomlinkError(f"{out} is inside the state folder. Keep the backup elsewhere.")
     for _ in range(_ATTEMPTS):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.invite import Invite, invite_text
-from bloomlink_common.runtime.outputs import refuse_existing, written
+from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_linker.service import audit, store
 from bloomlink_linker.service.endpoint import Endpoint
 from bloomlink_linker.service.state import State
@@ -60,8 +60,7 @@ def new_invites(
     with ExitStack() as stack:
         for party in parties:
             path = invite_path(folder, party)
-            if not force:
-                refuse_existing(path)
+            Output("an invite").check(path, force=force)
             token = secrets.token_hex(32)
             invite = Invite(endpoint.address, project, party, token, endpoint.trust_root)
             file = stack.enter_context(written(path, private=True))

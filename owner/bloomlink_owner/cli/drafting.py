@@ -1,4 +1,4 @@
-"""`owner describe` and `owner init`."""
+"""`owner describe`, `owner init` and `owner check`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.runtime.commandline import option_groups
-from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_common.runtime.commandline import Force, option_groups
+from bloomlink_owner.cli.reading_options import TableFile, read_options
 from bloomlink_owner.cli.study_options import study_options
 
 if TYPE_CHECKING:
@@ -16,32 +16,27 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-File = Annotated[Path, typer.Argument(help="Your CSV, TSV, Excel or Parquet file.")]
-
 
 @app.command()
 @option_groups(read=read_options)
 def describe(
-    file: File,
+    file: TableFile,
     out: Annotated[Path, typer.Option(help="The profile to write.")],
+    force: Force = False,
     *,
     read: "ReadOptions",
 ) -> None:
     """Write a profile for the study's drafter: kinds of field and coarse rates, no values."""
-    from bloomlink_common.runtime.outputs import refuse_replacing
-    from bloomlink_owner import drafting
-    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.steps.drafting import describe
 
-    refuse_replacing([file], [out])
-    table = open_table(file, read)
-    drafting.save_profile(drafting.describe(table), out)
-    print(f"Fields of {file}:\n{table.mapping(table.fields)}\nWrote {out}. Send it to the drafter.")
+    describe(file, out=out, force=force, read=read)
+    print(f"Wrote {out}. Send it to the drafter.")
 
 
 @app.command()
 @option_groups(choices=study_options, read=read_options)
 def init(
-    file: File,
+    file: TableFile,
     out: Annotated[Path, typer.Option(help="The study to write.")],
     profiles: Annotated[
         list[Path] | None, typer.Argument(help="The other parties' profiles.")
@@ -57,28 +52,33 @@ def init(
     standing: Annotated[
         bool, typer.Option("--standing", help="Let parties add, correct and withdraw rows later.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing study.")] = False,
+    force: Force = False,
     *,
     choices: "Choices",
     read: "ReadOptions",
 ) -> None:
     """Draft the study from your file and the other parties' profiles."""
-    from bloomlink_common.runtime.outputs import refuse_existing, refuse_replacing
-    from bloomlink_common.study_file import save_study
-    from bloomlink_owner import drafting
-    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.steps.drafting import draft
 
-    refuse_replacing([file, *(profiles or ())], [out])
-    if not force:
-        refuse_existing(out)
-    others = {str(path): drafting.load_profile(path) for path in profiles or ()}
-    table = open_table(file, read)
-    own = drafting.describe(table, whole_names=drafting.has_whole_names(others.values()))
-    parties = {str(file): own, **others}
     choices = replace(choices, expected_rows=expected_rows, standing=standing)
-    study = drafting.study_from(list(parties.values()), choices)
-    save_study(study, out)
-    print(f"Fields:\n{table.mapping(study.fields)}\n{drafting.explain(study)}")
-    for caution in drafting.cautions(study, parties):
-        print(f"Warning: {caution}")
+    draft(file, profiles or (), out=out, force=force, read=read, **vars(choices))
     print(f"Wrote {out}. It is public: send it to every party and to the linker.")
+
+
+@app.command()
+@option_groups(read=read_options)
+def check(
+    file: TableFile,
+    study: Annotated[
+        Path | None, typer.Option(help="The study. Without it, every recognised field is checked.")
+    ] = None,
+    show_values: Annotated[
+        bool, typer.Option("--show-values", help="Print unreadable and over-frequent values.")
+    ] = False,
+    *,
+    read: "ReadOptions",
+) -> None:
+    """Count gaps, unreadable and over-frequent values, and the rows too empty to link."""
+    from bloomlink_owner.steps.drafting import check
+
+    print("", check(file, study, show_values=show_values, read=read), sep="\n")

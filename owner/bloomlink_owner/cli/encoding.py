@@ -1,16 +1,15 @@
-"""`owner encode` and `owner export`."""
+"""`owner encode`, `owner update` and `owner export`."""
 
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import Threads, option_groups
-from bloomlink_common.runtime.engines import Engine, check_engine
-from bloomlink_common.runtime.outputs import refuse_replacing
+from bloomlink_common.runtime.commandline import Force, Threads, option_groups
+from bloomlink_common.runtime.engines import Engine
 from bloomlink_owner.cli.reading_options import read_options
 
 if TYPE_CHECKING:
@@ -18,6 +17,16 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+
+def _warn_if_exposed(secret: Path) -> Path:
+    if os.name == "posix" and secret.is_file() and secret.stat().st_mode & 0o044:
+        print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
+    return secret
+
+
+SecretFile = Annotated[
+    Path, typer.Option(callback=_warn_if_exposed, help="The secret file that all owners share.")
+]
 WithdrawMost = Annotated[
     bool, typer.Option("--withdraw-most", help="Allow withdrawing over half of the map's rows.")
 ]
@@ -32,7 +41,7 @@ def encode(
             help="Your table: CSV, TSV, Excel or Parquet. For Spark, a folder of Parquet."
         ),
     ],
-    secret: Annotated[Path, typer.Option(help="The secret file that all owners share.")],
+    secret: SecretFile,
     out: Annotated[Path, typer.Option(help="The encoded file to write, such as a.enc.")],
     study: Annotated[Path | None, typer.Option(help="The study that all parties use.")] = None,
     no_duplicates: Annotated[
@@ -46,7 +55,7 @@ def encode(
         ),
     ] = None,
     withdraw_most: WithdrawMost = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing row map.")] = False,
+    force: Force = False,
     threads: Threads = None,
     engine: Annotated[Engine, typer.Option(help="Encode here, or on Spark.")] = Engine.EMBEDDED,
     master: Annotated[
@@ -60,17 +69,17 @@ def encode(
     read: "ReadOptions",
 ) -> None:
     """Encode your file for the linker, and write its row map (.ids), which stays with you."""
-    refuse_replacing(filter(None, (file, secret, study, clkhash_schema, previous)), [out])
-    check_engine(engine, master)
-    if clkhash_schema and engine is Engine.SPARK:
-        raise BloomlinkError("Spark encodes for a --study, not a clkhash schema.")
     if clkhash_schema:
-        if study or no_duplicates or previous or read != type(read)(encoding=read.encoding):
+        from bloomlink_owner.clkhash import LACKS, encode_like_clkhash
+
+        ours = study or no_duplicates or previous or master or engine is Engine.SPARK
+        if ours or read != type(read)(encoding=read.encoding):
             raise BloomlinkError(
                 "A clkhash schema says all there is to say about the columns. "
                 "Pass only --secret, --out and perhaps --encoding with --clkhash-schema."
             )
-        _encode_like_clkhash(file, clkhash_schema, secret, out, read.encoding)
+        rows = encode_like_clkhash(file, clkhash_schema, secret, out, read.encoding, force=force)
+        print(f"Wrote {rows:,} filters to {out}.", LACKS, sep="\n")
         return
     if not study:
         raise BloomlinkError("Name the study with --study. `owner init` drafts one.")
@@ -79,29 +88,19 @@ def encode(
             f"{study} is not a study. If it is a clkhash schema, pass it as --clkhash-schema."
         )
 
-    from bloomlink_common.study_file import load_study
-    from bloomlink_owner.encoding import encode_file
-    from bloomlink_owner.reading import open_table
-    from bloomlink_owner.secret import Secret
+    from bloomlink_owner.steps.encoding import encode
 
-    agreed, key = load_study(study), Secret.load(secret)
-    if os.name == "posix" and secret.stat().st_mode & 0o044:
-        print(f"Warning: other users can read {secret}. Run chmod 600 on it.", file=sys.stderr)
-    options = read
-    choices: dict[str, Any] = {"no_duplicates": no_duplicates, "force": force, "previous": previous}
-    choices["withdraw_most"] = withdraw_most
-    heading = f"Fields and their columns in {file}:"
-    if engine is Engine.SPARK:
-        from bloomlink_owner.spark import encode_spark_table, open_spark_table, parquet_frame
-
-        with parquet_frame(file, master, threads) as frame:
-            spread = open_spark_table(frame, secret, options, str(file))
-            print(heading, spread.mapping(agreed.fields), sep="\n", flush=True)
-            done = encode_spark_table(spread, agreed, out, **choices)
-    else:
-        table = open_table(file, options)
-        print(heading, table.mapping(agreed.fields), sep="\n", flush=True)
-        done = encode_file(table, agreed, key, out, threads=threads, **choices)
+    done = encode(
+        *(file, study, secret, out),
+        no_duplicates=no_duplicates,
+        previous=previous,
+        withdraw_most=withdraw_most,
+        force=force,
+        threads=threads,
+        engine=engine,
+        master=master,
+        read=read,
+    )
     print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
     print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
     if done.replaced_map:
@@ -116,22 +115,55 @@ def encode(
 
 
 @app.command()
+@option_groups(read=read_options)
+def update(
+    ids: Annotated[Path, typer.Option(help="Your row map. It gains the new rows, and loses none.")],
+    study: Annotated[Path, typer.Option(help="The project's study.")],
+    secret: SecretFile,
+    out: Annotated[Path, typer.Option(help="The change to write, such as monday.enc.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="A table of only the new and the corrected rows.")
+    ] = None,
+    withdraw: Annotated[
+        list[str] | None, typer.Option(help="The ID of a row to withdraw. Repeat it for each.")
+    ] = None,
+    withdraw_list: Annotated[
+        Path | None, typer.Option(help="A file of IDs to withdraw, one on each line.")
+    ] = None,
+    withdraw_most: WithdrawMost = False,
+    force: Force = False,
+    threads: Threads = None,
+    *,
+    read: "ReadOptions",
+) -> None:
+    """Encode a change to a standing project: rows to add, to correct and to withdraw."""
+    from bloomlink_owner.steps.encoding import update
+
+    done = update(
+        *(file, study, secret, ids, out),
+        withdraw=withdraw or (),
+        withdraw_list=withdraw_list,
+        withdraw_most=withdraw_most,
+        force=force,
+        threads=threads,
+        read=read,
+    )
+    print(
+        f"Wrote {out}: {done.new:,} new, {done.corrected:,} corrected and {done.withdrawn:,} "
+        "withdrawn. It takes effect when you send it with `owner submit`."
+    )
+    if done.new:
+        print(f"Added the new rows to {ids}.")
+
+
+@app.command()
 def export(
     encoded: Annotated[Path, typer.Argument(help="A file from `owner encode`.")],
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
+    force: Force = False,
 ) -> None:
     """Write an encoded file's filters as JSON that anonlink reads, in upload order."""
-    from bloomlink_owner.clkhash import export
-    from bloomlink_owner.uploads.row_map import map_path
+    from bloomlink_owner.clkhash.export import export
 
-    refuse_replacing([encoded, map_path(encoded)], [out])
-    print(f"Wrote {export.export(encoded, out):,} records to {out}, in the order of the row map.")
-
-
-def _encode_like_clkhash(
-    file: Path, schema: Path, secret: Path, out: Path, encoding: str | None
-) -> None:
-    from bloomlink_owner.clkhash import LACKS, encode_like_clkhash
-
-    rows = encode_like_clkhash(file, schema, secret, out, encoding)
-    print(f"Wrote {rows:,} filters to {out}.", LACKS, sep="\n")
+    rows = export(encoded, out, force=force)
+    print(f"Wrote {rows:,} records to {out}, in the order of the row map.")

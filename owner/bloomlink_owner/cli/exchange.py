@@ -1,57 +1,48 @@
-"""Commands that talk to the linker."""
+"""`owner submit`, `owner status`, `owner fetch` and `owner attach`."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import refuse_replacing
+from bloomlink_common.runtime.commandline import Force, option_groups
+from bloomlink_owner.cli.reading_options import TableFile, read_options
 
 if TYPE_CHECKING:
-    from bloomlink_owner.client.calls import Client
+    from bloomlink_common.channel import Route
+    from bloomlink_owner.reading import ReadOptions
 
 app = typer.Typer()
 
 InviteFile = Annotated[Path, typer.Option(help="The invite from the linker's operator.")]
-Proxy = Annotated[
-    str | None,
-    typer.Option(
-        envvar="BLOOMLINK_PROXY",
-        help="Connect through this proxy, http://HOST:PORT. No other proxy is ever used.",
-    ),
-]
-Certificate = Annotated[
-    Path | None, typer.Option(help="Your client certificate (PEM), if the linker demands one.")
-]
-Key = Annotated[Path | None, typer.Option(help="The client certificate's key (PEM).")]
-RetryFor = Annotated[
-    float | None,
-    typer.Option(
-        min=0,
-        help="Seconds to keep trying an unreachable linker. Default: 3, or 120 once it answered.",
-    ),
-]
 
 
-def _client(
-    invite: Path,
-    proxy: str | None,
-    certificate: Path | None,
-    key: Path | None,
-    retry_for: float | None,
-    timeout: float | None = None,
-) -> "Client":
+def connection_options(
+    proxy: Annotated[
+        str | None,
+        typer.Option(
+            envvar="BLOOMLINK_PROXY",
+            help="Connect through this proxy, http://HOST:PORT. No other proxy is ever used.",
+        ),
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(help="Your client certificate (PEM), if the linker demands one.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(help="The client certificate's key (PEM).")] = None,
+    retry_for: Annotated[
+        float | None,
+        typer.Option(
+            min=0, help="Seconds to keep trying an unreachable linker: 3, or 120 once it answered."
+        ),
+    ] = None,
+) -> "Route":
     from bloomlink_common.channel import Route
-    from bloomlink_common.formats.invite import load_invite
-    from bloomlink_owner.client.calls import Client
 
-    route = Route(proxy, certificate, key)
-    return Client(load_invite(invite), route, retry_for=retry_for, timeout=timeout)
+    return Route(proxy, certificate, key, retry_for)
 
 
 @app.command()
+@option_groups(route=connection_options)
 def submit(
     encoded: Annotated[
         Path, typer.Argument(help="The file that `owner encode` or `update` wrote.")
@@ -65,40 +56,28 @@ def submit(
             "and put this file in their place.",
         ),
     ] = False,
-    proxy: Proxy = None,
-    certificate: Certificate = None,
-    key: Key = None,
-    retry_for: RetryFor = None,
+    *,
+    route: "Route",
 ) -> None:
     """Send an encoded file to the linker. Repeating this is always safe."""
-    from bloomlink_owner.client.status import describe
+    from bloomlink_owner.steps.submission import submit
 
-    client = _client(invite, proxy, certificate, key, retry_for)
-    receipt = client.submit(encoded, start_over=start_over)
-    verb = "already had these" if receipt.repeated else "stored"
-    print(f"The linker {verb} {receipt.rows:,} rows for party {client.invite.party}.")
-    print(describe(client.invite.project, receipt.status))
+    submit(encoded, invite, start_over=start_over, route=route)
 
 
 @app.command()
-def status(
-    invite: InviteFile,
-    proxy: Proxy = None,
-    certificate: Certificate = None,
-    key: Key = None,
-    retry_for: RetryFor = None,
-) -> None:
+@option_groups(route=connection_options)
+def status(invite: InviteFile, route: "Route") -> None:
     """Say where the project stands, and whom it waits for."""
-    from bloomlink_owner.client.status import describe
+    from bloomlink_owner.steps.submission import status
 
-    client = _client(invite, proxy, certificate, key, retry_for)
-    answer = client.status()
-    print(describe(client.invite.project, answer))
+    answer = status(invite, route=route)
     sent = f"{answer.rows:,} rows" if answer.rows else "nothing"
-    print(f"Party {client.invite.party} has submitted {sent}.")
+    print(f"{answer.in_words}\nParty {answer.party} has submitted {sent}.")
 
 
 @app.command()
+@option_groups(route=connection_options)
 def fetch(
     ids: Annotated[Path, typer.Option(help="The row map that `owner encode` wrote.")],
     out: Annotated[Path, typer.Option(help="The CSV of id,cluster_id to write.")],
@@ -115,33 +94,48 @@ def fetch(
             help="In a standing project: only rows that came, or changed ID, after this run.",
         ),
     ] = None,
-    proxy: Proxy = None,
-    certificate: Certificate = None,
-    key: Key = None,
-    retry_for: RetryFor = None,
+    force: Force = False,
+    *,
+    route: "Route",
 ) -> None:
     """Get a cluster ID for each of your rows."""
-    from bloomlink_common.formats.result_file import load_result
-    from bloomlink_owner.results.clusters_file import rows_of, write_clusters
-    from bloomlink_owner.uploads.row_map import first_handle, read_row_map
+    from bloomlink_owner.steps.results import fetch_run
 
-    refuse_replacing(filter(None, (ids, invite, result)), [out])
-    if since and result:
-        raise BloomlinkError("--since asks a linker, so it goes with --invite, not with --result.")
-    first_handle(ids)  # refuses a bad map before any waiting
-    row_map = None if since else read_row_map(ids)
-    if invite and not result:
-        from bloomlink_owner.client.status import await_result
-
-        client = _client(invite, proxy, certificate, key, retry_for, timeout)
-        answer = await_result(client, partial(typer.echo, err=True), since or 0)
-    elif result and not invite:
-        answer = load_result(result)
-    else:
-        raise BloomlinkError("Give either --invite, to ask the linker, or --result, a file.")
-    write_clusters(answer, row_map or rows_of(answer, ids), str(ids), out)
-    print(f"Wrote the cluster IDs of {len(answer.handles):,} rows to {out}, from run {answer.run}.")
+    done = fetch_run(
+        ids,
+        invite=invite,
+        result=result,
+        since=since,
+        out=out,
+        force=force,
+        timeout=timeout,
+        route=route,
+    )
+    print(f"Wrote the cluster IDs of {len(done.clusters):,} rows to {out}, from run {done.run}.")
     if since:
         print(f"Your other rows have the IDs that they had in run {since}, unless withdrawn.")
-    elif row_map and (absent := len(row_map.ids) - len(answer.handles)):
-        print(f"{absent:,} other rows of {ids} were withdrawn, or have not been submitted.")
+    elif done.absent:
+        print(f"{done.absent:,} other rows of {ids} were withdrawn, or have not been submitted.")
+
+
+@app.command()
+@option_groups(read=read_options)
+def attach(
+    file: TableFile,
+    clusters: Annotated[Path, typer.Argument(help="Its cluster IDs, from `owner fetch`.")],
+    keep: Annotated[
+        list[str], typer.Option(metavar="COLUMNS", help="The columns to keep, with commas between.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="The CSV to write. Default for a.csv: a.analyst.csv.")
+    ] = None,
+    force: Force = False,
+    *,
+    read: "ReadOptions",
+) -> None:
+    """Write the analyst's file: cluster IDs and the kept columns, without names or row IDs."""
+    from bloomlink_owner.steps.results import attach
+
+    out = out or file.with_suffix(".analyst.csv")
+    rows = attach(file, clusters, keep, out, force=force, read=read)
+    print(f"Wrote {rows:,} rows to {out}, for the analyst.")

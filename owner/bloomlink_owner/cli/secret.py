@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.runtime.commandline import Force
+
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(commands, name="secret", help="Make the secret, and pass it to the other owners.")
 
-Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 OwnKey = Annotated[Path, typer.Option(help="Your private key, from `owner secret keygen`.")]
 SecretOut = Annotated[Path, typer.Option(help="The secret file to write.")]
 
@@ -17,9 +18,9 @@ SecretOut = Annotated[Path, typer.Option(help="The secret file to write.")]
 @commands.command()
 def new(out: SecretOut, force: Force = False) -> None:
     """Make a secret. One owner does this, once for each study."""
-    from bloomlink_owner.secret import write_new_secret
+    from bloomlink_owner.steps.secret import new_secret
 
-    write_new_secret(out, force=force)
+    new_secret(out, force=force)
     print(f"Wrote {out}. Every owner needs it, and the linker must never have it.")
     print("To pass it on, see `owner secret seal --help`.")
 
@@ -30,19 +31,19 @@ def keygen(
     force: Force = False,
 ) -> None:
     """Make your key pair, for sending or receiving a sealed secret."""
-    from bloomlink_owner.secret.sealed_secret import new_key_pair
+    from bloomlink_owner.steps.secret import keygen
 
-    path, public = new_key_pair(out, force=force)
-    print(f"Wrote {out}, which stays with you, and {path}, which anyone may see.")
-    print(f"Fingerprint: {public.fingerprint}")
+    digits = keygen(out, force=force)
+    print(f"Wrote {out}, which stays with you, and {out.stem}.public, which anyone may see.")
+    print(f"Fingerprint: {digits}")
 
 
 @commands.command()
 def fingerprint(key: OwnKey) -> None:
     """Print your fingerprint, to read out to another owner by phone."""
-    from bloomlink_owner.secret.sealed_secret import PrivateKey
+    from bloomlink_owner.steps.secret import fingerprint
 
-    print(f"Fingerprint: {PrivateKey.load(key).public.fingerprint}")
+    print(f"Fingerprint: {fingerprint(key)}")
 
 
 @commands.command()
@@ -57,11 +58,11 @@ def seal(
     force: Force = False,
 ) -> None:
     """Seal the secret to other owners' public keys, and sign it."""
-    from bloomlink_owner.secret import sealed_secret
+    from bloomlink_owner.steps.secret import seal_secret
 
-    sender = sealed_secret.seal(secret, key, to, fingerprint, out, force=force)
+    digits = seal_secret(secret, key, to, fingerprint, out, force=force)
     print(f"Wrote {out}. Anyone may carry it, the linker included.")
-    print(f"Read your fingerprint to each recipient: {sender.fingerprint}")
+    print(f"Read your fingerprint to each recipient: {digits}")
 
 
 @commands.command("open")
@@ -73,7 +74,7 @@ def open_sealed(
     force: Force = False,
 ) -> None:
     """Check who sealed a secret, and open it."""
-    from bloomlink_owner.secret.sealed_secret import unseal
+    from bloomlink_owner.steps.secret import open_secret
 
-    unseal(sealed, key, fingerprint, out, force=force)
+    open_secret(sealed, key, fingerprint, out, force=force)
     print(f"The sender's signature is good. Wrote {out}.")

@@ -32,16 +32,10 @@ class Client:
     """Calls that outlast a restart of the linker, and give up soon on one that never answered."""
 
     def __init__(
-        self,
-        invite: Invite,
-        route: Route,
-        *,
-        retry_for: float | None = None,
-        timeout: float | None = None,
+        self, invite: Invite, route: Route | None = None, *, timeout: float | None = None
     ) -> None:
         self.invite = invite
-        self._route = route
-        self._retry_for = retry_for
+        self._route = route or Route()
         self._deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         self._reached = False
 
@@ -109,8 +103,8 @@ class Client:
     def _patience(self, error: grpc.RpcError) -> float:
         if not self.seconds_left:
             return 0
-        if self._retry_for is not None:
-            return self._retry_for
+        if self._route.retry_for is not None:
+            return self._route.retry_for
         answered = self._reached or error.code() not in _LOST
         return _OUTAGE_SECONDS if answered else _FIRST_CONTACT_SECONDS
 

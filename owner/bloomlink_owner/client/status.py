@@ -1,10 +1,12 @@
 """Waiting for a project's result, and saying what it waits for."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.invite import Invite
 from bloomlink_common.runtime import progress
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_owner.client.calls import Client, printable
@@ -13,6 +15,28 @@ if TYPE_CHECKING:
     from bloomlink_common.formats.result_file import Result
 
 _POLL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Status:
+    """Where a project stands, as one party sees it."""
+
+    party: str
+    phase: str
+    """waiting, linking, done, failed or expired."""
+    waiting_for: tuple[str, ...]
+    rows: int
+    """The party's own."""
+    run: int
+    """Of the latest result, or 0."""
+    in_words: str
+
+    @staticmethod
+    def of(invite: Invite, status: wire.ProjectStatus) -> "Status":
+        names = {number: name for name, number in wire.Phase.items()}
+        phase = names.get(status.phase, "unknown").removeprefix("PHASE_").lower()
+        facts = (tuple(status.waiting_for), status.rows, status.run)
+        return Status(invite.party, phase, *facts, describe(invite.project, status))
 
 
 def describe(project: str, status: wire.ProjectStatus) -> str:

@@ -10,6 +10,7 @@ from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_owner.uploads.row_map import map_path
 
 CLKS_FILE = Output("a JSON file of filters", rb'\{"clks": \[')
 
@@ -32,8 +33,9 @@ def write_clks(path: Path, filters: Iterable[bytes]) -> int:
     return count
 
 
-def export(encoded: Path, out: Path) -> int:
+def export(encoded: Path, out: Path, *, force: bool = False) -> int:
     """Write an encoded file's records as JSON, in upload order, and count them."""
+    CLKS_FILE.check(out, force=force, inputs=[encoded, map_path(encoded)])
     return write_clks(out, _records(encoded))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -15,7 +16,7 @@ _FORMULA = r"^[\t\r\n]|^[\s\u200b\ufeff]*[=+\-@＝＋－＠]"
 _NUMBER = r"^[+-]?([0-9]+([.,][0-9]+)*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?$"
 
 
-def attach(table: Table, clusters: Path, keep: Sequence[str], out: Path) -> int:
+def attach(table: Table, clusters: Any, keep: Sequence[str], out: Path) -> int:
     """Write `cluster_id` and the kept columns for each row, and return the number of rows."""
     ids = table.ids()
     positions = _kept_columns(table, keep, ids)
@@ -69,9 +70,10 @@ def _kept_columns(table: Table, keep: Sequence[str], ids: pl.Series) -> list[int
     return positions
 
 
-def _cluster_ids(ids: pl.Series, path: Path, name: str) -> pl.Series:
-    """Each row's cluster ID, from a file that must have exactly these rows."""
-    clusters = read_raw(path)
+def _cluster_ids(ids: pl.Series, given: Any, name: str) -> pl.Series:
+    """Each row's cluster ID, from a file or a frame that must have exactly these rows."""
+    clusters = read_raw(given)
+    path = given if isinstance(given, str | Path) else "The frame of clusters"
     clusters.columns = [header.lower() for header in clusters.columns]
     if not {"id", "cluster_id"} <= set(clusters.columns) or clusters["cluster_id"].null_count():
         raise BloomlinkError(

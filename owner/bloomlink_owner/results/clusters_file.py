@@ -1,4 +1,4 @@
-"""A result in the owner's own terms: a CSV of id,cluster_id."""
+"""A result in the owner's own terms: each row's id and cluster_id."""
 
 from pathlib import Path
 
@@ -7,7 +7,6 @@ import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.result_file import Result
-from bloomlink_common.runtime.outputs import written
 from bloomlink_owner.uploads.row_map import RowMap, hexadecimal, read_row_map
 
 _REMEDY = "Use the .ids file that was written with the file you submitted."
@@ -17,8 +16,8 @@ _STANDING_REMEDY = (
 )
 
 
-def write_clusters(result: Result, row_map: RowMap, map_name: str, out: Path) -> None:
-    """One line for each row of the result, in the map's order. Messages call the map `map_name`."""
+def cluster_frame(result: Result, row_map: RowMap, map_name: str) -> pl.DataFrame:
+    """Each row of the result, in the map's order. Messages call the map `map_name`."""
     frame = pl.DataFrame({"cluster_id": hexadecimal(result.cluster_ids)})
     if np.array_equal(result.handles, row_map.handles):
         frame = frame.with_columns(id=row_map.ids)
@@ -32,8 +31,7 @@ def write_clusters(result: Result, row_map: RowMap, map_name: str, out: Path) ->
                 f"{map_name} is the row map of another encoding than the one that was linked, or "
                 f"is incomplete. {_STANDING_REMEDY if result.standing else _REMEDY}"
             )
-    with written(out) as file:
-        frame.select("id", "cluster_id").write_csv(file)
+    return frame.select("id", "cluster_id")
 
 
 def rows_of(result: Result, path: Path) -> RowMap:

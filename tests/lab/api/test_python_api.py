@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import bloomlink
+from bloomlink.integration.settings import Combination, Settings
 from bloomlink.synth import Recipe, synthesise
 from bloomlink_linker.service.launch import running_linker
 from tests.commands import succeed
@@ -36,6 +37,9 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     fetched = {"clinic": scope["clinic_clusters"], "registry": scope["registry_clusters"]}
     truth = scope["truth"].replace({"party": {"a": "clinic", "b": "registry"}})
     assert bloomlink.evaluate(fetched, truth).pairs.pairwise.f1 > 0.95
+    assert scope["news"].run == 2 and "walk-in 1" in scope["news"].clusters["id"]
+    sent = pl.read_csv("clinic.analyst.csv", infer_schema=False)
+    assert sent["cluster_id"].to_list() == list(fetched["clinic"]["cluster_id"])
     assert "true precision" in Path("report.html").read_text("utf-8")
 
 
@@ -54,6 +58,15 @@ def test_frames_and_paths_get_the_clusters_of_the_command(people, tmp_path, comm
     score = bloomlink.evaluate(mixed, people.truth).pairs
     assert score == bloomlink.evaluate(written, people.truth.to_pandas()).pairs
     assert score.pairwise.f1 > 0.95
+
+
+def test_integrate_takes_keywords_or_settings(people):
+    frames = list(people.parties.values())
+    by_keyword = bloomlink.integrate(frames, distance="EDall", threshold=1)["a"]
+    assert by_keyword.equals(
+        bloomlink.integrate(frames, Settings(Combination.EDALL, threshold=1))["a"]
+    )
+    assert not by_keyword.equals(bloomlink.integrate(frames)["a"])
 
 
 def test_results_keep_the_callers_ids_and_index(people):
@@ -80,10 +93,12 @@ def test_each_party_can_be_read_in_its_own_way(people):
         (lambda a: bloomlink.link([a, 7]), "Party b: A table must be"),
         (lambda a: bloomlink.link([a, "a.csv"]), "one name"),
         (lambda a: bloomlink.link([a, pl.concat([a, a])]), "frame b.*repeated row IDs"),
-        (lambda a: bloomlink.link(a, scheme="best"), "one of: diffused"),
+        (lambda a: bloomlink.link(a, scheme="best"), "scheme: .*'clk'"),
         (lambda a: bloomlink.link(a, threshold=80), "from 0 to 1"),
         (lambda a: bloomlink.link(a, no_duplicates=["c"]), "the parties are a"),
         (lambda a: bloomlink.link(a, read={"c": bloomlink.ReadOptions()}), "the parties are a"),
+        (lambda a: bloomlink.integrate(a, treshold=0.9), "not among the keywords"),
+        (lambda a: bloomlink.integrate(a, algorithm="best"), "algorithm: .*'bia'"),
         (lambda a: bloomlink.evaluate(a, a), "needs the columns id, cluster_id"),
     ],
 )

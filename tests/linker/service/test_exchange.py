@@ -7,7 +7,7 @@ import pytest
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.formats.result_file import save_result
-from bloomlink_owner.results.clusters_file import write_clusters
+from bloomlink_owner.results.clusters_file import cluster_frame
 from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
 from tests.linkers import Linker, encoding, read_clusters
@@ -45,8 +45,7 @@ def test_a_row_map_may_be_sorted_but_not_stale_or_short(finished, tmp_path):
     header, *lines = ids.read_text().splitlines(keepends=True)
 
     def clusters(path):
-        write_clusters(result, read_row_map(path), "a.ids", tmp_path / "out.csv")
-        return read_clusters(tmp_path / "out.csv")
+        return cluster_frame(result, read_row_map(path), "a.ids").rows()
 
     (tmp_path / "short.ids").write_text("".join([header, *lines[1:]]))
     for path in (tmp_path / "short.ids", encoding(tmp_path / "again.enc", 0).ids):

@@ -95,7 +95,7 @@ def test_client_certificates_can_be_demanded_and_a_public_address_named(tmp_path
         assert Client(invite, known).status().waiting_for == ["a", "b"]
         for route in (Route(), unknown):
             with pytest.raises(BloomlinkError, match="client --certificate"):
-                Client(invite, route, retry_for=0).status()
+                Client(invite, replace(route, retry_for=0)).status()
         linker.succeed("health", "--certificate", known.certificate, "--key", known.key)
 
 

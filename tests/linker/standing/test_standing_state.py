@@ -39,7 +39,7 @@ class Served:
 
     def client(self, party):
         invite = load_invite(self.owners.folder / f"{party}.invite")
-        return Client(invite, Route(), retry_for=120, timeout=300)
+        return Client(invite, Route(retry_for=120), timeout=300)
 
     def start(self):
         for party, path in self.owners.first.items():

@@ -1,0 +1,82 @@
+"""Before encoding: describing a table, drafting the study, and checking a table against it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.outputs import Output
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study_file import save_study
+from bloomlink_owner import drafting
+from bloomlink_owner.drafting import Profile
+from bloomlink_owner.reading import ReadOptions, open_table
+from bloomlink_owner.reading.options import DEFAULTS
+from bloomlink_owner.steps.arguments import Data, File, as_settings, as_study, say_columns
+
+_PROFILE = Output("a profile", rb'\{\s*"format": \d+,\s*"rows": \d+,\s*"people":')
+_STUDY = Output("a study")
+
+
+def describe(
+    data: Data, *, out: File | None = None, force: bool = False, read: ReadOptions = DEFAULTS
+) -> Profile:
+    """The profile for the study's drafter: kinds of field and coarse rates, with no value."""
+    _PROFILE.check(out, force=force, inputs=[data])
+    table = open_table(data, read)
+    say_columns(table, None)
+    profile = drafting.describe(table)
+    if out:
+        drafting.save_profile(profile, Path(out))
+    return profile
+
+
+def draft(
+    data: Data,
+    profiles: Sequence[Profile | File] = (),
+    *,
+    out: File | None = None,
+    force: bool = False,
+    read: ReadOptions = DEFAULTS,
+    **choices: Any,
+) -> Study:
+    """The study for your rows and the other parties' profiles.
+
+    The `choices` are the other options of `owner init`, such as `scheme` and `standing`.
+    """
+    _STUDY.check(out, force=force, inputs=[data, *profiles])
+    chosen = as_settings(drafting.Choices, **choices)
+    others = dict(_named_profile(profile, place) for place, profile in enumerate(profiles, 1))
+    table = open_table(data, read)
+    own = drafting.describe(table, whole_names=drafting.has_whole_names(others.values()))
+    study = drafting.study_from([own, *others.values()], chosen)
+    say_columns(table, study)
+    progress.say(drafting.explain(study))
+    for caution in drafting.cautions(study, {table.source.name: own, **others}):
+        progress.warn(caution)
+    if out:
+        save_study(study, Path(out))
+    return study
+
+
+def check(
+    data: Data,
+    study: Study | File | None = None,
+    *,
+    show_values: bool = False,
+    read: ReadOptions = DEFAULTS,
+) -> str:
+    """A report on gaps, unreadable and over-frequent values, and the rows too empty to link."""
+    from bloomlink_owner.check import faults
+    from bloomlink_owner.check.report import check_report
+
+    agreed, table = as_study(study) if study else None, open_table(data, read)
+    say_columns(table, agreed)
+    return check_report(faults.check(table, agreed), show_values=show_values)
+
+
+def _named_profile(profile: Profile | File, place: int) -> tuple[str, Profile]:
+    if isinstance(profile, Profile):
+        return f"profile {place}", profile
+    return os.fspath(profile), drafting.load_profile(Path(profile))
