@@ -6,17 +6,17 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from bloomlink.attacks.bits import Matrix
-from bloomlink.attacks.classes import Classes
-from bloomlink.attacks.comparing import Comparisons, expected, observed
-from bloomlink.attacks.matching import nearest_once
+from bloomlink.attacks.comparison_vectors import ComparisonVectors, expected, observed
+from bloomlink.attacks.equivalence_classes import Classes
+from bloomlink.attacks.hamming import Matrix
+from bloomlink.attacks.nearest_neighbours import nearest_once
 from bloomlink.attacks.view import Matches, View
 from bloomlink_common.arrays import Integers
 
 _MOST_PAIRS = 3_000_000
 _MOST_NODES = 40_000
 _HOPS = 2
-_CROWD_WEIGHT = 1.25
+_COUNT_WEIGHT = 1.25
 _ABSENCE_WEIGHT = 0.4
 _EDGE_NOISE = 0.22
 """How far the correlation on an edge strays from the expected one, as a rule."""
@@ -24,16 +24,18 @@ _EDGE_NOISE = 0.22
 
 def match_by_neighbourhood(view: View) -> Matches:
     """Rows that share no segment with another person have nothing to be known by."""
-    largest = min(_largest_class(side) for side in (view.classes, view.shadow_classes))
-    rows, real = _described(view, view.classes, view.crowds.seen, observed, largest)
-    people, due = _described(view, view.shadow_classes, view.crowds.expected, expected, largest)
+    largest = min(_largest_class(side) for side in (view.classes, view.reference_classes))
+    rows, real = _node_features(view, view.classes, view.counts.seen, observed, largest)
+    people, predicted = _node_features(
+        view, view.reference_classes, view.counts.expected, expected, largest
+    )
     if not len(rows) or not len(people):
         return Matches.none()
     # The least ordinary nodes are the likeliest to be told apart.
     chosen = np.argsort(-((real - real.mean(axis=0)) ** 2).sum(axis=1))[:_MOST_NODES]
     clusters = view.clusters[rows[chosen]]
     weights = (1 / np.bincount(clusters)[clusters]).astype(np.float32)
-    found = nearest_once(rows[chosen], real[chosen], weights, due)
+    found = nearest_once(rows[chosen], real[chosen], weights, predicted)
     return Matches(found.rows, people[found.people], found.margin)
 
 
@@ -58,14 +60,14 @@ def _edges(classes: Classes, largest: int) -> pl.DataFrame:
     return pairs.filter(strangers).group_by("left", "right").max().sort("left", "right")
 
 
-def _described(
+def _node_features(
     view: View,
     classes: Classes,
-    crowds: Matrix,
-    compare: Callable[[View, Integers, Integers], Comparisons],
+    counts: Matrix,
+    compare: Callable[[View, Integers, Integers], ComparisonVectors],
     largest: int,
 ) -> tuple[Integers, Matrix]:
-    """The nodes with an edge, each by its crowds and edges, and by its neighbours' in turn."""
+    """The nodes with an edge, each by its counts and edges, and by its neighbours' in turn."""
     left, right, weight = (column.to_numpy() for column in _edges(classes, largest))
     nodes, node = np.unique(left, return_inverse=True)
     if not len(nodes):
@@ -76,7 +78,7 @@ def _described(
     edges = compare(view, left, right)
     # No key opens a field that is part of every equal key, and so is equal itself.
     measured = np.hstack([np.nan_to_num(edges.fields, nan=1), np.nan_to_num(edges.filters)])
-    own = [_CROWD_WEIGHT * crowds[nodes], _ABSENCE_WEIGHT * (classes.of[nodes] < 0)]
+    own = [_COUNT_WEIGHT * counts[nodes], _ABSENCE_WEIGHT * (classes.of[nodes] < 0)]
     layers = [np.hstack([*own, averaging @ measured / _EDGE_NOISE], dtype=np.float32)]
     for _ in range(_HOPS):
         layers.append(stepping @ layers[-1])

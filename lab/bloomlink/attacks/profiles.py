@@ -1,14 +1,13 @@
-"""Attack (b): similarity profiles to known records, with sure guesses as new known records."""
+"""The attack by similarity profiles to known records, with sure guesses as new known records."""
 
 import numpy as np
 
-from bloomlink.attacks.bits import by_distance
-from bloomlink.attacks.prediction import MOST_LANDMARKS, match_by_profile
-from bloomlink.attacks.spreading import spread
+from bloomlink.attacks.gaussian_process import MOST_LANDMARKS, match_by_profile
+from bloomlink.attacks.hamming import by_distance
+from bloomlink.attacks.propagation import propagate
 from bloomlink.attacks.view import Guesses, Landmarks, Matches, View
 from bloomlink_common.arrays import Integers
 from bloomlink_common.runtime.kernels import spans
-from bloomlink_common.study.vocabulary import Scheme
 
 _ROUNDS = 8
 _SURE = 2.0
@@ -24,10 +23,10 @@ def similarity_profiles(view: View) -> Guesses:
 def bootstrap(view: View, landmarks: Landmarks) -> Guesses:
     """Walk along equal keys and match profiles of filters, in turn, while landmarks grow."""
     walked, scanned, sampled = Matches.none(), Matches.none(), Matches.none()
-    old, diffused = 0, view.study.scheme is Scheme.DIFFUSED
+    old, diffused = 0, not view.plain
     for _ in range(_ROUNDS if len(landmarks) else 0):
         if diffused:
-            landmarks, reached = spread(view, landmarks, old)
+            landmarks, reached = propagate(view, landmarks, old)
             walked, old = walked.updated(reached), len(landmarks)
         if not view.filters:
             break

@@ -1,11 +1,11 @@
-"""Attack (d): learn on the known records which bits tell which tokens."""
+"""The token attack: regress tokens on bits, with the known records as training data."""
 
 import numpy as np
 import polars as pl
 
-from bloomlink.attacks.bits import Matrix, all_signs
-from bloomlink.attacks.matching import best_matches
-from bloomlink.attacks.prediction import MOST_LANDMARKS
+from bloomlink.attacks.gaussian_process import MOST_LANDMARKS
+from bloomlink.attacks.hamming import Matrix, all_signs
+from bloomlink.attacks.nearest_neighbours import best_matches
 from bloomlink.attacks.view import Guesses, Landmarks, Matches, View
 from bloomlink_common.arrays import Integers
 from bloomlink_owner.schemes.text import Text
@@ -38,7 +38,7 @@ def _tokens(view: View, name: str, values: pl.Series) -> tuple[Integers, Integer
 
 
 def _vocabulary(view: View, name: str, landmarks: Landmarks) -> Integers:
-    _, held = _tokens(view, name, view.shadow.values[name].gather(landmarks.shadows))
+    _, held = _tokens(view, name, view.reference.values[name].gather(landmarks.references))
     tokens, counts = np.unique(held, return_counts=True)
     return tokens[(counts >= _LEAST_EXAMPLES) & (counts < len(landmarks))]
 
@@ -73,12 +73,14 @@ def _log_odds(examples: Matrix, held: Matrix, queries: Matrix) -> Matrix:
 
 
 def _match_by_tokens(view: View, landmarks: Landmarks, rows: Integers) -> Matches:
-    values, odds, vocabularies = view.shadow.values, [], {}
+    values, odds, vocabularies = view.reference.values, [], {}
     for name in sorted({name for segment in view.filters for name in segment.features}):
         segments = [segment for segment in view.filters if name in segment.features]
         examples, queries = (all_signs(view.words[own], segments) for own in (landmarks.rows, rows))
         vocabularies[name] = _vocabulary(view, name, landmarks)
-        held = _indicators(view, name, values[name].gather(landmarks.shadows), vocabularies[name])
+        held = _indicators(
+            view, name, values[name].gather(landmarks.references), vocabularies[name]
+        )
         odds.append(_log_odds(examples, held, queries) * queries.any(axis=1, keepdims=True))
 
     def vectors(people: slice) -> Matrix:

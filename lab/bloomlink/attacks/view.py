@@ -1,4 +1,4 @@
-"""All that an attack sees, and what it answers. Neither the secret nor the truth is here."""
+"""All that an attack sees, and what it truth. Neither the secret nor the truth is here."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from bloomlink.attacks.classes import Classes, Crowds, classes_of, crowds
-from bloomlink.attacks.shadow import Shadow
+from bloomlink.attacks.equivalence_classes import Classes, SegmentCounts, classes_of, segment_counts
+from bloomlink.attacks.reference import Reference
 from bloomlink_common.arrays import Flags, Floats, Integers, Words
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import Segment, SegmentKind
+from bloomlink_common.study.vocabulary import Scheme
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,8 @@ class Landmarks:
     """Records that the attacker knows, or believes that it does."""
 
     rows: Integers
-    shadows: Integers
-    """Each one's row in the shadow."""
+    references: Integers
+    """Each one's row in the reference."""
 
     @classmethod
     def none(cls) -> Self:
@@ -29,10 +30,12 @@ class Landmarks:
         return len(self.rows)
 
     def __getitem__(self, which: Flags | Integers | slice) -> "Landmarks":
-        return Landmarks(self.rows[which], self.shadows[which])
+        return Landmarks(self.rows[which], self.references[which])
 
     def __add__(self, other: "Landmarks") -> "Landmarks":
-        return Landmarks(np.append(self.rows, other.rows), np.append(self.shadows, other.shadows))
+        return Landmarks(
+            np.append(self.rows, other.rows), np.append(self.references, other.references)
+        )
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,9 @@ class View:
     words: Words
     clusters: Integers
     """The linker's own result."""
-    shadow: Shadow
+    reference: Reference
     people: int
-    """How many of the shadow's first rows are the register."""
+    """How many of the reference's first rows are the register."""
     known: Landmarks
     targets: Integers
     """The rows for the steps that compare a row with the whole register."""
@@ -94,6 +97,11 @@ class View:
     @cached_property
     def filters(self) -> list[Segment]:
         return list(self.study.segments[: len(self.study.filters)])
+
+    @cached_property
+    def plain(self) -> bool:
+        """Whether the records are the papers' Bloom filters, with no keys and no diffusion."""
+        return self.study.scheme in (Scheme.CLK, Scheme.RLB, Scheme.ABF)
 
     @cached_property
     def joinable(self) -> list[Segment]:
@@ -105,12 +113,12 @@ class View:
         return classes_of(self.words, self.joinable, self.clusters)
 
     @cached_property
-    def shadow_classes(self) -> Classes:
-        return classes_of(self.shadow.words, self.joinable, np.arange(self.people))
+    def reference_classes(self) -> Classes:
+        return classes_of(self.reference.words, self.joinable, np.arange(self.people))
 
     @cached_property
-    def crowds(self) -> Crowds:
-        return crowds(self.classes, self.shadow_classes)
+    def counts(self) -> SegmentCounts:
+        return segment_counts(self.classes, self.reference_classes)
 
     def open_targets(self, landmarks: Landmarks) -> Integers:
         return np.setdiff1d(self.targets, landmarks.rows)

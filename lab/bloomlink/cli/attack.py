@@ -20,7 +20,7 @@ def attack(
     files: Annotated[list[Path], typer.Argument(help="Plaintext: one file for each party.")],
     study: Annotated[Path, typer.Option(help="The study to judge.")],
     truth: Annotated[
-        Path | None, typer.Option(help="party,id,entity. Default: a linkage says who is who.")
+        Path | None, typer.Option(help="party,id,entity[,group]. Default: a linkage decides.")
     ] = None,
     register: Annotated[
         Path | None,
@@ -40,7 +40,11 @@ def attack(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="frequency|profiles|graph|tokens", help="Repeatable. Default: all."),
+        typer.Option(
+            metavar="NAME",
+            help="frequency, profiles, graph or tokens; linker for those four; or owner. "
+            "Repeatable. Default: all.",
+        ),
     ] = None,
     targets: Annotated[
         int, typer.Option(min=100, help="Rows to sample for the slowest steps.")
@@ -52,7 +56,7 @@ def attack(
     *,
     read: "ReadOptions",
 ) -> None:
-    """Play a curious linker on your own or invented data, and count whom a study exposes."""
+    """Play a curious linker and owner on data that you hold, and count whom a study exposes."""
     from bloomlink import attacks
     from bloomlink.evaluation.truth import read_columns, read_truth
     from bloomlink_common.formats.parties import by_party
@@ -68,5 +72,5 @@ def attack(
         seed,
     )
     tables = {party: open_table(path, read) for party, path in by_party(files).items()}
-    audit = attacks.attack(load_study(study), tables, scenario, only or attacks.ATTACKS)
+    audit = attacks.attack(load_study(study), tables, scenario, only or ("linker", "owner"))
     typer.echo(audit.as_json() if as_json else audit.in_words())

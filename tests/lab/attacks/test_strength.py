@@ -1,4 +1,4 @@
-"""Each attack works on the weak scheme that it suits, and not by seeing the answers."""
+"""Each attack works on the weak scheme that it suits, and not by seeing the truth."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.attacks import SUBSETS, study_for
 from bloomlink.attacks import ATTACKS, Scenario, attack
-from bloomlink.attacks.staging import stage
+from bloomlink.attacks.scenario import prepare
 from bloomlink.attacks.view import Guesses, Matches
 from bloomlink.evaluation import read_truth
 from bloomlink.synth import Country, Recipe, synthesise
@@ -38,7 +38,7 @@ def test_an_attack_breaks_a_weak_scheme(name, scheme, rows, known, register, flo
 
 
 def test_anchors_that_many_people_share_give_a_graph_to_walk_and_to_match():
-    study, tables, scenario = setting("diffused", 6_000, 500)
+    study, tables, scenario = setting("default", 6_000, 500)
     features = [("family", "street"), ("birth_date:month_day", "family:initial"), ("postcode",)]
     anchors = tuple(Anchor(on=on, compare=tuple(study.kinds)) for on in features)
     weak = type(study)(**study.model_dump() | {"anchors": anchors})
@@ -49,43 +49,45 @@ def test_anchors_that_many_people_share_give_a_graph_to_walk_and_to_match():
 
 @pytest.mark.parametrize("country", Country)
 def test_the_default_exposes_under_one_in_a_hundred(country):
-    audit = attack(*setting("diffused", 5_000, 1_000, 30_000, country))
+    audit = attack(*setting("default", 5_000, 1_000, 30_000, country), ["linker"])
     assert 0 < audit.worst <= 0.01
 
 
 def test_random_bits_give_nobody_away():
-    staged = stage(*setting("clk", 600, 100))
-    noise = np.random.default_rng(0).integers(2**64, size=staged.view.words.shape, dtype=np.uint64)
+    experiment = prepare(*setting("clk", 600, 100))
+    noise = np.random.default_rng(0).integers(
+        2**64, size=experiment.view.words.shape, dtype=np.uint64
+    )
     for run in ATTACKS.values():
-        assert staged.answers.exposure(run(replace(staged.view, words=noise))).others < 0.02
+        assert experiment.truth.exposure(run(replace(experiment.view, words=noise))).others < 0.02
 
 
 def test_people_count_once_the_known_never_and_a_sample_stands_for_all():
-    study, tables, scenario = setting("diffused", 6_000, 500)
-    staged = stage(study, tables, replace(scenario, targets=1_000))
-    answers, person = staged.answers, staged.answers.person
+    study, tables, scenario = setting("default", 6_000, 500)
+    experiment = prepare(study, tables, replace(scenario, targets=1_000))
+    truth, person = experiment.truth, experiment.truth.person
 
     def right(rows):
         return Matches(rows, person[rows], np.zeros(len(rows)))
 
-    of_known = np.flatnonzero(np.isin(person, person[staged.view.known.rows]))
+    of_known = np.flatnonzero(np.isin(person, person[experiment.view.known.rows]))
     assert len(of_known) > 500
-    assert answers.exposure(Guesses(right(of_known), Matches.none())).others == 0
-    relatives = answers.exposure(
-        Guesses(right(np.flatnonzero(answers.relative[person])), Matches.none())
+    assert truth.exposure(Guesses(right(of_known), Matches.none())).others == 0
+    relatives = truth.exposure(
+        Guesses(right(np.flatnonzero(truth.relative[person])), Matches.none())
     )
     assert (relatives.relatives, relatives.strangers) == (1, 0)
-    targets = staged.view.targets
+    targets = experiment.view.targets
     assert len(targets) < 1_100
     half = Guesses(Matches.none(), right(targets[person[targets] % 2 == 0]))
-    assert answers.exposure(half).others == pytest.approx(0.5, abs=0.06)
+    assert truth.exposure(half).others == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_twin_in_a_persons_place_gives_away_the_birth_date_alone():
-    staged = stage(*setting("diffused", 4_000, 0))
-    person, dates = staged.answers.person, staged.answers.traits[1]
+    experiment = prepare(*setting("default", 4_000, 0))
+    person, dates = experiment.truth.person, experiment.truth.traits[1]
     rows = np.flatnonzero(dates[person] != person)
-    found = staged.answers.exposure(
+    found = experiment.truth.exposure(
         Guesses(Matches(rows, dates[person[rows]], np.zeros(len(rows))), Matches.none())
     )
     assert found.others == 0

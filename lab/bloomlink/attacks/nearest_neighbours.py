@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bloomlink.attacks.bits import Matrix
+from bloomlink.attacks.hamming import Matrix
 from bloomlink.attacks.view import Matches
 from bloomlink_common.arrays import Integers
 from bloomlink_common.runtime.kernels import spans
@@ -38,7 +38,7 @@ def best_matches(
 def nearest(rows: Integers, points: Matrix, others: Matrix, used: Matrix | None = None) -> Matches:
     """By half the squared distance, over the coordinates that each point has `used`."""
     if used is None:
-        queries, vectors = _lifted(points, others)
+        queries, vectors = _as_inner_products(points, others)
     else:
         queries, vectors = np.hstack([points * used, used]), np.hstack([others, others**2 / -2])
     return best_matches(rows, queries, len(others), vectors.__getitem__)
@@ -46,7 +46,7 @@ def nearest(rows: Integers, points: Matrix, others: Matrix, used: Matrix | None 
 
 def nearest_once(rows: Integers, points: Matrix, weights: Matrix, others: Matrix) -> Matches:
     """As `nearest`, but Sinkhorn's steps turn points away from a person whom too many claim."""
-    queries, vectors = _lifted(points, others)
+    queries, vectors = _as_inner_products(points, others)
     penalty = np.zeros(len(others), np.float32)
     for _ in range(min(_BALANCING_STEPS, _BALANCING_PAIRS // (len(points) * len(others)))):
         claims = np.full(len(others), 1e-9, np.float32)
@@ -60,7 +60,7 @@ def nearest_once(rows: Integers, points: Matrix, weights: Matrix, others: Matrix
     return best_matches(rows, queries, len(others), vectors.__getitem__)
 
 
-def _lifted(points: Matrix, others: Matrix) -> tuple[Matrix, Matrix]:
+def _as_inner_products(points: Matrix, others: Matrix) -> tuple[Matrix, Matrix]:
     """One more coordinate turns the nearest point into the largest inner product."""
     queries = np.column_stack([points, np.ones(len(points), np.float32)])
     return queries, np.column_stack([others, (others**2).sum(axis=1) / -2])

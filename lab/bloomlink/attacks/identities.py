@@ -24,7 +24,7 @@ _HOUSEHOLDS = (
 
 
 @dataclass(frozen=True)
-class Census:
+class Identities:
     person: Integers
     """For each row: its person's row in the register, or a later number if that lacks them."""
     register: pl.DataFrame
@@ -39,7 +39,7 @@ def entities_of(truth: Truth, tables: Mapping[str, Table]) -> pl.Series:
     )
 
 
-def census_of_rows(values: pl.DataFrame, entities: pl.Series) -> Census:
+def from_rows(values: pl.DataFrame, entities: pl.Series) -> Identities:
     """A register made from the rows: each person's commonest value in each field."""
     person = entities.rank("dense").cast(pl.Int64).alias("person") - 1
     people = pl.DataFrame([person, entities.alias("entity")]).unique().sort("person")
@@ -52,10 +52,10 @@ def census_of_rows(values: pl.DataFrame, entities: pl.Series) -> Census:
         )
         joined = people.join(usual, on="person", how="left", maintain_order="left")
         columns.append(joined["value"].alias(column.name))
-    return Census(person.to_numpy(), pl.DataFrame(columns), people["entity"])
+    return Identities(person.to_numpy(), pl.DataFrame(columns), people["entity"])
 
 
-def census_of_register(register: pl.DataFrame, listed: pl.Series, entities: pl.Series) -> Census:
+def from_register(register: pl.DataFrame, listed: pl.Series, entities: pl.Series) -> Identities:
     """Where `listed` and `entities` name the person of each register row and of each row."""
     numbers = numbered(pl.concat([listed, entities.rename(listed.name)]).cast(pl.String))
     person = numbers[len(listed) :]
@@ -64,15 +64,15 @@ def census_of_register(register: pl.DataFrame, listed: pl.Series, entities: pl.S
             "The register lists none of the files' people. With --truth, a register's IDs must "
             "be the truth's entities."
         )
-    return Census(person, register, listed.cast(pl.String))
+    return Identities(person, register, listed.cast(pl.String))
 
 
-def given_households(census: Census, households: pl.DataFrame) -> Integers:
+def given_households(who: Identities, households: pl.DataFrame) -> Integers:
     """Each register row's household, or -1."""
     listed = households.select(pl.col("entity").cast(pl.String), "household")
     if listed["entity"].is_duplicated().any():
         raise BloomlinkError("An entity is listed twice among the households. List each once.")
-    joined = census.entities.to_frame("entity").join(
+    joined = who.entities.to_frame("entity").join(
         listed, on="entity", how="left", maintain_order="left"
     )
     if joined["household"].is_null().all():
@@ -83,15 +83,15 @@ def given_households(census: Census, households: pl.DataFrame) -> Integers:
     return same_values(joined, ["household"])
 
 
-def inferred_households(study: Study, census: Census) -> tuple[Integers, str]:
+def inferred_households(study: Study, who: Identities) -> tuple[Integers, str]:
     """Each register row's household or -1, and what was assumed."""
     for needed, optional, words in _HOUSEHOLDS:
         if all(kind in study.kinds.values() for kind in needed):
             return (
-                same_values(census.register, fields_of(study, needed), fields_of(study, optional)),
+                same_values(who.register, fields_of(study, needed), fields_of(study, optional)),
                 f"Relatives are people who share {words} in the register.",
             )
-    return np.full(len(census.register), -1), "No field shows households, so nobody is a relative."
+    return np.full(len(who.register), -1), "No field shows households, so nobody is a relative."
 
 
 def fields_of(study: Study, kinds: Sequence[Kind]) -> list[str]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink.attacks.bits import Matrix, distances
+from bloomlink.attacks.hamming import Matrix, distances
 from bloomlink.attacks.view import View
 from bloomlink_common.arrays import Flags, Indexes, Integers
 from bloomlink_common.study.segments import SegmentKind
 
 
 @dataclass(frozen=True)
-class Comparisons:
+class ComparisonVectors:
     """One row for each pair. A correlation is NaN where it cannot be measured."""
 
     equal: Flags
@@ -21,8 +21,8 @@ class Comparisons:
     fields: Matrix
     """For each locked field."""
 
-    def __getitem__(self, pairs: Integers) -> "Comparisons":
-        return Comparisons(
+    def __getitem__(self, pairs: Integers) -> "ComparisonVectors":
+        return ComparisonVectors(
             self.equal[pairs], self.unequal[pairs], self.filters[pairs], self.fields[pairs]
         )
 
@@ -32,14 +32,14 @@ def _equalities(left: Indexes, right: Indexes) -> tuple[Flags, Flags]:
     return both & (left == right), both & (left != right)
 
 
-def observed(view: View, left: Integers, right: Integers) -> Comparisons:
+def observed(view: View, left: Integers, right: Integers) -> ComparisonVectors:
     equal, unequal = _equalities(view.classes.of[left], view.classes.of[right])
     filters = np.full((len(left), len(view.filters)), np.nan, np.float32)
     for number, segment in enumerate(view.filters):
         apart = distances(view.words[:, segment.words], left, right)
         filters[:, number] = 1 - 2 * apart / segment.bits
     filters[~(equal | unequal)[:, : len(view.filters)]] = np.nan
-    names = list(view.shadow.fields)
+    names = list(view.reference.fields)
     fields = np.full((len(left), len(names)), np.nan, np.float32)
     for segment in view.study.segments:
         if segment.kind is SegmentKind.LOCKED:
@@ -50,43 +50,43 @@ def observed(view: View, left: Integers, right: Integers) -> Comparisons:
             fields[pairs, column] = (
                 1 - 2 * distances(words, left[pairs], right[pairs]) / segment.bits
             )
-    return Comparisons(equal, unequal, filters, fields)
+    return ComparisonVectors(equal, unequal, filters, fields)
 
 
-def expected(view: View, left: Integers, right: Integers) -> Comparisons:
-    """Between rows of the shadow. It has every locked field, even where no key would open it."""
-    classes = view.shadow_classes.of
+def expected(view: View, left: Integers, right: Integers) -> ComparisonVectors:
+    """Between rows of the reference. It has every locked field, even where no key would open it."""
+    classes = view.reference_classes.of
     equal, unequal = _equalities(classes[left], classes[right])
     filters = np.empty((len(left), len(view.filters)), np.float32)
-    for number, shadow in enumerate(view.shadow.filters):
-        filters[:, number] = shadow.correlation[distances(shadow.words, left, right)]
+    for number, reference in enumerate(view.reference.filters):
+        filters[:, number] = reference.correlation[distances(reference.words, left, right)]
     filters[~(equal | unequal)[:, : len(view.filters)]] = np.nan
-    fields = np.empty((len(left), len(view.shadow.fields)), np.float32)
-    for column, words in enumerate(view.shadow.fields.values()):
+    fields = np.empty((len(left), len(view.reference.fields)), np.float32)
+    for column, words in enumerate(view.reference.fields.values()):
         both = words[left].any(axis=1) & words[right].any(axis=1)
         apart = distances(words, left, right) / (64 * words.shape[1])
         fields[:, column] = np.where(both, 1 - 2 * apart, np.nan)
-    return Comparisons(equal, unequal, filters, fields)
+    return ComparisonVectors(equal, unequal, filters, fields)
 
 
-def surprise(view: View, seen: Comparisons, due: Comparisons) -> Matrix:
+def mismatch(view: View, seen: ComparisonVectors, predicted: ComparisonVectors) -> Matrix:
     """Minus the log likelihood of what was seen, near 0 if the two people are the two records.
 
     An error in a record often breaks an equality, and with it many segments. It seldom makes one.
     """
-    broken = (seen.unequal & due.equal).sum(axis=1)
-    made = (seen.equal & due.unequal).sum(axis=1)
+    broken = (seen.unequal & predicted.equal).sum(axis=1)
+    made = (seen.equal & predicted.unequal).sum(axis=1)
     cost = 1.5 * (broken > 0) + 0.1 * broken + 6.0 * (made > 0) + 0.5 * made
 
-    gap = seen.fields - due.fields
-    variance = (1 - due.fields**2 + 0.05) / view.study.locked_bits * 1.2
+    gap = seen.fields - predicted.fields
+    variance = (1 - predicted.fields**2 + 0.05) / view.study.locked_bits * 1.2
     spelt = np.minimum(gap**2 / (2 * variance), 3.5) - 0.5
-    exact = np.where(due.fields == 1, 0, 7.0)
-    by_field = np.where(seen.fields == 1, exact, np.where(due.fields == 1, 2.0, spelt))
+    exact = np.where(predicted.fields == 1, 0, 7.0)
+    by_field = np.where(seen.fields == 1, exact, np.where(predicted.fields == 1, 2.0, spelt))
     cost += np.where(np.isnan(gap), 0, by_field).sum(axis=1)
 
     bits = np.array([segment.bits for segment in view.filters])
-    variance = 1 / bits + 0.02 * np.abs(due.filters * (1 - due.filters))
-    by_filter = np.minimum((seen.filters - due.filters) ** 2 / (2 * variance), 2) - 0.4
+    variance = 1 / bits + 0.02 * np.abs(predicted.filters * (1 - predicted.filters))
+    by_filter = np.minimum((seen.filters - predicted.filters) ** 2 / (2 * variance), 2) - 0.4
     total: Matrix = cost + np.nansum(by_filter, axis=1) / max(len(bits), 1) ** 0.5
     return total

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from bloomlink.attacks.bits import Matrix, all_signs
-from bloomlink.attacks.matching import nearest
+from bloomlink.attacks.hamming import Matrix, all_signs
+from bloomlink.attacks.nearest_neighbours import nearest
 from bloomlink.attacks.view import Matches, View
 from bloomlink_common.arrays import Words
 from bloomlink_common.runtime.kernels import spans
@@ -46,25 +46,25 @@ def match_by_spectrum(view: View) -> Matches:
 
 
 def _attempt(view: View, dimensions: int, random: Generator) -> Matches:
-    shadow, segments = view.shadow.words, view.filters
+    reference, segments = view.reference.words, view.filters
     if view.study.scheme in (Scheme.CLK, Scheme.RLB):  # a longer filter has less hashing noise
-        smooth = view.shadow.filters[0]
-        shadow, segments = smooth.words, [replace(segments[0], bits=len(smooth.correlation) - 1)]
-    real = _embedded(view.words, view.filters, dimensions, random)
-    due = _embedded(shadow[: view.people], segments, dimensions, random)
-    rotation = _rough_rotation(_groups(real, random), _groups(due, random))
+        smooth = view.reference.filters[0]
+        reference, segments = smooth.words, [replace(segments[0], bits=len(smooth.correlation) - 1)]
+    real = _embedding(view.words, view.filters, dimensions, random)
+    predicted = _embedding(reference[: view.people], segments, dimensions, random)
+    rotation = _rough_rotation(_groups(real, random), _groups(predicted, random))
     # Until the last step, a neighbour need only be alike, so part of the register will do.
-    part = due[random.permutation(len(due))[: 2 * _SAMPLE]]
+    part = predicted[random.permutation(len(predicted))[: 2 * _SAMPLE]]
     for _ in range(_REFINEMENTS):
         rows = random.permutation(len(real))[:_ROWS_A_REFINEMENT]
         neighbours = part[nearest(rows, real[rows] @ rotation, part).people]
         rotation = _orthogonal(real[rows].T @ neighbours)
     noise = np.median(((real[rows] @ rotation - neighbours) ** 2).mean(axis=1)) + 1e-6
     scale = np.float32(np.sqrt(_TEMPER / noise))
-    return nearest(view.targets, real[view.targets] @ rotation * scale, due * scale)
+    return nearest(view.targets, real[view.targets] @ rotation * scale, predicted * scale)
 
 
-def _embedded(words: Words, segments: list[Segment], dimensions: int, random: Generator) -> Matrix:
+def _embedding(words: Words, segments: list[Segment], dimensions: int, random: Generator) -> Matrix:
     """The graph's leading eigenvectors, which are the principal components of the bits."""
     bits = sum(segment.bits for segment in segments)
     kept = random.permutation(bits)[:_MOST_BITS] if bits > _MOST_BITS else slice(None)
@@ -125,19 +125,19 @@ def _groups(points: Matrix, random: Generator) -> _Groups:
     return _Groups(directions, edges, np.column_stack(traits))
 
 
-def _rough_rotation(real: _Groups, due: _Groups) -> Matrix:
+def _rough_rotation(real: _Groups, predicted: _Groups) -> Matrix:
     """Graduated assignment: a soft matching of groups that hardens as their edges agree."""
-    gaps = (real.traits[:, None] - due.traits[None]) ** 2 / 2
+    gaps = (real.traits[:, None] - predicted.traits[None]) ** 2 / 2
     alike = -np.minimum(gaps[..., :2].sum(axis=2), 6) - np.minimum(gaps[..., 2:].sum(axis=2), 4)
     matching = np.full(alike.shape, 1 / len(alike))
     for hardness in range(10, 70):
-        spread = (real.edges**2 @ matching.sum(axis=1))[:, None] + due.edges**2 @ matching.sum(
-            axis=0
-        )
-        score = alike + hardness * (real.edges @ matching @ due.edges - spread / 2)
+        spread = (real.edges**2 @ matching.sum(axis=1))[
+            :, None
+        ] + predicted.edges**2 @ matching.sum(axis=0)
+        score = alike + hardness * (real.edges @ matching @ predicted.edges - spread / 2)
         odds = np.exp(score - score.max(axis=1, keepdims=True)) + 1e-30
         for _ in range(30):
             odds /= odds.sum(axis=1, keepdims=True)
             odds /= odds.sum(axis=0)
         matching = (matching + odds) / 2
-    return _orthogonal(real.directions.T @ matching.astype(np.float32) @ due.directions)
+    return _orthogonal(real.directions.T @ matching.astype(np.float32) @ predicted.directions)

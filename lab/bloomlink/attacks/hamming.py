@@ -1,4 +1,4 @@
-"""Comparing segments, many with many or pair by pair."""
+"""Hamming distances between segments, for all pairs or for listed ones."""
 
 import numpy as np
 from numpy.typing import NDArray

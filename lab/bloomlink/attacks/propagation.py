@@ -1,4 +1,4 @@
-"""Walking from landmarks along equal segments.
+"""Seeded graph matching: propagation from landmarks along equal segments.
 
 A row that shares a key with a landmark is one of the few people who share that anchor's values
 with it. The keys that differ, the locked fields that the equal key opens and the filters tell
@@ -8,8 +8,8 @@ which. A sure row becomes a landmark, and the walk goes on from there.
 import numpy as np
 import polars as pl
 
-from bloomlink.attacks.classes import runs
-from bloomlink.attacks.comparing import expected, observed, surprise
+from bloomlink.attacks.comparison_vectors import expected, mismatch, observed
+from bloomlink.attacks.equivalence_classes import runs
 from bloomlink.attacks.view import Landmarks, Matches, View
 from bloomlink_common.arrays import Integers
 from bloomlink_common.runtime.kernels import spans
@@ -20,11 +20,11 @@ _LARGEST_CLASS = 300
 _MOST_WITNESSES = 6
 _CLASSES_TRIED = 2
 _NOBODY = 7.0
-"""The surprise, for each witness, of a row that is none of its candidates."""
+"""The mismatch, for each witness, of a row that is none of its candidates."""
 _BLOCK_ROWS = 2_000
 
 
-def spread(view: View, landmarks: Landmarks, old: int = 0) -> tuple[Landmarks, Matches]:
+def propagate(view: View, landmarks: Landmarks, old: int = 0) -> tuple[Landmarks, Matches]:
     """All the landmarks and the rows reached, walking from the landmarks after the first `old`."""
     found = Matches.none()
     for _ in range(_ROUNDS):
@@ -47,30 +47,39 @@ def _reached(view: View, landmarks: Landmarks, old: int) -> Integers:
 def match_by_witness(view: View, landmarks: Landmarks, rows: Integers) -> Matches:
     """A row's witnesses are landmarks that share a segment with it: the first of each class."""
     witness = np.full(len(view.classes.sizes), -1)
-    own, shadows = view.classes.of[landmarks.rows], view.shadow_classes.of[landmarks.shadows]
-    usable = (own >= 0) & (shadows >= 0) & (view.shadow_classes.sizes[shadows] <= _LARGEST_CLASS)
+    own, references = (
+        view.classes.of[landmarks.rows],
+        view.reference_classes.of[landmarks.references],
+    )
+    usable = (
+        (own >= 0)
+        & (references >= 0)
+        & (view.reference_classes.sizes[references] <= _LARGEST_CLASS)
+    )
     number, _ = np.nonzero(usable)
     classes, first = np.unique(own[usable], return_index=True)
     witness[classes] = number[first]
     blocks = spans(len(rows), _BLOCK_ROWS) or [slice(0)]
-    best = pl.concat(_judge(view, landmarks, witness, rows[span]) for span in blocks)
+    best = pl.concat(_score_candidates(view, landmarks, witness, rows[span]) for span in blocks)
     return Matches(*(best[name].to_numpy() for name in ("row", "person", "margin")))
 
 
-def _judge(view: View, landmarks: Landmarks, witness: Integers, rows: Integers) -> pl.DataFrame:
+def _score_candidates(
+    view: View, landmarks: Landmarks, witness: Integers, rows: Integers
+) -> pl.DataFrame:
     witnesses = witness[view.classes.of[rows]]
     place, segment = np.nonzero(witnesses >= 0)
     number = witnesses[place, segment]
-    shadow_class = view.shadow_classes.of[landmarks.shadows[number], segment]
-    size = view.shadow_classes.sizes[shadow_class]
-    links = pl.DataFrame({"place": place, "number": number, "class": shadow_class, "size": size})
+    reference_class = view.reference_classes.of[landmarks.references[number], segment]
+    size = view.reference_classes.sizes[reference_class]
+    links = pl.DataFrame({"place": place, "number": number, "class": reference_class, "size": size})
     links = links.sort("place", "size").unique(
         ["place", "number"], keep="first", maintain_order=True
     )
     rank = pl.int_range(pl.len()).over("place")
     links, tried = links.filter(rank < _MOST_WITNESSES), links.filter(rank < _CLASSES_TRIED)
 
-    source, people = view.shadow_classes.expand(tried["class"].to_numpy())
+    source, people = view.reference_classes.expand(tried["class"].to_numpy())
     pairs = np.unique(tried["place"].to_numpy()[source] * view.people + people)
     candidate, people = np.divmod(pairs, view.people)
 
@@ -78,9 +87,9 @@ def _judge(view: View, landmarks: Landmarks, witness: Integers, rows: Integers) 
     counts = np.bincount(place, minlength=len(rows))
     pair, link = runs((np.cumsum(counts) - counts)[candidate], counts[candidate])
     seen = observed(view, rows[place], seen_from.rows)[link]
-    due = expected(view, people[pair], seen_from.shadows[link])
-    witnessed = np.bincount(pair, surprise(view, seen, due) - _NOBODY, len(pairs))
-    cost = witnessed + view.crowds.cost(rows[candidate], people)
+    predicted = expected(view, people[pair], seen_from.references[link])
+    witnessed = np.bincount(pair, mismatch(view, seen, predicted) - _NOBODY, len(pairs))
+    cost = witnessed + view.counts.cost(rows[candidate], people)
     return _best(pl.DataFrame({"row": rows[candidate], "person": people, "score": -cost}))
 
 

@@ -1,4 +1,4 @@
-"""Equal segments: which rows share one, and how many people do."""
+"""Equivalence classes of equal segments: which rows share one, and how many people do."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from bloomlink.attacks.bits import Matrix
+from bloomlink.attacks.hamming import Matrix
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words
 from bloomlink_common.study.segments import Segment
 
@@ -77,7 +77,7 @@ def classes_of(words: Words, segments: list[Segment], person: Integers) -> Class
 
 
 @dataclass(frozen=True)
-class Crowds:
+class SegmentCounts:
     """How many others share each segment, on a scale where sampling noise is about 1.
 
     Each has the shape (rows, segments). The register's are what its people should show.
@@ -94,11 +94,11 @@ class Crowds:
         return total
 
 
-def crowds(real: Classes, shadow: Classes) -> Crowds:
+def segment_counts(real: Classes, reference: Classes) -> SegmentCounts:
     seen, expected = (
-        np.maximum(side.people - 1, 0).astype(np.float32)[side.of] for side in (real, shadow)
+        np.maximum(side.people - 1, 0).astype(np.float32)[side.of] for side in (real, reference)
     )
-    present, register = real.of >= 0, expected[: len(shadow.person)]
+    present, register = real.of >= 0, expected[: len(reference.person)]
     coverage = min(1.0, len(np.unique(real.person)) / len(register))
     # Errors break some equalities, so each segment has its own rate at which they survive.
     mean_seen = seen.sum(axis=0, dtype=np.float64) / np.maximum(present.sum(axis=0), 1)
@@ -107,4 +107,4 @@ def crowds(real: Classes, shadow: Classes) -> Crowds:
     )
     scale = (2 / np.sqrt(1 - 0.9 * rate)).astype(np.float32)
     expected *= rate.astype(np.float32)
-    return Crowds(scale * np.sqrt(seen + 0.375), scale * np.sqrt(expected + 0.375), present)
+    return SegmentCounts(scale * np.sqrt(seen + 0.375), scale * np.sqrt(expected + 0.375), present)
