@@ -2,10 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo demo-oldest test lint
 
 demo: .venv/has-bloomlink
 	$(BIN)/bloomlink demo
+
+# The demo on a plain install, with the oldest release of each dependency that pyproject.toml allows.
+demo-oldest: .venv/has-oldest
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --reinstall-package bloomlink .
+	.venv/oldest/bin/bloomlink demo --rows 1000
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
@@ -22,7 +28,7 @@ lint: .venv/has-lint .venv/has-test .venv/has-spark
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-# An extra of pyproject.toml: test, lint, spark or plots.
+# An extra of pyproject.toml: test, lint, oldest, spark or plots.
 .venv/has-%: .venv/has-bloomlink
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -8,30 +8,21 @@ from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core import event
 from numba.extending import intrinsic
 
 from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.kernel_cache import disk_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing the compiler's libraries, SciPy among them."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = _QuickCache(function)
+    compiled._cache = disk_cache(function)
     return cast(Function, compiled)
 
 
