@@ -2,8 +2,10 @@
 
 import os
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
@@ -14,7 +16,7 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
 import grpc
 
-__all__ = ["TRANSPORT_OPTIONS", "Route", "grpc", "open_channel"]
+__all__ = ["TRANSPORT_OPTIONS", "Route", "grpc", "open_channel", "proxy_url"]
 
 TRANSPORT_OPTIONS: tuple[tuple[str, int | str], ...] = (
     ("grpc.max_receive_message_length", limits.MAX_MESSAGE_BYTES),
@@ -46,15 +48,20 @@ def open_channel(
     return grpc.secure_channel(f"dns:///{address}", credentials, options)
 
 
+def proxy_url(proxy: str) -> SplitResult:
+    """gRPC would silently go direct for any form but this one."""
+    with suppress(ValueError):
+        url = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+        if url.scheme == "http" and url.hostname and url.port != 0:
+            return url
+    raise BloomlinkError("--proxy takes the form http://HOST:PORT.")
+
+
 def _proxy_options(proxy: str | None) -> list[tuple[str, int | str]]:
     if proxy is None:
         return [("grpc.enable_http_proxy", 0)]
-    # gRPC would silently go direct for any other form, or for a host listed in no_proxy.
-    url = proxy if "://" in proxy else f"http://{proxy}"
-    if not url.startswith("http://") or not url.removeprefix("http://").strip("/"):
-        raise BloomlinkError("--proxy takes the form http://HOST:PORT.")
-    os.environ["no_grpc_proxy"] = ""  # noqa: SIM112
-    return [("grpc.http_proxy", url)]
+    os.environ["no_grpc_proxy"] = ""  # or it goes direct to a host in no_proxy  # noqa: SIM112
+    return [("grpc.http_proxy", proxy_url(proxy).geturl())]
 
 
 def _identity(route: Route) -> tuple[bytes | None, bytes | None]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bloomlink_common.arrays import Integers, Words
+from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import (
     Batch,
@@ -24,13 +24,13 @@ from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner.reading import Table
-from bloomlink_owner.reading.row_ids import RowIds, all_ids
+from bloomlink_owner.reading.row_ids import RowIds
 from bloomlink_owner.schemes.saturation import unsaturated
 from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
 from bloomlink_owner.uploads.probe import probe_digest
 from bloomlink_owner.uploads.records import encoded_batches
-from bloomlink_owner.uploads.row_map import RowMap, RowMapWriter, map_path, read_row_map, set_aside
+from bloomlink_owner.uploads.row_map import RowMapWriter, map_path, set_aside
 from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
 _ENCODED_FILE = Output("an encoded file", re.escape(UPLOAD.signature))
@@ -97,12 +97,9 @@ def write_shuffled(
     threads: int | None = None,
 ) -> Encoded:
     """`encode_file`, given the rows' IDs and their records in the same order."""
-    known = read_row_map(previous) if previous else None
-    places = revisions.places_among(all_ids(ids), known.ids) if known else None
-    left_out = len(known.ids) - int((places >= 0).sum()) if known and places is not None else 0
-    if known and not withdraw_most:
-        revisions.refuse_withdrawing_most(left_out, len(known.ids), str(previous))
-    revision = revisions.new_revision(previous) if study.standing else None
+    revision, handles, left_out = revisions.revise_whole(
+        ids, previous, standing=study.standing, withdraw_most=withdraw_most
+    )
     header = header_of(study, secret, len(ids), revision, no_duplicates=no_duplicates)
     empty_rows = 0
     with (
@@ -113,8 +110,7 @@ def write_shuffled(
         for words in unsaturated(study, batches):
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
-        lineage, writer = header.revision.lineage, RowMapWriter(row_map, ids)
-        write_encoded(encoded, header, _uploaded(records, ids, known, places, lineage, writer))
+        write_encoded(encoded, header, _uploaded(records, ids, handles, RowMapWriter(row_map, ids)))
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
@@ -161,19 +157,12 @@ def _is_change(path: Path) -> bool:
 
 
 def _uploaded(
-    records: Shuffler,
-    ids: RowIds,
-    known: RowMap | None,
-    places: Integers | None,
-    lineage: bytes,
-    row_map: RowMapWriter,
+    records: Shuffler, ids: RowIds, given: Bytes | None, row_map: RowMapWriter
 ) -> Iterator[Batch]:
+    """The shuffled records, under the handles `given` in the order of `ids`, or new ones."""
     with progress.bar("Shuffling and writing", len(ids)) as advance:
         for rows, words in records.shuffled():
-            handles = revisions.new_handles(len(rows), lineage)
-            if known and places is not None:
-                kept = places[rows] >= 0
-                handles[kept] = known.handles[places[rows[kept]]]
+            handles = revisions.new_handles(len(rows), b"") if given is None else given[rows]
             row_map.append(rows, handles)
             yield Batch(handles, words)
             advance(len(rows))

@@ -18,9 +18,11 @@ ADDRESS = re.compile(r"(?P<host>[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]+\]):(?P<po
 PROJECT_KEY = "bloomlink-project"
 PARTY_KEY = "bloomlink-party"
 TOKEN_KEY = "authorization"
-RETRY_KEY = "bloomlink-retry"
 START_OVER_KEY = "bloomlink-start-over"
+RETRY_KEY = "bloomlink-retry"
 """In the trailing metadata of a refusal that will pass by itself."""
+FINAL_KEY = "bloomlink-final"
+"""In that of every other refusal by the linker, which tells it from one by gRPC."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import secrets
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,6 +20,7 @@ if sys.platform != "win32":
 _OPENING_BYTES = 1 << 16
 """Enough for a CSV file's header and first row."""
 _DRAFT_TAG_BYTES = 4
+_ANY_TAG = "[0-9a-f]" * 2 * _DRAFT_TAG_BYTES
 
 
 @dataclass(frozen=True)
@@ -69,14 +71,13 @@ def written(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """
     _refuse_special(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned_drafts(path)
+    remove_abandoned(path.parent.glob(f".{glob.escape(path.name)}.{_ANY_TAG}.part"))
     draft = path.with_name(f".{path.name}.{secrets.token_hex(_DRAFT_TAG_BYTES)}.part")
     mode = 0o600 if private else 0o666
     with ExitStack() as held:
         held.callback(draft.unlink, missing_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            with suppress(OSError):  # a file system may have no locks
-                held.enter_context(in_use(draft))
+            held.enter_context(in_use(draft))
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -85,24 +86,31 @@ def written(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 @contextmanager
 def in_use(path: Path) -> Iterator[None]:
-    """Lock a file or folder until the block or the process ends. Raises OSError if it is locked.
-
-    Windows needs no lock, because it refuses to delete a file that is open.
-    """
+    """Keep `remove_abandoned` away from a file or folder, until the block or the process ends."""
     with ExitStack() as held:
-        if sys.platform != "win32":
-            descriptor = os.open(path, os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _lock(path, held)
         yield
 
 
-def _remove_abandoned_drafts(path: Path) -> None:
-    """Delete what a killed process left of its attempt to write `path`."""
-    tag = "[0-9a-f]" * 2 * _DRAFT_TAG_BYTES
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.{tag}.part"):
-        with suppress(OSError), in_use(draft):
-            draft.unlink()
+def remove_abandoned(paths: Iterable[Path]) -> None:
+    """Delete each unfinished file or folder that no living process has `in_use`."""
+    for path in paths:
+        with ExitStack() as held, suppress(OSError):
+            if _lock(path, held):
+                (shutil.rmtree if path.is_dir() else os.remove)(path)
+
+
+def _lock(path: Path, held: ExitStack) -> bool:
+    """False if another has the lock, or if the file system has no locks."""
+    if sys.platform == "win32":
+        return path.is_file()  # Windows itself refuses to delete a file that is open
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        held.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
 
 
 def _existing(given: Iterable[object]) -> list[Path]:

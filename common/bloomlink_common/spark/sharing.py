@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import socket
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +10,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import in_use, remove_abandoned
 
 Result = TypeVar("Result")
 
 _LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES)
+_RANDOM_LETTERS = 8
+"""In a name from `mkdtemp`."""
 
 
 @contextmanager
@@ -20,9 +24,12 @@ def work_folder(parent: Path) -> Iterator[Path]:
     """A private folder that is deleted after the block. No task can make it again."""
     made = not parent.exists()
     parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=".spark-", dir=parent)).resolve()
+    prefix = f".spark-{socket.gethostname()}-"  # a lock may not show on another machine
+    remove_abandoned(parent.glob(prefix + "?" * _RANDOM_LETTERS))
+    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
     try:
-        yield folder
+        with in_use(folder):
+            yield folder
     finally:
         # Under another name, it is out of the reach of any task that still runs.
         shutil.rmtree(folder.rename(folder.with_suffix(".done")), ignore_errors=True)

@@ -114,6 +114,7 @@ class Revision(_message.Message):
     MADE_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
     WITHDRAWN_FIELD_NUMBER: _builtins.int
+    CHECKPOINTS_FIELD_NUMBER: _builtins.int
     lineage: _builtins.bytes
     """Four random bytes that a row map shares with all its descendants."""
     made: _builtins.int
@@ -122,6 +123,10 @@ class Revision(_message.Message):
     """The party's other rows stay. Otherwise they are withdrawn."""
     withdrawn: _builtins.int
     """So many of the first rows only name a handle to withdraw, and their words are zero."""
+    @_builtins.property
+    def checkpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The latest checkpoints in the row map, oldest first. Each upload that adds rows adds one."""
+
     def __init__(
         self,
         *,
@@ -129,10 +134,11 @@ class Revision(_message.Message):
         made: _builtins.int = ...,
         partial: _builtins.bool = ...,
         withdrawn: _builtins.int = ...,
+        checkpoints: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lineage", b"lineage", "made", b"made", "partial", b"partial", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "lineage", b"lineage", "made", b"made", "partial", b"partial", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -204,7 +210,7 @@ class ResultHeader(_message.Message):
     STANDING_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     run: _builtins.int
-    """Counts the project's runs and cuts, from 1."""
+    """Counts the project's runs and cuts, from 1. It leaps after a restore, and never repeats."""
     rows: _builtins.int
     standing: _builtins.bool
     """From a standing project, so a row map may hold more rows than this result."""

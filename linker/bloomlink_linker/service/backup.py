@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import Output, written
-from bloomlink_linker.service import audit, store
+from bloomlink_linker.service import audit, run_numbers, store
 from bloomlink_linker.service.state import DATABASE, State, remove, sync
 
 _MARK = b"Bloomlink backup 1"
@@ -44,15 +44,17 @@ def back_up(state: State, out: Path, *, force: bool = False) -> list[str]:
 
 def restore(backup: Path, folder: Path) -> None:
     """Fill an empty state folder. The database arrives last, so a cut restore is not a state."""
-    if folder.exists() and any(path.name != "lost+found" for path in folder.iterdir()):
+    draft = folder / "restoring"
+    if {*folder.glob("*")} - {draft, folder / "lost+found"}:
         raise BloomlinkError(f"{folder} is not empty. Restore into a new or empty folder.")
     made = not folder.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    draft = folder / "restoring"
+    remove(draft)  # of a restore that was killed
     try:
         _extract(backup, draft)
-        with closing(State(draft).db):  # refuses a version that it does not know
-            pass
+        restored = State(draft)  # refuses a version that it does not know
+        with closing(restored.db):
+            run_numbers.skip_lost_runs(restored)
         for path in sorted(draft.iterdir(), key=lambda path: path.name == DATABASE):
             path.rename(folder / path.name)
         sync(folder)

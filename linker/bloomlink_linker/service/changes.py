@@ -41,7 +41,7 @@ def check_kind(project: Project, header: "UploadHeader") -> None:
 def check_descent(
     project: Project, party: str, header: "UploadHeader", *, start_over: bool
 ) -> None:
-    """Refuse a change that would withdraw everything, double rows, or undo a later change."""
+    """Refuse a change that would withdraw everything, double rows, or undo a later one."""
     revision = header.revision
     latest = {
         member.name: header.FromString(member.header).revision
@@ -69,6 +69,12 @@ def check_descent(
         raise BloomlinkError(
             "This upload is older than your last one, and could undo it. "
             "If you still want it, encode it again."
+        )
+    if revision.partial and not set(own.checkpoints[-1:]) <= set(revision.checkpoints):
+        raise BloomlinkError(
+            "This change was encoded against an older row map, which lacks rows that you have "
+            "submitted. Run `owner update` again with your latest .ids file. If that is lost, "
+            "encode your whole table with --previous and the one that you have."
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.invite import PARTY_KEY, PROJECT_KEY, RETRY_KEY, TOKEN_KEY
+from bloomlink_common.formats.invite import FINAL_KEY, PARTY_KEY, PROJECT_KEY, RETRY_KEY, TOKEN_KEY
 from bloomlink_linker.service import audit, telemetry, tokens
 from bloomlink_linker.service.admission import Admission, Busy, Rate, Stream
 from bloomlink_linker.service.intake import WrongPhase
@@ -90,8 +90,7 @@ class Gate(grpc.ServerInterceptor):
             project, party = (caller.project, caller.party) if caller else (None, None)
             facts = {"method": method, "code": code.name, "peer": context.peer(), "reason": message}
             audit.note(self._state, "call_refused", project, party=party, **facts)
-        if retry:
-            context.set_trailing_metadata(((RETRY_KEY, "1"),))
+        context.set_trailing_metadata(((RETRY_KEY if retry else FINAL_KEY, "1"),))
         context.abort(code, message)
 
 

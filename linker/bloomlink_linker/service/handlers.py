@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from bloomlink_common.channel import grpc
-from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import RESULT
 from bloomlink_common.formats.invite import START_OVER_KEY
 from bloomlink_common.formats.result_file import Result, result_frames
@@ -13,7 +12,7 @@ from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
 from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
 from bloomlink_linker.engines.standing.results import result_of
 from bloomlink_linker.linkage.results import result_path
-from bloomlink_linker.service import audit, intake, store, telemetry, tokens
+from bloomlink_linker.service import audit, intake, run_numbers, store, telemetry, tokens
 from bloomlink_linker.service.admission import Busy
 from bloomlink_linker.service.gate import caller_of
 from bloomlink_linker.service.runner import Runner
@@ -65,10 +64,7 @@ class Linker(LinkerServicer):
         if not project.run:
             raise intake.WrongPhase(f"Project {project.name} is {project.phase}: it has no result.")
         facts = {"party": caller.party, "run": project.run, "peer": context.peer()}
-        if request.since > project.run * project.standing:
-            raise BloomlinkError(
-                "--since takes an earlier run of a standing project. Fetch without it."
-            )
+        run_numbers.check_since(self._state, project, request.since)
         if project.standing:
             result = self._standing_result(project, caller.party, request.since)
             audit.note(self._state, "result_fetched", project.name, **facts)

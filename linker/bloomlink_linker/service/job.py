@@ -41,7 +41,7 @@ class Order:
     run: int
     folder: str
     standing: bool
-    last: str
+    last: str | None
     """The folder of the run before, which a standing project goes on from."""
     changes: list[tuple[str, str]]
 
@@ -63,10 +63,10 @@ def _link(order: Order) -> None:
     from bloomlink_linker.engines.standing.engine import first_run, next_run
 
     changes = [(party, Path(path)) for party, path in order.changes]
-    if order.run == 1:
-        first_run(paths, changes, study, options, folder)
+    if order.last:
+        next_run(Path(order.last), changes, study, options.threads, folder, order.run)
     else:
-        next_run(Path(order.last), changes, study, options.threads, folder)
+        first_run(paths, changes, study, options, folder, order.run)
 
 
 def _outcome(order: Order) -> tuple[Exit, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bloomlink_common import limits
 from bloomlink_linker.options import Options
-from bloomlink_linker.service import audit, lifecycle, runs, store, telemetry
+from bloomlink_linker.service import audit, lifecycle, run_numbers, runs, store, telemetry
 from bloomlink_linker.service.job import AHEAD, Exit, Order
 from bloomlink_linker.service.state import State, is_disk_full
 from bloomlink_linker.service.store import Phase, Project
@@ -137,10 +137,10 @@ class Runner:
             study=store.study_source(self._state, project),
             uploads={party: str(path) for party, path in project.uploads.items()},
             options={**asdict(self._options), **project.options},
-            run=project.run + 1,
+            run=run_numbers.next_run(self._state, project),
             folder=str(folder),
             standing=project.standing,
-            last=str(project.run_folder(project.run)),
+            last=str(project.run_folder(project.run)) if project.run else None,
             changes=[(party, str(path)) for party, path in project.changes],
         )
         with self._process() as job.process:

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_linker.service import audit, changes, store
+from bloomlink_linker.service import audit, changes, run_numbers, store
 from bloomlink_linker.service.state import State, remove, sync
 from bloomlink_linker.service.store import Phase, Project
 
 
 def publish(state: State, project: Project, folder: Path, event: str, **facts: object) -> bool:
     """Make a folder of synced files the run after `project`'s, unless the project has moved on."""
-    run = project.run + 1
+    run = run_numbers.next_run(state, project)
     sync(folder)
     with state.transaction():
         current = store.reread(state, project)
@@ -75,12 +75,12 @@ def recut(state: State, name: str, threshold: float | None) -> int:
     project = finished(state, name)
     if project.phase is not Phase.DONE:
         raise BloomlinkError(f"Project {name} is {project.phase}. Cut it again once it is done.")
-    last = project.run_folder(project.run)
+    last, run = project.run_folder(project.run), run_numbers.next_run(state, project)
     with state.draft_folder() as folder:
         if project.standing:
-            recut_run(last, threshold, store.study_of(state, project), folder)
+            recut_run(last, threshold, store.study_of(state, project), folder, run)
         else:
             recut_folder(last, threshold, folder)
         if not publish(state, project, folder, "project_recut", threshold=threshold):
             raise BloomlinkError(f"Project {name} changed during the cut. Try again.")
-    return project.run + 1
+    return run

@@ -12,10 +12,11 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import in_use, remove_abandoned
 
 DATABASE = "linker.db"
 
@@ -55,6 +56,13 @@ _MIGRATIONS = (
     );
     CREATE INDEX changes_by_run ON changes (project, run);
     CREATE TABLE audit (id INTEGER PRIMARY KEY, project TEXT, entry TEXT NOT NULL);
+    """,
+    """
+    CREATE TABLE lost_runs (
+        project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+        first INTEGER NOT NULL,
+        last INTEGER NOT NULL
+    );
     """,
 )
 """Step n takes the state from version n to n + 1."""
@@ -150,11 +158,13 @@ class State:
     @contextmanager
     def draft_folder(self) -> Iterator[Path]:
         """A new folder that is deleted after the block, unless the block moves it."""
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        try:
+        with ExitStack() as held:
+            with self.transaction():  # so that nobody sees the folder before it is in use
+                remove_abandoned(self.scratch.iterdir())
+                folder = Path(tempfile.mkdtemp(dir=self.scratch))
+                held.callback(remove, folder)
+                held.enter_context(in_use(folder))
             yield folder
-        finally:
-            remove(folder)
 
     @contextmanager
     def serving(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import remove_abandoned
 from bloomlink_linker.service.state import State, remove
 
 if TYPE_CHECKING:
@@ -190,10 +191,15 @@ def update_member(state: State, project: Project, party: str, **columns: object)
 
 def sweep(state: State, project: Project) -> None:
     """Delete each file of the project that the database does not refer to, and erase rows."""
-    with state.transaction():
+    with state.transaction() as db:
+        # A command that was killed may have left any project's filters behind.
+        remove_abandoned(state.scratch.iterdir())
+        keys = {str(key) for (key,) in db.execute("SELECT id FROM projects")}
+        for path in state.projects.iterdir():
+            if path.name not in keys:
+                remove(path)
         current = reread(state, project)
         if current is None:
-            remove(project.folder)
             return
         kept = {current.run_folder(current.run), *current.encoded_files}
         if current.keeps_filters:

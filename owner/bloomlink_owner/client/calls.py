@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from bloomlink_common.channel import Route, grpc, open_channel
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES, UPLOAD
-from bloomlink_common.formats.invite import RETRY_KEY, START_OVER_KEY, Invite
+from bloomlink_common.formats.invite import FINAL_KEY, START_OVER_KEY, Invite
 from bloomlink_common.runtime import progress
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
@@ -92,6 +92,8 @@ class Client:
                     answer = action(LinkerStub(channel))
                 except grpc.RpcError as error:
                     first_failure = first_failure or time.monotonic()
+                    if error.code() is _Code.UNAVAILABLE:
+                        self._raise_lasting_obstacle()
                     outage = time.monotonic() - first_failure
                     if not _passes(error) or outage >= self._patience(error):
                         raise self._explain(error) from None
@@ -99,6 +101,12 @@ class Client:
                     self._reached = True
                     return answer
             time.sleep(pause := min(2 * pause, _LONGEST_PAUSE_SECONDS, self.seconds_left))
+
+    def _raise_lasting_obstacle(self) -> None:
+        from bloomlink_owner.client.diagnosis import lasting_obstacle
+
+        if message := lasting_obstacle(self.invite, self._route):
+            raise BloomlinkError(message) from None
 
     def _patience(self, error: grpc.RpcError) -> float:
         if not self.seconds_left:
@@ -112,11 +120,6 @@ class Client:
         linker = f"linker at {self.invite.address}"
         if error.code() not in _LOST:
             return BloomlinkError(f"The {linker} refused. {printable(error.details() or '')}")
-        if _untrusted(error):
-            return BloomlinkError(
-                f"The {linker} has a certificate that your invite does not vouch for, so nothing "
-                "was sent. Check this machine's clock, and ask the operator for a new invite."
-            )
         through = " through the proxy" if self._route.proxy else ""
         return BloomlinkError(
             f"Cannot reach the {linker}{through}. Check that it is running, and whether you need "
@@ -161,12 +164,6 @@ def printable(text: str) -> str:
 
 def _passes(error: grpc.RpcError) -> bool:
     """Whether the same call may succeed in a moment."""
-    if error.code() in _LOST:
-        return not _untrusted(error)
-    busy = any(entry.key == RETRY_KEY for entry in error.trailing_metadata() or ())
-    return busy or "Concurrent RPC limit" in (error.details() or "")
-
-
-def _untrusted(error: grpc.RpcError) -> bool:
-    details = (error.details() or "").lower()
-    return any(sign in details for sign in ("verify_failed", "verification", "peer name"))
+    if error.code() is _Code.RESOURCE_EXHAUSTED:  # the linker's quota, or all of gRPC's streams
+        return all(entry.key != FINAL_KEY for entry in error.trailing_metadata() or ())
+    return error.code() in _LOST

@@ -45,7 +45,7 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
     until = "" if status.run else f" until {expires}"
     sentences = {
         wire.PHASE_WAITING: f"is waiting for {', '.join(status.waiting_for)}, until {expires}.",
-        wire.PHASE_LINKING: f"is linking changes into run {status.run + 1}."
+        wire.PHASE_LINKING: f"is linking the changes since run {status.run}."
         if status.run
         else "has every upload, and is linking.",
         wire.PHASE_DONE: f"is done: the result of run {status.run} is ready.",
@@ -63,8 +63,8 @@ def await_result(client: Client, tell: Callable[[str], None], since: int = 0) ->
     told = None
     status = client.status()
     # A standing project may never rest, but the run after the next has all that was sent by now.
-    enough = status.run + 2
-    while status.phase != wire.PHASE_DONE and status.run < enough:
+    seen = {status.run}
+    while status.phase != wire.PHASE_DONE and len(seen) <= 2:
         sentence = describe(client.invite.project, status)
         if status.phase not in (wire.PHASE_WAITING, wire.PHASE_LINKING):
             raise BloomlinkError(sentence)
@@ -76,4 +76,5 @@ def await_result(client: Client, tell: Callable[[str], None], since: int = 0) ->
             tell(told := sentence)
         with progress.bar("Waiting for the result"):
             status = client.status(_POLL_SECONDS)
+        seen.add(status.run)
     return client.result(since)

@@ -1,7 +1,10 @@
-"""What ties a party's uploads to a standing project together: its handles, and its map's lineage.
+"""What ties a party's uploads to a standing project together: its map's lineage and checkpoints.
 
 The handles of one lineage end in the same random bytes, so every copy and descendant of a row map
 shows it, and the linker can refuse a change that was encoded against another map.
+
+An upload that adds rows gives one of them a checkpoint for a handle: a serial number, random bytes,
+and the lineage twice. A map that lacks the checkpoint of the party's last upload is out of date.
 """
 
 import secrets
@@ -15,15 +18,62 @@ from bloomlink_common.arrays import Bytes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES, LINEAGE_BYTES
 from bloomlink_common.v1.streams_pb2 import Revision
-from bloomlink_owner.uploads.row_map import first_handle
+from bloomlink_owner.reading.row_ids import RowIds, all_ids
+from bloomlink_owner.uploads.row_map import first_handle, read_row_map
+
+_CHECKPOINT = np.dtype([("number", ">u8"), ("lineages", ">u4", 2)])
+_RANDOM_BITS = 32
+"""The low bits of a checkpoint's number, which tell two copies of one map apart."""
+_SENT_CHECKPOINTS = 1_024
+"""So many updates in a row may be encoded and never submitted."""
 
 
-def new_revision(row_map: Path | None, *, partial: bool = False, withdrawn: int = 0) -> Revision:
-    """In the lineage of a map, or in a new one."""
+def new_revision(row_map: Path | None, kept: Bytes, *, adds_rows: bool) -> Revision:
+    """In the lineage of a map, or in a new one. `kept` has the map's checkpoints that stay."""
     handle = first_handle(row_map) if row_map else secrets.token_bytes(HANDLE_BYTES)
-    return Revision(
-        lineage=handle[-LINEAGE_BYTES:], made=time.time_ns(), partial=partial, withdrawn=withdrawn
-    )
+    lineage = handle[-LINEAGE_BYTES:]
+    held = np.ascontiguousarray(kept).reshape(-1).view(_CHECKPOINT)
+    numbers = sorted(held["number"][held["lineages"][:, 0] == int.from_bytes(lineage)].tolist())
+    if adds_rows:
+        serial = (max(numbers, default=0) >> _RANDOM_BITS) + 1
+        numbers.append(serial << _RANDOM_BITS | secrets.randbits(_RANDOM_BITS))
+    return Revision(lineage=lineage, made=time.time_ns(), checkpoints=numbers[-_SENT_CHECKPOINTS:])
+
+
+def revise_whole(
+    ids: RowIds, previous: Path | None, *, standing: bool, withdraw_most: bool
+) -> tuple[Revision | None, Bytes | None, int]:
+    """For a whole table: its revision, its rows' handles, and how many rows of the map it lacks.
+
+    A one-off study has no revision, and with no map its handles can be drawn a batch at a time.
+    """
+    if not (standing or previous):
+        return None, None, 0
+    known, places = np.empty((0, HANDLE_BYTES), np.uint8), np.full(len(ids), -1)
+    if previous:
+        row_map = read_row_map(previous)
+        known, places = row_map.handles, places_among(all_ids(ids), row_map.ids)
+    kept = known[places[places >= 0]]
+    if not withdraw_most:
+        refuse_withdrawing_most(len(known) - len(kept), len(known), str(previous))
+    revision = new_revision(previous, kept, adds_rows=len(kept) < len(ids)) if standing else None
+    return revision, handles_for(places, known, revision or Revision()), len(known) - len(kept)
+
+
+def checkpoints_in(row_map: Path) -> Bytes:
+    ending = first_handle(row_map)[-LINEAGE_BYTES:].hex() * 2
+    return read_row_map(row_map, pl.col("handle").str.ends_with(ending)).handles
+
+
+def handles_for(places: Integers, known: Bytes, revision: Revision) -> Bytes:
+    """For each row, the known handle at its place, or a new one if that is -1."""
+    handles, new = new_handles(len(places), revision.lineage), np.flatnonzero(places < 0)
+    handles[places >= 0] = known[places[places >= 0]]
+    if len(new) and revision.checkpoints:
+        lineage = int.from_bytes(revision.lineage)
+        checkpoint = np.array([(revision.checkpoints[-1], [lineage] * 2)], _CHECKPOINT)
+        handles[new[secrets.randbelow(len(new))]] = checkpoint.view(np.uint8)
+    return handles
 
 
 def new_handles(count: int, lineage: bytes) -> Bytes:

@@ -53,10 +53,13 @@ def encode_change(
     gone = _handles_of(withdraw, known, row_map)
     if len(gone) and not withdraw_most:
         revisions.refuse_withdrawing_most(len(gone), count_rows(row_map), str(row_map))
-    revision = revisions.new_revision(row_map, partial=True, withdrawn=len(gone))
     places = revisions.places_among(ids, known.ids)
-    handles, new = revisions.new_handles(len(ids), revision.lineage), places < 0
-    handles[~new] = known.handles[places[~new]]
+    new = places < 0
+    revision = revisions.new_revision(
+        row_map, revisions.checkpoints_in(row_map), adds_rows=bool(new.any())
+    )
+    revision.partial, revision.withdrawn = True, len(gone)
+    handles = revisions.handles_for(places, known.handles, revision)
     if new.any():
         study.refuse_outgrown(count_rows(row_map) + int(new.sum()))
     header = header_of(study, secret, len(gone) + len(ids), revision)

@@ -1,5 +1,6 @@
 """Certificates and proxies."""
 
+import base64
 import os
 import select
 import socket
@@ -106,7 +107,11 @@ def proxy(linker):
 
     class Tunnel(socketserver.BaseRequestHandler):
         def handle(self):
-            server.requests.append(self.request.recv(4096).decode().split()[:2])
+            request = self.request.recv(4096).decode()
+            server.requests.append(request.split()[:2])
+            if server.refusal and f"Basic {base64.b64encode(b'ann:p@ss').decode()}" not in request:
+                self.request.sendall(b"HTTP/1.1 %d No\r\n\r\n" % server.refusal)
+                return
             self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
             with socket.create_connection((host, int(port))) as far:
                 other = {far: self.request, self.request: far}
@@ -116,6 +121,7 @@ def proxy(linker):
                     other[ready[0]].sendall(content)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as server:
+        server.refusal = None
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
@@ -130,3 +136,20 @@ def test_only_a_proxy_that_the_owner_names_is_used(linker, proxy):
     succeed(*submit, "--proxy", proxy.url, env={**os.environ, "no_proxy": "127.0.0.1"})
     assert proxy.requests[0] == ["CONNECT", linker.address]
     assert "http://HOST:PORT" in fail(*submit, "--proxy", proxy.url.replace("http", "socks5"))
+
+
+def test_a_proxy_that_wants_credentials_says_so_and_takes_them(linker, proxy):
+    submit, proxy.refusal = linker.project().submit_arguments("a"), 407
+    assert "wants credentials" in fail(*submit, "--proxy", proxy.url)
+    said = fail(*submit, "--proxy", proxy.url.replace("//", "//ann:wrong@"))
+    assert "refused your credentials" in said and "wrong" not in said
+    succeed(*submit, "--proxy", proxy.url.replace("//", "//ann:p%40ss@"))
+    proxy.refusal = 403
+    assert "HTTP 403" in fail(*submit, "--proxy", proxy.url)
+
+
+def test_a_certificate_is_judged_through_a_proxy_too(finished, proxy, tmp_path):
+    other = Authority(tmp_path / "other.pem").trust_root
+    invite = replace(load_invite(finished.invite("a")), trust_root=other)
+    with pytest.raises(BloomlinkError, match="does not vouch"):
+        Client(invite, Route(proxy.url)).status()

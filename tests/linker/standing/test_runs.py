@@ -24,7 +24,7 @@ def no_project_is_small(monkeypatch):
 class Runs:
     def __init__(self, owners, **options):
         self.owners, self.options, self.run = owners, Options(threads=1, **options), 1
-        engine.first_run(owners.first, [], owners.study, self.options, self.folder)
+        engine.first_run(owners.first, [], owners.study, self.options, self.folder, 1)
 
     @property
     def folder(self):
@@ -35,10 +35,14 @@ class Runs:
         return storage.load_ledger(self.folder).fitted_run == self.run
 
     def take(self, *changes):
-        self._next(lambda last: engine.next_run(last, changes, self.owners.study, 1, self.folder))
+        self._next(
+            lambda last: engine.next_run(last, changes, self.owners.study, 1, self.folder, self.run)
+        )
 
     def recut(self, cut):
-        self._next(lambda last: engine.recut_run(last, cut, self.owners.study, self.folder))
+        self._next(
+            lambda last: engine.recut_run(last, cut, self.owners.study, self.folder, self.run)
+        )
 
     def _next(self, make):
         last, self.run = self.folder, self.run + 1

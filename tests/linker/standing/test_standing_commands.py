@@ -1,8 +1,10 @@
 """A standing project through the commands, as its owners and its operator see it."""
 
 import re
+import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from tests.commands import fail, succeed
@@ -133,6 +135,68 @@ def test_a_whole_file_keeps_ids_with_its_map_and_needs_start_over_without(desk):
     files = ("--invite", "b.invite", "--ids", "b2.ids", "--out", "x.csv")
     assert "another encoding" in desk.refuse("owner", "fetch", *files)
     assert desk.fetch("b")[1].keys() == old.keys()
+
+
+def test_the_linker_refuses_a_change_made_against_an_older_copy_of_the_map(desk):
+    def add(row, ids):
+        desk.frames["a"].head(1).with_columns(id=pl.lit(row)).write_csv(desk.folder / "one.csv")
+        desk.do("owner", "update", "one.csv", *KEYS, "--ids", ids, "--out", "one.enc", "--force")
+
+    def refusal():
+        return desk.refuse("owner", "submit", "one.enc", "--invite", "a.invite")
+
+    shutil.copy(desk.folder / "a.ids", desk.folder / "copy.ids")
+    add("never sent", "a.ids")
+    add("sent", "a.ids")
+    desk.submit("one.enc")
+    for row in ("first try", "second try", "third try"):  # the copy grows past the real map
+        add(row, "copy.ids")
+        assert "older row map" in refusal()
+
+    whole = pl.concat(
+        [desk.frames["a"], pl.read_csv(desk.folder / "one.csv", infer_schema=False)],
+        how="vertical_relaxed",
+    )
+    whole.write_csv(desk.folder / "a2.csv")
+    desk.do("owner", "encode", "a2.csv", *KEYS, "--previous", "a.ids", "--out", "a2.enc")
+    desk.submit("a2.enc")
+    add("late", "a.ids")
+    assert "older row map" in refusal()
+
+    pl.read_csv(desk.folder / "a2.ids", infer_schema=False).sort("id").write_csv(
+        desk.folder / "a.ids"
+    )
+    add("late", "a.ids")
+    desk.submit("one.enc")
+    assert desk.fetch("a")[1].keys() == {*whole["id"], "late"}
+
+
+def test_no_run_number_is_used_again_after_a_restore(desk):
+    def restore(name):
+        desk.linker.stop()
+        desk.linker.state = desk.folder / name
+        desk.do("linker", "restore", "backup.zip", "--state", name)
+        desk.linker.start()
+
+    def new_run():
+        desk.linker.succeed("project", "recut", "p")
+        return desk.fetch("a")[0]
+
+    kept, rows = desk.fetch("a")
+    desk.linker.succeed("backup", "--out", desk.folder / "backup.zip")
+    lost = new_run()
+    restore("restored")
+    assert desk.fetch("a") == (kept, rows)
+    desk.do(*UPDATE, "--withdraw", "late", "--out", "after.enc")
+    desk.submit("after.enc")
+    resumed, _ = desk.fetch("a")
+    assert resumed > lost
+    files = ("--invite", "a.invite", "--ids", "a.ids", "--out", "out.csv")
+    assert "was lost" in desk.refuse("owner", "fetch", *files, "--since", lost)
+    assert len(desk.fetch("a", "--since", kept)[1]) < 5
+    restore("restored again")
+    assert new_run() > resumed
+    assert "was lost" in desk.refuse("owner", "fetch", *files, "--since", resumed)
 
 
 @pytest.mark.parametrize("page", ["standing.md", "owners.md", "threat-model.md"])

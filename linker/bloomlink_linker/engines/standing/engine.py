@@ -24,18 +24,25 @@ Changes = Sequence[tuple[str, Path]]
 
 
 def first_run(
-    uploads: Mapping[str, Path], changes: Changes, study: Study, options: Options, folder: Path
+    uploads: Mapping[str, Path],
+    changes: Changes,
+    study: Study,
+    options: Options,
+    folder: Path,
+    run: int,
 ) -> None:
     held = first_holdings(uploads, study, asdict(options), folder)
-    _begin(held, changes, study, folder)
+    _begin(held, changes, study, folder, run)
     refit(held, study, options, folder, renew=False)
 
 
-def next_run(last: Path, changes: Changes, study: Study, threads: int | None, folder: Path) -> None:
+def next_run(
+    last: Path, changes: Changes, study: Study, threads: int | None, folder: Path, run: int
+) -> None:
     held = storage.load(last)
     options, stored = _options(held, threads), len(held.party)
     declared = list(held.ledger.no_duplicates)
-    _begin(held, changes, study, folder)
+    _begin(held, changes, study, folder, run)
     due = declared != held.ledger.no_duplicates or refit_is_due(held, stored, study, options)
     if not due and extend(held, stored, study, options):
         storage.save(held, folder, last)
@@ -43,11 +50,11 @@ def next_run(last: Path, changes: Changes, study: Study, threads: int | None, fo
         refit(held, study, options, folder, renew=False)
 
 
-def recut_run(last: Path, threshold: float | None, study: Study, folder: Path) -> None:
+def recut_run(last: Path, threshold: float | None, study: Study, folder: Path, run: int) -> None:
     """Every cluster gets a new ID, and later runs keep the cut."""
     held = storage.load(last)
     held.ledger.cut = threshold
-    _begin(held, (), study, folder)
+    _begin(held, (), study, folder, run)
     refit(held, study, _options(held, held.ledger.options["threads"]), folder, renew=True)
 
 
@@ -61,8 +68,8 @@ def warm_up() -> None:
     agglomerate(1, nothing, nothing, np.empty(0), Method.AVERAGE).cut(0)
 
 
-def _begin(held: Holdings, changes: Changes, study: Study, folder: Path) -> None:
-    held.ledger.run += 1
+def _begin(held: Holdings, changes: Changes, study: Study, folder: Path, run: int) -> None:
+    held.ledger.run = run
     for party, path in changes:
         take_change(held, party, path, study, folder)
 
