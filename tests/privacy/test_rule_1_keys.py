@@ -94,3 +94,13 @@ def test_an_encoder_holds_derived_keys_and_a_handle_gives_up_nothing():
     assert [name for name in dir(handle) if not name.startswith("_")] == ["keys", "load"]
     with pytest.raises(TypeError, match="stays in its process"):
         pickle.dumps(handle)
+
+
+def test_keys_do_not_follow_the_year_in_which_a_study_was_drafted():
+    study = study_of("clk")
+    settings = study.model_dump()
+    for field in settings["fields"]:
+        field["pivot_year"] = 2031 if field["kind"] == "birth_date" else None
+    later = study.model_validate(settings)
+    assert later.digest != study.digest
+    assert Keys.of(later, SECRET) == Keys.of(study, SECRET)

@@ -51,7 +51,7 @@ class Keys:
     @staticmethod
     def of(study: Study, secret: Secret) -> "Keys":
         """The digest binds the keys to the study's random ID and to its encoding settings."""
-        return Secret(secret).keys(study.digest)
+        return Secret(secret).keys(study.key_salt)
 
     def derive(self, *purpose: str | int) -> bytes:
         """HKDF's expand step. No part of a purpose holds a slash, so no two read the same."""
