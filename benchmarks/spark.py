@@ -16,8 +16,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from standalone_spark import Standalone, standalone
+
 from bloomlink.evaluation import pairwise
-from bloomlink_common.spark.standalone import Standalone, standalone
 from bloomlink_linker.linkage.outcome import Linkage
 
 COMMANDS = Path(sys.executable).parent

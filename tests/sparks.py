@@ -9,7 +9,7 @@ needs_spark = pytest.mark.skipif(bool(spark_lacks()), reason="needs pyspark and 
 
 def running_cluster(tmp_path_factory, workers):
     """For a fixture: a real master and its workers, on loopback."""
-    from bloomlink_common.spark.standalone import standalone
+    from benchmarks.standalone_spark import standalone
 
     with standalone(tmp_path_factory.mktemp("cluster"), workers) as cluster:
         yield cluster

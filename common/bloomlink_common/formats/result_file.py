@@ -11,7 +11,6 @@ import numpy as np
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import BATCH_BYTES, HANDLE_BYTES, RESULT
-from bloomlink_common.runtime.outputs import written
 from bloomlink_common.v1.streams_pb2 import Closing, ResultBatch, ResultFrame, ResultHeader
 
 FORMAT = 1
@@ -64,11 +63,6 @@ def parse_result(stream: Iterable[ResultFrame], source: str) -> Result:
         if frame.closing == _closing(result) and next(frames, None) is None:
             return result
     raise RESULT.refusal(source, "is truncated or damaged")
-
-
-def save_result(result: Result, path: Path) -> None:
-    with written(path) as file:
-        RESULT.write(file, result_frames(result))
 
 
 def load_result(path: Path) -> Result:

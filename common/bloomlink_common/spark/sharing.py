@@ -48,7 +48,7 @@ def require_shared(path: Path) -> None:
 
 
 def attempted(work: Callable[[], Result]) -> Result | Exception:
-    """On an executor: the result, or a failure that Spark would only repeat, to be `raised`."""
+    """On an executor: run the work, and return an error that a retry would not mend."""
     try:
         return work()
     except BloomlinkError as error:
@@ -60,6 +60,7 @@ def attempted(work: Callable[[], Result]) -> Result | Exception:
 
 
 def raised(outcome: Result | Exception) -> Result:
+    """On the driver: raise the error that `attempted` returned, or return its result."""
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

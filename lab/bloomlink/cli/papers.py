@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import limit_threads
+from bloomlink_common.runtime.commandline import Force, limit_threads
 
 app = typer.Typer()
 papers = typer.Typer(no_args_is_help=True)
@@ -33,6 +33,7 @@ def mi(
         Path | None,
         typer.Option(metavar="PYTHON", help="A Python that has recordlinkage, to compare with."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Mi, Rajasekaran and Aseltine (2012): hierarchical clustering of several files."""
     limit_threads(1)
@@ -40,15 +41,15 @@ def mi(
     from bloomlink.papers.report import write_report
 
     experiments = Mi(scale, names, recordlinkage).experiments()
-    print(write_report(f"The Mi paper's experiments at scale {scale:g}", experiments, out))
+    print(write_report("Mi", scale, experiments, out, force=force))
 
 
 @papers.command()
-def orrico(out: Out, scale: Scale = 1, names: Names = None) -> None:
+def orrico(out: Out, scale: Scale = 1, names: Names = None, force: Force = False) -> None:
     """Orrico and others: Bloom filters with and without the MultiBit tree."""
     limit_threads(1)
     from bloomlink.papers.orrico import Orrico
     from bloomlink.papers.report import write_report
 
     experiments = Orrico(scale, names).experiments()
-    print(write_report(f"The Orrico paper's experiments at scale {scale:g}", experiments, out))
+    print(write_report("Orrico", scale, experiments, out, force=force))

@@ -13,10 +13,13 @@ from numpy.typing import ArrayLike
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import written
+from bloomlink_common.runtime.outputs import Output, written
 
 Result = TypeVar("Result")
 _COLUMNS = 3
+_REPORT = Output("a paper's report", rb"# The \w+ paper's experiments at scale")
+_OTHER_PLOT = Output("a plot")
+"""One with a name like ours, which the earlier report does not show."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,17 @@ Part = Table | Plot
 Experiments = Mapping[str, Callable[[], Sequence[Part]]]
 
 
-def write_report(title: str, experiments: Experiments, out: Path) -> str:
+def write_report(
+    paper: str, scale: float, experiments: Experiments, out: Path, *, force: bool = False
+) -> str:
     """Run the experiments, write report.md and its plots, and return the tables."""
     if not find_spec("matplotlib"):
         raise BloomlinkError("The plots need Matplotlib. Run: pip install matplotlib")
+    _REPORT.check(out / "report.md", force=force)
+    shown = b"".join(path.read_bytes() for path in out.glob("report.md"))
+    plots = out.glob(f"{paper.lower()}-*.png")
+    _OTHER_PLOT.check(*(path for path in plots if path.name.encode() not in shown), force=force)
+    title = f"The {paper} paper's experiments at scale {scale:g}"
     with ExitStack() as files:
         report = files.enter_context(written(out / "report.md"))
         parts: list[Part] = []

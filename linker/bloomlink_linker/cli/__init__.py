@@ -1,11 +1,11 @@
 """The command line. Its modules import heavy libraries inside commands, so --help is quick."""
 
 from bloomlink_common.runtime.commandline import command_group, run
-from bloomlink_linker.cli import offline, projects, serving
+from bloomlink_linker.cli import offline, projects, server
 
 app = command_group(
     "Link the parties' encoded files, without seeing a name.",
-    serving.app,
+    server.app,
     projects.app,
     offline.app,
 )

@@ -89,7 +89,7 @@ def list_projects(state: StateFolder, as_json: AsJson = False) -> None:
 def status(name: Name, state: StateFolder, as_json: AsJson = False) -> None:
     """Show a project's phase and each party's upload."""
     found = store.named(_open(state), name)
-    print(json.dumps(overview.facts(found)) if as_json else overview.account(found))
+    print(json.dumps(overview.facts(found)) if as_json else overview.details(found))
 
 
 @project.command()

@@ -1,4 +1,4 @@
-"""Each party's share of the server: its open streams, its call rate, and how long it may stall."""
+"""Each party's quotas: its open streams, its call rate, and how long a call may stall."""
 
 import threading
 import time
@@ -10,11 +10,13 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.service.settings import Quotas
 
 _BURST_SECONDS = 5
-_STRANGER_STREAMS = 64
+"""A party may use this many seconds' worth of calls at once."""
+_HEALTH_STREAMS = 64
+"""Open health checks, which need no token. Beyond this many, the oldest are cancelled."""
 
 
 class Busy(BloomlinkError):
-    """A refusal that passes by itself."""
+    """A temporary refusal, which the client should retry."""
 
 
 class Rate:
@@ -25,7 +27,7 @@ class Rate:
         self._free_at = 0.0
 
     @property
-    def rested(self) -> bool:
+    def full(self) -> bool:
         return self._free_at <= time.monotonic()
 
     def allows(self) -> bool:
@@ -41,7 +43,7 @@ class Rate:
 class Stream:
     cancel: Callable[[], object]
     waiting_since: float | None = None
-    """When the server began to wait for the client, unless it is at work itself."""
+    """When the server began to wait for the client, or None while it is not waiting."""
 
     @contextmanager
     def awaiting_client(self) -> Iterator[None]:
@@ -53,7 +55,7 @@ class Stream:
 
 
 @dataclass
-class _Share:
+class _Usage:
     rate: Rate
     streams: list[Stream] = field(default_factory=list)
 
@@ -62,30 +64,30 @@ class Admission:
     def __init__(self, quotas: Quotas) -> None:
         self._quotas = quotas
         self._lock = threading.Lock()
-        self._shares: dict[object, _Share] = {}
+        self._usage: dict[object, _Usage] = {}
 
     @contextmanager
     def admitted(self, party: object | None, stream: Stream) -> Iterator[None]:
-        """Count a call during the block. A health check has no party."""
+        """Count a call against its party's quotas, or raise Busy. A health check has no party."""
         with self._lock:
-            share = self._shares.setdefault(party, _Share(Rate(self._quotas.calls_per_second)))
+            usage = self._usage.setdefault(party, _Usage(Rate(self._quotas.calls_per_second)))
             if party is None:
-                for oldest in share.streams[:-_STRANGER_STREAMS]:  # a real check is never old
+                for oldest in usage.streams[:-_HEALTH_STREAMS]:  # a real check is never old
                     oldest.cancel()
-            elif len(share.streams) >= self._quotas.party_streams:
+            elif len(usage.streams) >= self._quotas.party_streams:
                 raise Busy("This party has too many calls open. Wait for one to end.")
-            elif not share.rate.allows():
+            elif not usage.rate.allows():
                 raise Busy("This party is calling too often. Wait a few seconds.")
-            share.streams.append(stream)
+            usage.streams.append(stream)
         try:
             yield
         finally:
             with self._lock:
-                share.streams.remove(stream)
+                usage.streams.remove(stream)
 
     def open_streams(self) -> list[Stream]:
         with self._lock:
-            return [stream for share in self._shares.values() for stream in share.streams]
+            return [stream for usage in self._usage.values() for stream in usage.streams]
 
     def drop_stalled(self) -> None:
         overdue = time.monotonic() - self._quotas.stall_seconds
@@ -93,8 +95,8 @@ class Admission:
             if (since := stream.waiting_since) is not None and since < overdue:
                 stream.cancel()
         with self._lock:
-            self._shares = {
-                party: share
-                for party, share in self._shares.items()
-                if share.streams or not share.rate.rested
+            self._usage = {
+                party: usage
+                for party, usage in self._usage.items()
+                if usage.streams or not usage.rate.full
             }

@@ -43,7 +43,7 @@ def back_up(state: State, out: Path, *, force: bool = False) -> list[str]:
 
 
 def restore(backup: Path, folder: Path) -> None:
-    """Fill an empty state folder. The database arrives last, so a cut restore is not a state."""
+    """Fill an empty state folder. The database goes in last, so half a restore cannot be served."""
     draft = folder / "restoring"
     if {*folder.glob("*")} - {draft, folder / "lost+found"}:
         raise BloomlinkError(f"{folder} is not empty. Restore into a new or empty folder.")
@@ -82,7 +82,7 @@ def _snapshot(state: State, database: Path) -> tuple[list[Path], list[store.Proj
 
 
 def _check_unerased(state: State, projects: list[store.Project]) -> None:
-    """A standing project's next run erases rows in files that it shares with the one copied."""
+    """Fail the attempt if a standing project had a new run, which erases rows in shared files."""
     for project in projects:
         current = store.reread(state, project) if project.standing else None
         if current and current.run != project.run:

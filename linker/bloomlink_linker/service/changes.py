@@ -14,7 +14,7 @@ _CLOCK_SKEW_NANOSECONDS = 3_600 * 10**9
 
 
 def is_change(project: Project, header: "UploadHeader") -> bool:
-    """Until linking starts, a whole file replaces the party's upload, as in any project."""
+    """Whether the upload is queued. Before the first run, a whole file replaces the last one."""
     return project.standing and (header.revision.partial or project.phase is not Phase.WAITING)
 
 
@@ -38,7 +38,7 @@ def check_kind(project: Project, header: "UploadHeader") -> None:
         )
 
 
-def check_descent(
+def check_lineage(
     project: Project, party: str, header: "UploadHeader", *, start_over: bool
 ) -> None:
     """Refuse a change that would withdraw everything, double rows, or undo a later one."""
@@ -91,7 +91,7 @@ def forget_queued(state: State, project: Project, party: str) -> None:
 
 
 def mark_linked(state: State, project: Project, run: int) -> None:
-    """The changes that `project` had queued when it was read are in this run."""
+    """Record that this run took the changes in `project.queue`."""
     state.db.executemany(
         "UPDATE changes SET run = ? WHERE id = ?", [(run, change.id) for change in project.queue]
     )

@@ -29,13 +29,13 @@ def split_address(address: str, option: str = "An address") -> tuple[str, int]:
     return match["host"], int(match["port"])
 
 
-def announce(state: State, endpoint: Endpoint) -> None:
+def save_endpoint(state: State, endpoint: Endpoint) -> None:
     state.db.execute(
         "REPLACE INTO settings VALUES ('endpoint', ?)", (json.dumps(asdict(endpoint)),)
     )
 
 
-def announced(state: State) -> Endpoint | None:
+def load_endpoint(state: State) -> Endpoint | None:
     row = state.db.execute("SELECT value FROM settings WHERE name = 'endpoint'").fetchone()
     return Endpoint(**json.loads(row[0])) if row else None
 
@@ -46,7 +46,7 @@ def await_endpoint(folder: Path) -> tuple[State, Endpoint]:
     while True:
         try:
             state = State(folder)
-            if endpoint := announced(state):
+            if endpoint := load_endpoint(state):
                 return state, endpoint
             raise BloomlinkError(f"No linker has served {folder} yet. Start `linker serve` first.")
         except BloomlinkError:

@@ -14,7 +14,7 @@ from bloomlink_linker.engines.standing.results import result_of
 from bloomlink_linker.linkage.results import result_path
 from bloomlink_linker.service import audit, intake, run_numbers, store, telemetry, tokens
 from bloomlink_linker.service.admission import Busy
-from bloomlink_linker.service.gate import caller_of
+from bloomlink_linker.service.interceptor import caller_of
 from bloomlink_linker.service.runner import Runner
 from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Phase, Project
@@ -81,7 +81,7 @@ class Linker(LinkerServicer):
             yield from RESULT.read(file, "The linker's copy of your result")
 
     def _standing_result(self, project: Project, party: str, since: int) -> Result:
-        """A run that is published meanwhile deletes files, and erases rows under the reader."""
+        """Read the result, and raise Busy if a newer run replaced its files meanwhile."""
         try:
             return result_of(project.run_folder(project.run), party, since)
         finally:

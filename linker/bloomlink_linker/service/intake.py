@@ -1,4 +1,4 @@
-"""Taking one party's upload. It counts only once it is whole, valid, and on the disk."""
+"""Taking one party's upload. It is committed only once it is whole, valid, and on the disk."""
 
 import errno
 import os
@@ -63,7 +63,7 @@ def _commit(state: State, caller: Caller, upload: Upload, draft: Path, start_ove
         others = {f"party {m.name}": m.sha256 for m in project.members.values() if m.sha256}
         check_distinct(_SOURCE, upload.sha256, others)
         if is_change := changes.is_change(project, header):
-            changes.check_descent(project, party, header, start_over=start_over)
+            changes.check_lineage(project, party, header, start_over=start_over)
         draft.replace(project.upload_path(party, upload.sha256))
         for folder in (project.upload_folder, project.folder, state.projects):
             sync(folder)

@@ -20,7 +20,7 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.service.state import is_disk_full
 
 AHEAD = "--ahead"
-"""The argument of a job that is started before its order, and loads its code meanwhile."""
+"""The argument of a spare job, which loads its code while it waits for a request."""
 
 
 class Exit(IntEnum):
@@ -32,7 +32,7 @@ class Exit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Order:
+class Request:
     """All that the job needs, sent as one line on its standard input."""
 
     study: str
@@ -49,29 +49,29 @@ class Order:
         return json.dumps(asdict(self)).encode() + b"\n"
 
 
-def _link(order: Order) -> None:
+def _link(request: Request) -> None:
     from bloomlink_common.study_file import parse_study
     from bloomlink_linker.engines.embedded.files import link_uploads
 
-    options, folder = Options.of(order.options), Path(order.folder)
-    study = parse_study(order.study.encode(), "The project's study")
-    paths = {party: Path(path) for party, path in order.uploads.items()}
-    if not order.standing:
-        link_uploads(paths, study, folder, options, order.run)
+    options, folder = Options.of(request.options), Path(request.folder)
+    study = parse_study(request.study.encode(), "The project's study")
+    paths = {party: Path(path) for party, path in request.uploads.items()}
+    if not request.standing:
+        link_uploads(paths, study, folder, options, request.run)
         return
 
     from bloomlink_linker.engines.standing.engine import first_run, next_run
 
-    changes = [(party, Path(path)) for party, path in order.changes]
-    if order.last:
-        next_run(Path(order.last), changes, study, options.threads, folder, order.run)
+    changes = [(party, Path(path)) for party, path in request.changes]
+    if request.last:
+        next_run(Path(request.last), changes, study, options.threads, folder, request.run)
     else:
-        first_run(paths, changes, study, options, folder, order.run)
+        first_run(paths, changes, study, options, folder, request.run)
 
 
-def _outcome(order: Order) -> tuple[Exit, str]:
+def _outcome(request: Request) -> tuple[Exit, str]:
     try:
-        _link(order)
+        _link(request)
     except BloomlinkError as error:
         return Exit.REFUSED, str(error)
     except MemoryError:
@@ -98,9 +98,9 @@ def main() -> None:
         warm_up()
     if not (line := sys.stdin.readline()):
         return
-    order = Order(**json.loads(line))
+    request = Request(**json.loads(line))
     threading.Thread(target=_exit_with_server, daemon=True).start()
-    status, detail = _outcome(order)
+    status, detail = _outcome(request)
     print(detail, end="", flush=True)
     os._exit(status)  # every file is synced, and freeing gigabytes in order takes time
 

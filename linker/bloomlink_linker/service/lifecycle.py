@@ -1,4 +1,4 @@
-"""A project's life, apart from uploads and results: made, failed, retried, expired, deleted."""
+"""Creating a project, and moving it between phases: failure, retry, expiry and deletion."""
 
 import json
 import time
@@ -65,10 +65,10 @@ def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force
 
 
 def fail(state: State, project: Project, failure: str, detail: str) -> None:
-    """The uploads stay until the project expires, so that the operator can retry."""
+    """Mark the project failed. Its uploads stay until it expires, for a retry."""
     with state.transaction():
         current = store.reread(state, project)
-        if current and current.run == project.run:  # a new cut takes the files from under a job
+        if current and current.run == project.run:  # else a recut deleted the job's input
             store.update(state, project, phase=Phase.FAILED, failure=failure, detail=detail)
             audit.record(state, "linkage_failed", project.name, failure=failure)
 
@@ -89,7 +89,7 @@ def retry(state: State, name: str, options: Mapping[str, Any]) -> None:
 
 
 def discard(state: State, name: str, party: str) -> None:
-    """Forget one party's upload, and wait for another. After a run, forget its queued changes."""
+    """Delete one party's upload and wait for another or, after a run, its queued changes."""
     with state.transaction():
         project = store.named(state, name)
         project.member(party)

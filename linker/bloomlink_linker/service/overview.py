@@ -1,4 +1,4 @@
-"""Projects as an operator reads them."""
+"""The output of `linker project list` and `linker project status`."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -39,7 +39,7 @@ def listing(projects: Sequence[Project]) -> str:
     return _table([("project", "phase", "uploads", "run", "created"), *rows])
 
 
-def account(project: Project) -> str:
+def details(project: Project) -> str:
     known = facts(project) | {"waiting_for": ", ".join(project.waiting_for), "parties": None}
     known["options"] = " ".join(f"{name}={value}" for name, value in project.options.items())
     lines = [(name.replace("_", " "), str(value)) for name, value in known.items() if value]

@@ -11,7 +11,7 @@ from pathlib import Path
 from bloomlink_common import limits
 from bloomlink_linker.options import Options
 from bloomlink_linker.service import audit, lifecycle, run_numbers, runs, store, telemetry
-from bloomlink_linker.service.job import AHEAD, Exit, Order
+from bloomlink_linker.service.job import AHEAD, Exit, Request
 from bloomlink_linker.service.state import State, is_disk_full
 from bloomlink_linker.service.store import Phase, Project
 
@@ -20,9 +20,9 @@ _FAILURES: dict[int, str] = {
     Exit.DISK_FULL: "The linker's disk is full.",
     Exit.NO_MEMORY: "The linker ran out of memory.",
 }
-_ANY_TO_COME = "SELECT 1 FROM projects WHERE phase = ? OR standing AND run > 0"
-_REST_SECONDS = 1.5
-"""After a job, the owners' fetches go before the next spare process."""
+_ANY_LINKAGE_EXPECTED = "SELECT 1 FROM projects WHERE phase = ? OR standing AND run > 0"
+_SPARE_DELAY_SECONDS = 1.5
+"""The pause after a job, which leaves the cores to the owners' fetches."""
 _KILLED = "The linkage was killed, perhaps for lack of memory."
 _FAULT = "The linkage failed with an internal error."
 
@@ -40,7 +40,7 @@ class _Job:
 
 def _start_process(*arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", Order.__module__, *arguments],
+        [sys.executable, "-P", "-m", Request.__module__, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -52,21 +52,21 @@ def _start_process(*arguments: str) -> subprocess.Popen[bytes]:
 class Runner:
     def __init__(self, state: State, options: Options, slots: int) -> None:
         self.changed = threading.Condition()
-        """Held while a linkage ends, so that nobody sees it done before its filters are gone."""
+        """Held while a run is published, so that no call sees it before its filters are deleted."""
         self.stopping = False
         self._state, self._options, self._slots = state, options, slots
         self._jobs: dict[int, _Job] = {}
         self._spare: subprocess.Popen[bytes] | None = None
-        self._rested_at = 0.0
+        self._next_spare_at = 0.0
 
     def keep_spare(self) -> None:
-        """Have a process ready while a linkage is to come, as starting one outlasts a small job."""
+        """Start a process ahead of an expected linkage: starting takes longer than a small job."""
         with self.changed:
             idle = (
                 not (self._spare or self._jobs or self.stopping)
-                and time.monotonic() > self._rested_at
+                and time.monotonic() > self._next_spare_at
             )
-            if idle and self._state.db.execute(_ANY_TO_COME, (Phase.WAITING,)).fetchone():
+            if idle and self._state.db.execute(_ANY_LINKAGE_EXPECTED, (Phase.WAITING,)).fetchone():
                 self._spare = _start_process(AHEAD)
 
     def start_jobs(self) -> None:
@@ -107,7 +107,7 @@ class Runner:
         telemetry.JOBS.labels("failed" if failure else "done").observe(time.monotonic() - started)
         with self.changed:
             del self._jobs[key]
-            self._rested_at = time.monotonic() + _REST_SECONDS
+            self._next_spare_at = time.monotonic() + _SPARE_DELAY_SECONDS
             self.changed.notify_all()
         self.start_jobs()
 
@@ -133,7 +133,7 @@ class Runner:
     def _run(self, job: _Job, folder: Path) -> tuple[int, str]:
         """The exit status of one process, and its last line."""
         project = job.project
-        order = Order(
+        request = Request(
             study=store.study_source(self._state, project),
             uploads={party: str(path) for party, path in project.uploads.items()},
             options={**asdict(self._options), **project.options},
@@ -148,7 +148,7 @@ class Runner:
             if self.stopping:
                 job.kill()
             with suppress(BrokenPipeError):
-                job.process.stdin.write(order.line())
+                job.process.stdin.write(request.line())
             output = job.process.stdout.read().decode(errors="replace")
             return job.process.wait(), output.strip().rpartition("\n")[2]
 

@@ -1,4 +1,4 @@
-"""A run's folder: what `linker link` would write, or else a standing project's holdings."""
+"""Publishing, reading and recutting a project's latest run."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def publish(state: State, project: Project, folder: Path, event: str, **facts: o
 
 
 def _follows(current: Project, project: Project) -> bool:
-    """Whether all that has happened since `project` was read is that more changes came."""
+    """Whether `current` differs from `project` only by changes added to its queue."""
     same_run = current.run == project.run and current.phase in (project.phase, Phase.LINKING)
     return same_run and current.queue[: len(project.queue)] == project.queue
 

@@ -22,9 +22,15 @@ from bloomlink_common.v1 import linker_pb2, linker_pb2_grpc
 from bloomlink_linker.service import audit, lifecycle, store, telemetry, tls
 from bloomlink_linker.service.admission import Admission
 from bloomlink_linker.service.authority import Authority
-from bloomlink_linker.service.endpoint import ANY_HOST, Endpoint, announce, announced, split_address
-from bloomlink_linker.service.gate import Gate
+from bloomlink_linker.service.endpoint import (
+    ANY_HOST,
+    Endpoint,
+    load_endpoint,
+    save_endpoint,
+    split_address,
+)
 from bloomlink_linker.service.handlers import Linker
+from bloomlink_linker.service.interceptor import Interceptor
 from bloomlink_linker.service.runner import Runner
 from bloomlink_linker.service.settings import Settings, Trust
 from bloomlink_linker.service.state import State
@@ -71,7 +77,7 @@ class _Server:
         self._health = health.HealthServicer(experimental_non_blocking=False)
         self._grpc = grpc.server(
             ThreadPoolExecutor(limits.MAX_OPEN_STREAMS),
-            interceptors=[Gate(state, self._admission)],
+            interceptors=[Interceptor(state, self._admission)],
             options=_OPTIONS,
             maximum_concurrent_rpcs=limits.MAX_OPEN_STREAMS,
         )
@@ -104,13 +110,13 @@ class _Server:
         self._grpc.start()
         self._started = True
         with state.transaction():
-            announce(state, endpoint)
+            save_endpoint(state, endpoint)
             facts = {"listen": endpoint.listen, "address": address, "metrics": metrics}
             audit.record(state, "server_started", None, **facts)
         return endpoint
 
     def tick(self) -> None:
-        """Do what time, or an operator's command, has made due."""
+        """Drop stalled calls, start due jobs, keep the disk reserve, and expire projects."""
         try:
             self._admission.drop_stalled()
             self._runner.start_jobs()
@@ -131,7 +137,7 @@ class _Server:
 
     def _bind(self, host: str, port: int, credentials: grpc.ServerCredentials) -> int:
         """Port 0 is any free port, and the last one if it is free, so that invites stay good."""
-        if not port and (last := announced(self._state)):
+        if not port and (last := load_endpoint(self._state)):
             with suppress(BloomlinkError):
                 return self._bind(host, split_address(last.listen)[1], credentials)
         try:
@@ -144,7 +150,7 @@ class _Server:
 
 
 def _allow_open_files() -> None:
-    """A call can hold a socket, a file and the database, and the usual soft limit is 1,024."""
+    """Raise the limit on open files: each call can hold a socket, a file and the database."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 8 * limits.MAX_OPEN_STREAMS
     if 0 <= soft < wanted:

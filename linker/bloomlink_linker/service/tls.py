@@ -64,7 +64,7 @@ class SuppliedIdentity:
         return self._key.read_bytes(), self._certificate.read_bytes()
 
     def _verify(self) -> None:
-        """Shake hands in memory, as an owner with an invite would."""
+        """Check the files by a TLS handshake in memory, with an owner's trust root."""
         server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         up, down = ssl.MemoryBIO(), ssl.MemoryBIO()

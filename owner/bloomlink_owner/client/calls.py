@@ -55,7 +55,7 @@ class Client:
         return self._call(ask)
 
     def submit(self, path: Path, *, start_over: bool = False) -> wire.Receipt:
-        """The linker validates the file, so we do that only to explain a refusal."""
+        """Stream the file. The linker validates it, so we do that only to explain a refusal."""
         with path.open("rb") as file:
             rows = next(UPLOAD.read(file, str(path)), UploadFrame()).header.rows
         self.status()  # fails in seconds, where an upload's deadline would take hours
@@ -95,7 +95,7 @@ class Client:
                     if error.code() is _Code.UNAVAILABLE:
                         self._raise_lasting_obstacle()
                     outage = time.monotonic() - first_failure
-                    if not _passes(error) or outage >= self._patience(error):
+                    if not _is_retryable(error) or outage >= self._retry_seconds(error):
                         raise self._explain(error) from None
                 else:
                     self._reached = True
@@ -108,7 +108,7 @@ class Client:
         if message := lasting_obstacle(self.invite, self._route):
             raise BloomlinkError(message) from None
 
-    def _patience(self, error: grpc.RpcError) -> float:
+    def _retry_seconds(self, error: grpc.RpcError) -> float:
         if not self.seconds_left:
             return 0
         if self._route.retry_for is not None:
@@ -162,7 +162,7 @@ def printable(text: str) -> str:
     return "".join(filter(str.isprintable, text[:2_000]))
 
 
-def _passes(error: grpc.RpcError) -> bool:
+def _is_retryable(error: grpc.RpcError) -> bool:
     """Whether the same call may succeed in a moment."""
     if error.code() is _Code.RESOURCE_EXHAUSTED:  # the linker's quota, or all of gRPC's streams
         return all(entry.key != FINAL_KEY for entry in error.trailing_metadata() or ())

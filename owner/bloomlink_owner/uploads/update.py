@@ -1,4 +1,4 @@
-"""New, corrected and withdrawn rows become a change to a standing project."""
+"""Encoding a change to a standing project: new, corrected and withdrawn rows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -121,7 +121,7 @@ def _check(table: Table | None, ids: pl.Series, withdraw: pl.Series, study: Stud
 
 
 def _handles_of(withdraw: pl.Series, known: RowMap, row_map: Path) -> Bytes:
-    """Each once, in an order that follows from the handles alone."""
+    """The handles of the rows to withdraw, sorted so that their order reveals nothing."""
     places = revisions.places_among(withdraw, known.ids)
     if len(unknown := np.flatnonzero(places < 0)):
         raise BloomlinkError(

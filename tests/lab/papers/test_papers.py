@@ -19,6 +19,13 @@ def titled(found, words):
     return next(rows for title, rows in found.items() if words in title)
 
 
+def test_a_report_replaces_no_other_document_or_picture(tmp_path):
+    for name in ("mi-thresholds.png", "report.md"):
+        (tmp_path / name).write_text("# Mine")
+        assert f"{name} already exists" in fail("bloomlink", "paper", "mi", "--out", tmp_path)
+        assert (tmp_path / name).read_text() == "# Mine"
+
+
 def test_the_mi_report_shows_equal_clusters_from_the_algorithms_over_all_pairs(tmp_path):
     succeed("bloomlink", "paper", "mi", "--scale", 0.004, "--out", tmp_path)
     found = tables(tmp_path)

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.frames import RESULT
 from bloomlink_common.formats.invite import load_invite
-from bloomlink_common.formats.result_file import save_result
+from bloomlink_common.formats.result_file import result_frames
 from bloomlink_owner.results.clusters_file import cluster_frame
 from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
@@ -32,7 +33,8 @@ def test_submit_can_be_repeated_before_and_after_the_result(linker, finished):
 
 def test_both_forms_of_fetch_write_the_same_file(finished, tmp_path):
     assert "run 1" in succeed(*finished.fetch_arguments("a"))
-    save_result(finished.result("a"), tmp_path / "a.result")
+    with (tmp_path / "a.result").open("wb") as file:
+        RESULT.write(file, result_frames(finished.result("a")))
     files = ("--ids", finished.files["a"].ids, "--out", tmp_path / "a.csv")
     succeed("owner", "fetch", "--result", tmp_path / "a.result", *files)
     rows = read_clusters(tmp_path / "a.csv")

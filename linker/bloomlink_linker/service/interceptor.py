@@ -1,4 +1,4 @@
-"""What every call passes through: the token check, the quotas, and fixed messages for failures."""
+"""The gRPC interceptor: it checks tokens and quotas, and turns errors into status codes."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
@@ -29,7 +29,7 @@ def caller_of(context: grpc.ServicerContext) -> Caller:
     return Caller(claims.get(PROJECT_KEY, ""), claims.get(PARTY_KEY, ""), tokens.hash_token(token))
 
 
-class Gate(grpc.ServerInterceptor):
+class Interceptor(grpc.ServerInterceptor):
     """Serves every method as a stream both ways, which looks the same on the wire.
 
     gRPC would otherwise hold a thread for a request that never comes, before any check of ours.

@@ -76,7 +76,7 @@ def health(
 ) -> None:
     """Make a gRPC health check of the server, and exit 0 if it is serving."""
     from bloomlink_common.channel import Route
-    from bloomlink_linker.service.probe import check_health
+    from bloomlink_linker.service.health import check_health
 
     print(f"Serving on {check_health(state, Route(None, certificate, key))}")
 
