@@ -1,7 +1,7 @@
 """The frequency attack: align equal segments with the register's values by their counts.
 
-A *pin* says which class of the reference a class of the real records is. The known records give the
-first pins, and so do the commonest classes, by rank. A row whose pins leave one likely person
+A *pin* pairs an equivalence class of the records with one of the reference. The known records give
+the first pins, and so do the commonest classes, by rank. A row whose pins leave one likely person
 gives pins for its other segments.
 """
 
@@ -52,7 +52,8 @@ def _pins_by_rank(view: View) -> Indexes:
     for segment in range(len(view.joinable)):
         rankings = []
         for side in (view.classes, view.reference_classes):
-            own = np.flatnonzero(np.bincount(side.of[:, segment] + 1)[1:])
+            column = side.of[:, segment]
+            own = pl.Series(column[column >= 0]).unique().sort().to_numpy()
             rankings.append(own[np.argsort(-side.people[own])[:_MOST_RANKS]])
         real, reference = (ranking[: min(map(len, rankings))] for ranking in rankings)
         gaps = -np.diff(2 * np.sqrt(view.classes.people[real]), prepend=np.inf, append=0)

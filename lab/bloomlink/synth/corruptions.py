@@ -1,4 +1,4 @@
-"""The ways in which a value goes wrong. Each takes a column and changes all of it that it can."""
+"""Corruptions: each takes a column, and puts one kind of error in every value that allows it."""
 
 from collections.abc import Callable
 from functools import cache
@@ -179,5 +179,5 @@ def day_month_swapped(pattern: str) -> Corruption:
 
 
 def redrawn(draw: Callable[[int, Generator], pl.Series]) -> Corruption:
-    """The value gives way to a fresh one, such as `Frequencies.names` draws."""
+    """The value is replaced by a new one, such as `Frequencies.names` draws."""
     return lambda values, random: draw(len(values), random)

@@ -1,4 +1,4 @@
-"""Which errors each country's files have, and how often."""
+"""The rate of each kind of error in each country's files."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Who lives with whom: households, roles, sexes and birthdays."""
+"""Households, and each member's role, sex and day of birth."""
 
 from dataclasses import dataclass
 from enum import IntEnum

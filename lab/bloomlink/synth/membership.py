@@ -1,4 +1,4 @@
-"""Which parties hold which people."""
+"""Which parties hold which people, for given sizes and overlap."""
 
 from dataclasses import dataclass
 from itertools import combinations

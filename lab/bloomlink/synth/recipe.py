@@ -1,4 +1,4 @@
-"""What population to invent."""
+"""The options of a synthetic population."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -46,7 +46,9 @@ def test_only_party_b_writes_a_column_in_its_own_way(shape):
 
 @settings(max_examples=15)
 @given(
-    shapes=st.sets(st.sampled_from(sorted(SHAPES.keys() - {"newborns"})), max_size=6),
+    shapes=st.sets(st.sampled_from(sorted(SHAPES)), max_size=6).filter(
+        lambda names: not {"admissions", "newborns"} <= names
+    ),
     rows=st.lists(st.integers(1, 40), min_size=1, max_size=4),
     seed=st.integers(0, 9),
 )
