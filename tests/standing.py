@@ -6,7 +6,8 @@ import polars as pl
 from bloomlink.evaluation import pairwise
 from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.study.vocabulary import Scheme
-from bloomlink_linker.engines.embedded.files import link_files
+from bloomlink_linker.engines.embedded.files import link_uploads
+from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.reading import open_table
@@ -65,7 +66,8 @@ class Owners:
         """The pairwise F1 of cluster IDs, by row ID, against a fresh run of the present rows."""
         fresh = self.folder / "fresh"
         files = [self.whole(party, fresh / f"{party}.enc", force=True) for party in self.held]
-        labels = link_files(files, self.study, fresh, options).recut(cut).labels
+        link_uploads({path.stem: path for path in files}, self.study, fresh, options)
+        labels = Linkage.load(fresh).recut(cut).labels
         ids = [row for file in files for row in read_row_map(file.with_suffix(".ids")).ids]
         assert sorted(ids) == sorted(clusters)
         ours = np.unique([clusters[row].hex() for row in ids], return_inverse=True)[1]

@@ -7,6 +7,10 @@ from typing import Any, Self
 
 from bloomlink_common.runtime.engines import Engine
 
+EVEN_ODDS = 0.5
+LEAST_PROBABILITY = 0.02
+"""A dendrogram keeps no less likely merge."""
+
 
 class Search(StrEnum):
     FOREST = "forest"

@@ -10,9 +10,10 @@ from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, encode_tables
 from bloomlink.synth import Recipe, synthesise
 from bloomlink.synth.recipe import Country, Households
 from bloomlink_common.study.vocabulary import Scheme
-from bloomlink_linker.model import Pairs
-from bloomlink_linker.model.one_filter import fit_filter, fit_filter_in_blocks
+from bloomlink_linker.comparison import RecordFilters
+from bloomlink_linker.model.one_filter import FilterModel
 from bloomlink_linker.records.nodes import as_nodes
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
@@ -74,14 +75,15 @@ def test_a_score_depends_on_no_blocks_and_no_other_pair_asked():
     frames = synthesise(Recipe(rows=(150, 150), errors=2)).parties
     tables = {name: open_table(frame) for name, frame in frames.items()}
     records = encode_tables(tables, bloomlink.draft(frames["a"], scheme="clk"), REHEARSAL_SECRET)
-    with as_nodes(records) as (nodes, _):
+    with as_nodes(records) as (nodes, words, _):
+        filters = RecordFilters(records.study, words)
         pairs = Pairs(*np.array(np.triu_indices(len(nodes.party), 1), np.int32))
-        whole = fit_filter(nodes, pairs).score(nodes, pairs).probability
+        whole = FilterModel.fit(nodes, filters, lambda: [pairs]).probability(nodes, filters, pairs)
         parts = np.array_split(np.random.default_rng(0).permutation(len(pairs)), 3)
-        scorer = fit_filter_in_blocks(nodes, lambda: (pairs[part] for part in parts))
+        scorer = FilterModel.fit(nodes, filters, lambda: (pairs[part] for part in parts))
         scorer = pickle.loads(pickle.dumps(scorer))
         likely = np.flatnonzero(whole > 0.01)
-        alone = [scorer.score(nodes, pairs[i : i + 1]).probability[0] for i in likely]
+        alone = [scorer.probability(nodes, filters, pairs[i : i + 1])[0] for i in likely]
     assert len(alone) > 20
     assert alone == whole[likely].tolist()
 

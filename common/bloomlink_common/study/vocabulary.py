@@ -9,6 +9,10 @@ class Scheme(StrEnum):
     RLB = "rlb"
     ABF = "abf"
 
+    @property
+    def has_one_filter(self) -> bool:
+        return self in (Scheme.CLK, Scheme.RLB)
+
 
 class Hashing(StrEnum):
     INDEPENDENT = "independent"

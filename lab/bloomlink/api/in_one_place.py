@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -14,15 +14,14 @@ from bloomlink.evaluation import Truth
 from bloomlink.evaluation.measures import Measures, measure
 from bloomlink.evaluation.pairs import numbered
 from bloomlink.evaluation.results import Result
+from bloomlink.evaluation.true_score import with_truth
 from bloomlink.evaluation.truth import COLUMNS
 from bloomlink.integration.settings import Settings
-from bloomlink.rehearsal.cluster_files import cluster_frames
-from bloomlink.rehearsal.folder import link_tables, with_truth
-from bloomlink.rehearsal.protocol import Rehearsal
-from bloomlink_common.arrays import Indexes
+from bloomlink.rehearsal.folder import link_tables
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.linkage.cluster_files import Clustered
 from bloomlink_linker.options import Method, Options, Search
 from bloomlink_linker.report import render
 from bloomlink_owner.drafting import Choices
@@ -34,12 +33,15 @@ from bloomlink_owner.steps.arguments import Data, File, Frame, as_settings, as_s
 class Clusters(Mapping[str, Frame]):
     """Each party's id and cluster_id, in its rows' order and in its own kind of frame."""
 
-    def __init__(self, given: dict[str, Data], tables: dict[str, Table], labels: Indexes) -> None:
-        self._given, self._tables, self._labels = given, tables, labels
-        self._ids = {name: table.ids() for name, table in tables.items()}
+    def __init__(self, given: dict[str, Data], tables: dict[str, Table], run: Clustered) -> None:
+        self._given, self._tables = given, tables
+        self._take(run)
+
+    def _take(self, run: Clustered) -> None:
+        self._run, self.summary = run, run.linkage.summary
         self._frames = {
-            name: clusters_like(given[name], tables[name], frame)
-            for name, frame in cluster_frames(self._ids, labels).items()
+            name: clusters_like(self._given[name], self._tables[name], frame)
+            for name, frame in run.frames().items()
         }
 
     def __getitem__(self, party: str) -> Frame:
@@ -52,35 +54,26 @@ class Clusters(Mapping[str, Frame]):
         return len(self._frames)
 
     def __repr__(self) -> str:
-        clusters = pl.Series(self._labels).n_unique()
-        return f"<{len(self._labels):,} rows of {', '.join(self)} in {clusters:,} clusters>"
+        labels = pl.Series(self._run.labels)
+        return f"<{len(labels):,} rows of {', '.join(self)} in {labels.n_unique():,} clusters>"
 
-    def _result(self) -> Result:
-        return Result(self._ids, numbered(self._labels))
-
-
-class Linked(Clusters):
-    """The clusters of `link`, with the study, the summary and the report of its run."""
-
-    def __init__(self, given: dict[str, Data], tables: dict[str, Table], done: Rehearsal) -> None:
-        super().__init__(given, tables, done.linkage.labels)
-        self._done = done
-        self.study = done.study
-        self.summary = done.linkage.summary
-
-    def recut(self, threshold: float) -> "Linked":
+    def recut(self, threshold: float) -> Self:
         """The clusters at another cut, on the report's scale, with no new search."""
-        done = replace(self._done, linkage=self._done.linkage.recut(threshold))
-        return Linked(self._given, self._tables, done)
+        other = copy(self)
+        other._take(self._run.recut(threshold))
+        return other
 
     def report(self, truth: "Frame | File | None" = None) -> str:
         """The operator's report, as one HTML page. With the truth, it has the true curves."""
         if truth is None:
             return render(self.summary)
-        return render(with_truth(self._done.linkage, _truth(truth).entities(self._ids)))
+        return render(with_truth(self._run.linkage, _truth(truth).entities(self._run.ids)))
 
-    def _result(self) -> Result:
-        return replace(super()._result(), dendrogram=self._done.linkage.dendrogram)
+
+class Linked(Clusters):
+    """The clusters of `link`, with the study of its run."""
+
+    study: Study
 
 
 def link(
@@ -114,7 +107,10 @@ def link(
     )
     for warning in (*done.cautions, *done.linkage.summary.warnings):
         warnings.warn(warning, stacklevel=2)
-    return Linked(given, tables, done)
+    ids = {name: table.ids() for name, table in tables.items()}
+    linked = Linked(given, tables, Clustered(done.linkage, ids, done.linkage.labels))
+    linked.study = done.study
+    return linked
 
 
 def integrate(
@@ -126,12 +122,12 @@ def integrate(
     settings = as_settings(Settings, **vars(settings or Settings()) | options)
     given = arguments.named(parties)
     tables = arguments.opened(given, read)
-    return Clusters(given, tables, pipeline.integrate(tables, settings).labels)
+    return Clusters(given, tables, pipeline.integrate(tables, settings))
 
 
 def evaluate(clusters: Parties, truth: "Frame | File") -> Measures:
     """Score a result, or any frames or files of id and cluster_id, against party, id and entity."""
-    result = clusters._result() if isinstance(clusters, Clusters) else _result(clusters)
+    result = Result.of(clusters._run) if isinstance(clusters, Clusters) else _result(clusters)
     return measure(result, _truth(truth))
 
 

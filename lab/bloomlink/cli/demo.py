@@ -14,8 +14,8 @@ def demo(
     rows: Annotated[int, typer.Option(min=100, help="The rows of each party.")] = 10_000,
 ) -> None:
     """Invent three parties, start a real linker, run the owners, and print the score."""
+    from bloomlink.evaluation.true_score import against_truth
     from bloomlink.rehearsal.demo import run_demo
-    from bloomlink.rehearsal.folder import against_truth
 
     with tempfile.TemporaryDirectory(prefix="bloomlink-demo-") as folder:
         score = run_demo(Path(folder), rows)

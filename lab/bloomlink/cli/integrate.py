@@ -9,6 +9,7 @@ import typer
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Threads, option_groups
+from bloomlink_linker.cli.offline import recut
 from bloomlink_owner.cli.reading_options import read_options
 
 if TYPE_CHECKING:
@@ -19,7 +20,9 @@ app = typer.Typer()
 Value = TypeVar("Value")
 Files = Annotated[list[Path], typer.Argument(help="One file for each party.")]
 Out = Annotated[Path, typer.Option(help="The folder for the clusters.")]
-Folder = Annotated[Path, typer.Argument(help="A folder that `bloomlink integrate` wrote.")]
+Folder = Annotated[
+    Path, typer.Argument(help="A folder that `bloomlink link` or `integrate` wrote.")
+]
 Compare = Annotated[
     list[str] | None,
     typer.Option(
@@ -124,16 +127,7 @@ def train(
     print(train_on_files(tables, truth, settings, folds))
 
 
-@app.command()
-def recut(
-    folder: Folder,
-    threshold: Annotated[float, typer.Option(help="In the unit of the first run's.")],
-    out: Out,
-) -> None:
-    """Cut the dendrogram that `integrate` stored at another threshold."""
-    from bloomlink.integration.commands import recut_to_folder
-
-    print(recut_to_folder(folder, threshold, out))
+app.command()(recut)
 
 
 @app.command()
@@ -142,7 +136,7 @@ def dendrogram(
     cluster: Annotated[int, typer.Option(help="A cluster_id from a party's file in the folder.")],
     out: Annotated[Path, typer.Option(help="The SVG file to write.")],
 ) -> None:
-    """Draw how `integrate` put one cluster together."""
+    """Draw how one cluster was put together."""
     from bloomlink.integration.commands import draw_cluster
 
     print(draw_cluster(folder, cluster, out))

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from bloomlink.evaluation.pairs import Labels, numbered, pairs_among, pairs_within, share
 from bloomlink_common.arrays import Indexes, Integers
+from bloomlink_linker.linkage.outcome import Compared
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,23 @@ def blocking(
     entity = numbered(entities)
     hits = int(np.count_nonzero(entity[left] == entity[right]))
     return Blocking(len(left), hits, *pair_totals(entity, parties))
+
+
+def judge_candidates(compared: Compared, entities: Labels) -> Blocking:
+    """The same for a run's candidates, in which a node stands for a record and its copies."""
+    entity, pairs = numbered(entities), compared.pairs
+    rows = pl.DataFrame({"node": compared.node, "entity": entity}).filter(pl.col("node") >= 0)
+    cells = rows.group_by("node", "entity").agg(rows=pl.len().cast(pl.Int64))
+    true = (
+        pl.DataFrame({"node": pairs.left, "other": pairs.right})
+        .join(cells, on="node")
+        .join(cells, left_on=["other", "entity"], right_on=["node", "entity"])
+        .select((pl.col("rows") * pl.col("rows_right")).sum())
+        .item()
+    )
+    sizes = np.bincount(rows["node"].to_numpy(), minlength=len(entity))
+    return Blocking(
+        int(sizes[pairs.left] @ sizes[pairs.right]) + pairs_within(sizes),
+        true + pairs_within(cells["rows"].to_numpy()),
+        *pair_totals(entity, None),
+    )

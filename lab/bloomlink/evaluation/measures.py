@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bloomlink.evaluation.blocking import Blocking
+from bloomlink.evaluation.blocking import Blocking, judge_candidates
 from bloomlink.evaluation.clusters import ClusterTypes, cluster_types
 from bloomlink.evaluation.curves import Curve, merge_curve
 from bloomlink.evaluation.pairs import Confusion, confusion, numbered, pairs_among, share
@@ -128,15 +128,16 @@ def measure(result: Result, truth: Truth) -> Measures:
     party = np.repeat(np.arange(len(result.ids)), [len(own) for own in result.ids.values()])
     across = len(result.ids) > 1
     groups = truth.groups(labels) if across else {}
-    tree = result.dendrogram
+    linkage = result.linkage
+    tree = linkage.dendrogram if linkage and linkage.run.hierarchical else None
     return Measures(
         len(entities),
         confusion(result.labels, entities),
         cluster_types(result.labels, entities),
         merge_curve(tree.left, tree.right, tree.height, entities) if tree else None,
-        result.distances,
-        result.compared.judged(entities) if result.compared else None,
-        result.pairs_compared,
+        bool(linkage and linkage.run.unit == "distance"),
+        judge_candidates(linkage.compared, entities) if linkage and linkage.compared else None,
+        linkage.run.search.candidates if linkage else None,
         person_links(result.labels, entities, party) if across else None,
         {name: person_links(result.labels, entities, party, own) for name, own in groups.items()},
     )

@@ -1,33 +1,30 @@
 """What a linkage left on disk: each party's clusters and, in a run's folder, how they arose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from bloomlink.evaluation.compared import COMPARED_FILE, Compared
 from bloomlink.evaluation.pairs import numbered
 from bloomlink.evaluation.truth import read_columns
-from bloomlink.integration.result import Integration
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.parties import by_party
-from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.linkage.outcome import DENDROGRAM_FILE, Linkage
+from bloomlink_linker.linkage.cluster_files import Clustered
+from bloomlink_linker.linkage.outcome import Linkage
 
 
 @dataclass(frozen=True)
 class Result:
-    ids: dict[str, pl.Series]
+    ids: Mapping[str, pl.Series]
     labels: Integers
     """Each row's cluster, one party after another."""
-    dendrogram: Dendrogram | None = None
-    distances: bool = False
-    """Whether the dendrogram's heights are negated distances."""
-    compared: Compared | None = None
-    pairs_compared: int | None = None
+    linkage: Linkage | None = None
+
+    @classmethod
+    def of(cls, run: Clustered) -> "Result":
+        return cls(run.ids, numbered(run.labels), run.linkage)
 
 
 def read_result(paths: Sequence[Path]) -> Result:
@@ -37,14 +34,7 @@ def read_result(paths: Sequence[Path]) -> Result:
         return Result(*_clusters(dict(zip(named, paths, strict=True))))
     if len(paths) > 1:
         raise BloomlinkError("Give one folder of results, or else files of id,cluster_id.")
-    if (paths[0] / DENDROGRAM_FILE).exists():
-        return _linkage(paths[0])
-    if (paths[0] / "integration.json").exists():
-        return _integration(paths[0])
-    raise BloomlinkError(
-        f"{paths[0]} holds no run. Name the --out folder of `bloomlink link` or `bloomlink "
-        "integrate`, or each party's file of id,cluster_id."
-    )
+    return Result.of(Clustered.load(paths[0]))
 
 
 def _clusters(files: dict[str, Path]) -> tuple[dict[str, pl.Series], Integers]:
@@ -54,42 +44,3 @@ def _clusters(files: dict[str, Path]) -> tuple[dict[str, pl.Series], Integers]:
             raise BloomlinkError(f"{files[party]} has no rows, or repeats an ID. Fetch it again.")
     labels = numbered(pl.concat(tables.values())["cluster_id"])
     return {party: table["id"] for party, table in tables.items()}, labels
-
-
-def _linkage(folder: Path) -> Result:
-    linkage = Linkage.load(folder)
-    ids, labels = _clusters(
-        {party.name: folder / f"{party.name}.csv" for party in linkage.run.parties}
-    )
-    # The dendrogram names rows by position, so sorting or editing a file voids it.
-    if not np.array_equal(labels, numbered(pl.Series(linkage.labels).cast(pl.String))):
-        raise BloomlinkError(
-            f"The cluster files in {folder} were changed after the run. "
-            "Name the files and not the folder, or link again."
-        )
-    return Result(
-        ids,
-        labels,
-        linkage.dendrogram,
-        False,
-        _compared(folder, len(labels)),
-        linkage.run.search.candidates,
-    )
-
-
-def _integration(folder: Path) -> Result:
-    done = Integration.load(folder)
-    settings = done.run.settings
-    whole = not settings.algorithm or settings.algorithm.keeps_dendrogram
-    return Result(
-        done.ids,
-        numbered(done.labels),
-        done.tree if whole else None,
-        not settings.learned,
-        _compared(folder, len(done.labels)),
-        done.run.compared,
-    )
-
-
-def _compared(folder: Path, rows: int) -> Compared | None:
-    return Compared.load(folder, rows) if (folder / COMPARED_FILE).exists() else None

@@ -8,8 +8,8 @@ import polars as pl
 
 from bloomlink.evaluation.pairs import pairs_among
 from bloomlink.integration.attributes import Attribute
-from bloomlink.integration.distances import Pairs
 from bloomlink_common.arrays import Flags, Indexes
+from bloomlink_linker.records.pairs import Pairs
 
 _TILE_ROWS = 128
 _TILE_COLUMNS = 1024

@@ -1,48 +1,18 @@
 """The paper's attribute distances, for many pairs of records at once."""
 
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from bloomlink.integration.attributes import Attribute
 from bloomlink.integration.settings import Distance
 from bloomlink.integration.values import Strings
-from bloomlink_common.arrays import Flags, Indexes
+from bloomlink_common.arrays import Indexes
 from bloomlink_common.study.vocabulary import Kind
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """Pairs of records: two lists of one length, or a column and a row that span a grid."""
-
-    left: Indexes
-    right: Indexes
-
-    @classmethod
-    def grid(cls, left: Indexes, right: Indexes) -> "Pairs":
-        return cls(left[:, None], right[None, :])
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(self.left.shape, self.right.shape)
-
-    def sides(self, by_record: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        return by_record[self.left], by_record[self.right]
-
-    def both(self, flags: Flags) -> Flags:
-        return flags[self.left] & flags[self.right]
-
-    def at(self, places: NDArray[np.intp]) -> "Pairs":
-        """A list of the pairs at these flat positions."""
-        if self.left.ndim == 1:
-            return Pairs(self.left[places], self.right[places])
-        rows, columns = np.divmod(places, self.right.size)
-        return Pairs(self.left[rows, 0], self.right[0, columns])
+from bloomlink_linker.records.pairs import Pairs
 
 
 def edits(left: Strings, right: Strings, bound: int | None, scorer: Any = Levenshtein) -> Indexes:

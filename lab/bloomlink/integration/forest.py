@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 
 from bloomlink.integration.blocks import Block
-from bloomlink.integration.distances import Pairs
 from bloomlink.integration.record_distance import RecordDistance
 from bloomlink_common.arrays import Floats
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.records.pairs import Pairs
 
 _TILES_AT_ONCE = 32
 

@@ -1,6 +1,7 @@
 """The paper's algorithms, as options of one pipeline: block, compare, keep a forest, cut."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,10 @@ from bloomlink_common import limits
 from bloomlink_common.arrays import Flags
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.pipeline import Job
+from bloomlink_linker.options import Method
+from bloomlink_linker.summary import PartyRun, Run, SearchRun
 
 _ROWS_WORTH_BLOCKING = 20_000
 
@@ -104,6 +109,28 @@ def reach(settings: Settings) -> float:
 def search_of(settings: Settings) -> Search:
     ordered = settings.algorithm is not None and settings.algorithm.keeps_dendrogram
     return Search(reach(settings), ordered, bool(settings.fced), settings.threads)
+
+
+def link_by_distance(
+    pool: Pool, job: Job, settings: Settings, earlier: Earlier | None
+) -> tuple[Linkage, int]:
+    """The linkage under completed settings, and how many pairs of records were compared."""
+    assert settings.threshold is not None
+    search = search_of(settings)
+    with job.stage("compare", "Comparing"):
+        tree, compared = linked_rows(pool, settings, search, earlier)
+    rows = np.bincount(job.party).tolist()
+    run = Run(
+        method=Method.SINGLE,
+        unit="distance",
+        floor=min(search.ceiling, sys.float_info.max),
+        first_cut=settings.threshold,
+        hierarchical=search.ordered,
+        parties=[PartyRun(name=p.name, rows=n) for p, n in zip(job.parties, rows, strict=True)],
+        search=SearchRun(candidates=compared),
+        seconds=job.seconds,
+    )
+    return Linkage(tree, np.ones(len(tree.height)), job.party, settings.threshold, run), compared
 
 
 def linked_rows(

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 import polars as pl
 
-from bloomlink.integration.result import Integration
 from bloomlink_common import limits
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_linker.linkage.cluster_files import Clustered
 
 _LINE, _TOP, _SPAN, _MARGIN, _LETTER = 20, 70, 420, 30, 7.3
 _LONGEST_LABEL = 48
@@ -24,7 +24,7 @@ class _Branch:
     parts: tuple["_Branch", ...] = ()
 
 
-def picture(result: Integration, cluster: int) -> bytes:
+def picture(result: Clustered, cluster: int) -> bytes:
     rows = np.flatnonzero(result.labels == cluster)
     if not len(rows):
         raise BloomlinkError(
@@ -35,30 +35,27 @@ def picture(result: Integration, cluster: int) -> bytes:
             f"Cluster {cluster} has {len(rows):,} rows, and a picture shows at most "
             f"{limits.MAX_PICTURE_ROWS}. Split it with `bloomlink recut` and a stricter threshold."
         )
-    settings = result.run.settings
-    axis = "proportional distance" if settings.proportional else "distance"
-    if settings.learned:
-        axis = "1 − match probability"
-    cut = 1 - result.threshold if settings.learned else result.threshold
+    unit, cut = result.linkage.run.unit, result.linkage.threshold
+    axis, cut = (unit, cut) if unit == "distance" else (f"1 − {unit}", 1 - cut)
     branches = _branches(result, rows)
     labels = _labels(result, branches[-1].rows)
     return _drawn(f"Cluster {cluster}: {axis}", branches, labels, cut)
 
 
-def _branches(result: Integration, rows: Integers) -> list[_Branch]:
+def _branches(result: Clustered, rows: Integers) -> list[_Branch]:
     """The leaves and then each merge, the root last."""
-    tree = result.dendrogram()
+    tree = result.linkage.hierarchy()
     branches = [_Branch(0, [row]) for row in rows.tolist()]
     top = {branch.rows[0]: branch for branch in branches}
     for merge in np.flatnonzero(np.isin(tree.left, rows) & np.isin(tree.right, rows)):
         one, other = top[tree.left[merge]], top[tree.right[merge]]
-        distance = result.run.settings.learned - float(tree.height[merge])
+        distance = (result.linkage.run.unit != "distance") - float(tree.height[merge])
         branches.append(_Branch(distance, one.rows + other.rows, (one, other)))
         top |= dict.fromkeys(branches[-1].rows, branches[-1])
     return branches
 
 
-def _labels(result: Integration, rows: list[int]) -> list[str]:
+def _labels(result: Clustered, rows: list[int]) -> list[str]:
     names = pl.concat(f"{party}: " + ids for party, ids in result.ids.items()).gather(rows)
     # XML has no way to write control characters.
     return [re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", name[:_LONGEST_LABEL]) for name in names]

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from bloomlink.integration.attributes import Attribute
-from bloomlink.integration.distances import Pairs, attribute_distance, crossed_distance
+from bloomlink.integration.distances import attribute_distance, crossed_distance
 from bloomlink.integration.settings import Distance
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Floats, Integers
+from bloomlink_linker.records.pairs import Pairs
 
 _REVERSING = {Distance.REVERSAL, Distance.NAME}
 _ROUNDING = 1e-6
@@ -82,7 +83,7 @@ class RecordDistance:
         else:
             distances = self.between(pairs)
         near = np.flatnonzero((distances <= threshold) & np.isfinite(distances))
-        return pairs.at(near), distances.ravel()[near]
+        return pairs[near], distances.ravel()[near]
 
     def comparable(self) -> Flags:
         """Which records have enough attributes to be linked at all."""
@@ -99,7 +100,7 @@ class RecordDistance:
             total += part.cost(pairs, max(0.0, float((budget - total).max())))
             alive = np.flatnonzero(total <= budget)
             if total.ndim == 1 or len(alive) < _SPARSE * total.size:
-                pairs, total = pairs.at(alive), total.ravel()[alive]
+                pairs, total = pairs[alive], total.ravel()[alive]
                 budget = self._budget(pairs, threshold)
         return pairs, self._finished(pairs, total)
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from bloomlink_common.errors import BloomlinkError
-
-EVEN_ODDS = 0.5
-LEAST_PROBABILITY = 0.02
-"""The learned distance keeps no less likely merge."""
+from bloomlink_linker.options import LEAST_PROBABILITY
 
 
 class Distance(StrEnum):

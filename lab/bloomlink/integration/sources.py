@@ -1,6 +1,5 @@
 """Several tables, cleaned alike and put end to end."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,8 +14,6 @@ from bloomlink_common.runtime import progress
 from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import Table
-
-_DIGEST_ROWS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -59,11 +56,3 @@ def gathered(tables: Mapping[str, Table]) -> Sources:
             "Every identifying column is empty. Check the files with `owner check`."
         )
     return Sources(ids, cleaned.select(*filled), filled)
-
-
-def digest_of(*frames: pl.DataFrame) -> str:
-    digest = hashlib.sha256()
-    for frame in frames:
-        for part in frame.iter_slices(_DIGEST_ROWS):
-            digest.update(part.write_csv().encode())
-    return digest.hexdigest()

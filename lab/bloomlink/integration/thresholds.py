@@ -3,12 +3,14 @@
 import numpy as np
 
 from bloomlink.integration.attributes import Pool
-from bloomlink.integration.distances import Pairs
-from bloomlink.integration.learned.method import learned_rows
+from bloomlink.integration.learned.method import link_plaintext
 from bloomlink.integration.record_distance import RecordDistance
-from bloomlink.integration.settings import EVEN_ODDS
 from bloomlink_common.arrays import Floats
 from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_linker.linkage.pipeline import Job
+from bloomlink_linker.options import Options
+from bloomlink_linker.records.pairs import Pairs
+from bloomlink_linker.records.parties import Party
 
 _SAMPLE = 500
 _FALSE_LINK_COST = 2
@@ -23,8 +25,8 @@ def unlabelled_threshold(pool: Pool, distance: RecordDistance, threads: int | No
     records = np.flatnonzero(distance.comparable()).astype(np.int32)
     if len(records) < 2:
         return 0.0
-    learned = learned_rows(pool, np.zeros(len(pool.record), np.uint8), threads)
-    person = learned.tree.cut(EVEN_ODDS)[pool.first_row]
+    job = Job(None, (Party("all"),), np.zeros(len(pool.record), np.uint8), Options(threads=threads))
+    person = link_plaintext(pool, job)[0].labels[pool.first_row]
     sample = np.random.default_rng(0).permutation(records)[:_SAMPLE]
 
     def nearest(span: slice) -> Floats:

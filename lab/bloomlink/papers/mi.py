@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from bloomlink.evaluation import ClusterTypes, cluster_types
-from bloomlink.integration import training
+from bloomlink.integration import threshold_training
 from bloomlink.integration.attributes import pooled
 from bloomlink.integration.pipeline import integrated
 from bloomlink.integration.settings import Algorithm, Combination, Settings
@@ -55,7 +55,7 @@ class Mi:
             rows = []
             for distance in _SIMULATED:
                 settings = _settings(distance, proportional)
-                threshold = training.best_of(_curve(sets[0], settings)).threshold
+                threshold = threshold_training.best_of(_curve(sets[0], settings)).threshold
                 for algorithm in _ALGORITHMS:
                     row = {"Distance": distance, "t": f"{threshold:g}", "Algorithm": algorithm}
                     for data in sets:
@@ -70,7 +70,7 @@ class Mi:
         rows = []
         for kind, proportional in _THRESHOLDS.items():
             settings = _settings(Combination.RDED, proportional)
-            folds = training.train(data.sources, data.entities, settings).folds
+            folds = threshold_training.train(data.sources, data.entities, settings).folds
             cells = (f"{fold.result.accuracy:.1%} at {fold.threshold:g}" for fold in folds)
             rows.append({"Threshold": kind} | {f"Fold {n}": c for n, c in enumerate(cells, 1)})
         return [Table("Table 3: accuracy of RDED in five-fold cross-validation", rows)]
@@ -137,9 +137,9 @@ def _settings(
     return Settings(distance, proportional=proportional, threshold=threshold, threads=1)
 
 
-def _curve(data: Labelled, settings: Settings) -> list[training.Trial]:
-    tree = training.whole_dendrogram(data.sources, settings)
-    return training.threshold_curve(tree, data.entities, settings.proportional)
+def _curve(data: Labelled, settings: Settings) -> list[threshold_training.Trial]:
+    tree = threshold_training.whole_dendrogram(data.sources, settings)
+    return threshold_training.threshold_curve(tree, data.entities, settings.proportional)
 
 
 def _tried(

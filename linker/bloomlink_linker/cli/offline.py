@@ -52,18 +52,16 @@ def link(
 
 @app.command()
 def recut(
-    folder: Annotated[Path, typer.Argument(help="A folder that `linker link` wrote.")],
+    folder: Annotated[Path, typer.Argument(help="The --out folder of any run.")],
     out: Annotated[Path, typer.Option(help="The folder for the new results. It may be the same.")],
     threshold: Annotated[
         float | None,
-        typer.Option(
-            min=0, max=1, help="The new cut, on the scale of the report. Default: the first cut."
-        ),
+        typer.Option(help="The new cut, on the scale of the report. Default: the first cut."),
     ] = None,
 ) -> None:
     """Cut a finished linkage at another threshold, with no search. All cluster IDs are new."""
-    from bloomlink_linker.engines.embedded.files import recut_folder
+    from bloomlink_linker.linkage.folders import recut_folder
 
     linkage = recut_folder(folder, threshold, out)
     print(f"Cut at {linkage.run.unit} {linkage.threshold:g}.", linkage.summary.in_words(), sep="\n")
-    print(f"Wrote the results and report.html to {out}. Every party needs its new result.")
+    print(f"Wrote the results and report.html to {out}. They replace the earlier IDs.")

@@ -1,5 +1,7 @@
-"""The outcome of a run. It holds no filter, and can be stored and cut again."""
+"""The outcome of any run. It holds no filter and no value, and can be stored and cut again."""
 
+import json
+import sys
 import time
 import zipfile
 from dataclasses import dataclass, replace
@@ -14,19 +16,33 @@ from bloomlink_common.arrays import Bytes, Floats, Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.options import LEAST_PROBABILITY, Method
 from bloomlink_linker.records.nodes import Rows
-from bloomlink_linker.summary import Run, Summary
+from bloomlink_linker.records.pairs import Pairs
+from bloomlink_linker.summary import PartyRun, Run, SearchRun, Summary
 from bloomlink_linker.summary.aggregates import summarise
 
-DENDROGRAM_FILE = "dendrogram.npz"
+_DENDROGRAM_FILE = "dendrogram.npz"
 _ROWS_FILE = "rows.npz"
 _RUN_FILE = "run.json"
+_COMPARED_FILE = "compared.npz"
+_INTEGRATION_FILE = "integration.json"
 
 
 class _Stored(pydantic.BaseModel):
     format: Literal[1] = 1
     threshold: float
     run: Run
+    ids_digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The candidates, as pairs of different nodes."""
+
+    pairs: Pairs
+    node: Indexes
+    """Each row's node, or -1 for a row with nothing to compare."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +54,16 @@ class Linkage:
     party: Bytes
     threshold: float
     run: Run
-    compared: tuple[Indexes, Indexes, Indexes] | None = None
-    """The candidates as pairs of nodes, and each row's node. They are not stored."""
+    compared: Compared | None = None
     searched: tuple[Rows, tuple[float, ...]] | None = None
     """The nodes' rows and the scans' floors, from which a standing project goes on."""
+    ids_digest: str | None = None
+    """Of the rows' own IDs in order, where the run's folder holds those."""
 
     @cached_property
     def labels(self) -> Indexes:
         """Each row's cluster, numbered from 0."""
-        return self.dendrogram.cut(self.threshold)
+        return self.dendrogram.cut(self.run.height(self.threshold))
 
     @cached_property
     def summary(self) -> Summary:
@@ -57,41 +74,99 @@ class Linkage:
     def after(self, stage: str, since: float) -> Self:
         """With a first stage that took the time from `since`, by perf_counter, not yet counted."""
         seconds = time.perf_counter() - since - sum(self.run.seconds.values())
-        run = self.run.model_copy(update={"seconds": {stage: seconds, **self.run.seconds}})
-        return replace(self, run=run)
+        return self.noting(seconds={stage: seconds, **self.run.seconds})
+
+    def noting(self, **facts: object) -> Self:
+        return replace(self, run=self.run.model_copy(update=facts))
+
+    def hierarchy(self) -> Dendrogram:
+        if not self.run.hierarchical:
+            raise BloomlinkError(
+                "This run's algorithm keeps no dendrogram. Integrate again with "
+                "--algorithm pcd or --algorithm bia, or with no options."
+            )
+        return self.dendrogram
 
     def recut(self, threshold: float | None) -> Self:
         """The same merges cut at another height, in the run's unit. None is the run's first cut."""
-        if threshold is None:
-            threshold = self.run.first_cut
-        if not threshold >= self.run.floor:
+        run, _ = self.run, self.hierarchy()
+        threshold = run.first_cut if threshold is None else threshold
+        if run.unit == "distance" and not 0 <= threshold <= run.floor:
             raise BloomlinkError(
-                f"This run kept no merge below {self.run.floor:.3g}. "
-                "Cut at that or higher, or link again with the lower --threshold."
+                f"This run kept its merges from 0 up to {run.floor:g}. "
+                "Cut within that, or integrate again with --algorithm bia."
+            )
+        if run.unit != "distance" and not run.floor <= threshold <= 1:
+            raise BloomlinkError(
+                f"This run kept no merge below {run.floor:.3g}, and none can be above 1. "
+                "Cut between those, or link again with the lower --threshold."
             )
         return replace(self, threshold=threshold)
 
     def save(self, folder: Path) -> None:
-        self.dendrogram.save(folder / DENDROGRAM_FILE)
+        """The candidates are kept only beside row IDs, where `bloomlink evaluate` can use them."""
+        self.dendrogram.save(folder / _DENDROGRAM_FILE)
         with written(folder / _ROWS_FILE) as file:
             np.savez(file, confidence=self.confidence, party=self.party)
+        if self.compared and self.ids_digest:
+            with written(folder / _COMPARED_FILE) as file:
+                np.savez(file, format=1, node=self.compared.node, **vars(self.compared.pairs))
+        else:
+            (folder / _COMPARED_FILE).unlink(missing_ok=True)
+        stored = _Stored(threshold=self.threshold, run=self.run, ids_digest=self.ids_digest)
         with written(folder / _RUN_FILE) as file:
-            file.write(_Stored(threshold=self.threshold, run=self.run).model_dump_json().encode())
+            file.write(stored.model_dump_json().encode())
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        if not (folder / _RUN_FILE).is_file():
-            raise BloomlinkError(f"{folder} holds no run. Name the --out folder of a linkage.")
-        dendrogram = Dendrogram.load(folder / DENDROGRAM_FILE)
+    def load(cls, folder: Path) -> "Linkage":
         try:
-            stored = _Stored.model_validate_json((folder / _RUN_FILE).read_bytes())
-            with np.load(folder / _ROWS_FILE) as rows:
-                confidence, party = rows["confidence"], rows["party"]
-            if (confidence.shape, party.shape) == (dendrogram.height.shape, (dendrogram.count,)):
-                return cls(dendrogram, confidence, party, stored.threshold, stored.run)
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            pass
-        raise BloomlinkError(
-            f"{folder} holds a damaged run, or one from a newer release. "
-            "Upgrade Bloomlink, or link again."
-        )
+            if (folder / _RUN_FILE).is_file():
+                return _load(folder)
+            if (folder / _INTEGRATION_FILE).is_file():
+                return _migrate_integration(folder)
+        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+            raise BloomlinkError(
+                f"{folder} holds a damaged run, or one from a newer release. "
+                "Upgrade Bloomlink, or link again."
+            ) from None
+        raise BloomlinkError(f"{folder} holds no run. Name the --out folder of a linkage.")
+
+
+def _load(folder: Path) -> Linkage:
+    stored = _Stored.model_validate_json((folder / _RUN_FILE).read_bytes())
+    dendrogram, compared = Dendrogram.load(folder / _DENDROGRAM_FILE), None
+    with np.load(folder / _ROWS_FILE) as rows:
+        confidence, party = rows["confidence"], rows["party"]
+    if (confidence.shape, party.shape) != (dendrogram.height.shape, (dendrogram.count,)):
+        raise ValueError
+    if (folder / _COMPARED_FILE).is_file():
+        with np.load(folder / _COMPARED_FILE) as found:
+            ends, node = np.stack([found["left"], found["right"]]), found["node"]
+        if node.shape != party.shape or ((ends < 0) | (ends > node.max())).any():
+            raise ValueError
+        compared = Compared(Pairs(*ends), node)
+    threshold, run = stored.threshold, stored.run
+    return Linkage(dendrogram, confidence, party, threshold, run, compared, None, stored.ids_digest)
+
+
+def _migrate_integration(folder: Path) -> Linkage:
+    """Release 0.1.0 stored the result of `bloomlink integrate` in a format of its own."""
+    stored = json.loads((folder / _INTEGRATION_FILE).read_bytes())
+    facts, dendrogram = stored["run"], Dendrogram.load(folder / "links.npz")
+    if facts.pop("format") != 1:
+        raise ValueError
+    rows, algorithm = facts.pop("rows"), facts["settings"]["algorithm"]
+    first_cut = facts["settings"]["threshold"]
+    floor = {None: LEAST_PROBABILITY, "bia": sys.float_info.max}.get(algorithm, first_cut)
+    run = Run(
+        method=Method.SINGLE if algorithm else Method.AVERAGE,
+        unit="distance" if algorithm else "probability",
+        floor=floor,
+        first_cut=first_cut,
+        hierarchical=algorithm not in ("ids", "tpa"),
+        parties=[PartyRun(name=name, rows=count) for name, count in rows.items()],
+        search=SearchRun(candidates=facts["compared"]),
+        plaintext=facts,
+    )
+    party = np.repeat(np.arange(len(rows), dtype=np.uint8), list(rows.values()))
+    return Linkage(dendrogram, dendrogram.height, party, stored["threshold"], run)

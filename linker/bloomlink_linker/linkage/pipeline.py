@@ -1,150 +1,122 @@
-"""The linker's whole job with no I/O: search, fit, score and cluster."""
+"""The linkage core, with no I/O: from candidates and a comparator to a dendrogram."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes
+from bloomlink_common.arrays import Bytes, Flags, Indexes
 from bloomlink_common.runtime import progress
-from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.clustering.graph import Graph, cluster
-from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.clustering.graph import cluster_rows, free_of_duplicates, merge_confidence
+from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for
+from bloomlink_linker.linkage.outcome import Compared, Linkage
 from bloomlink_linker.linkage.search_plan import search_plan
-from bloomlink_linker.model import Pairs, fit
-from bloomlink_linker.model.heights import Heights
+from bloomlink_linker.model.scorer import Graph, Scorer, fit_scorer
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.nodes import Nodes, Rows, as_nodes
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Party, Records
-from bloomlink_linker.search import Candidates, candidates
+from bloomlink_linker.search import candidates
 from bloomlink_linker.summary import PartyRun, Run, SearchRun
 from bloomlink_linker.summary.diagnostics import observe
 from bloomlink_linker.summary.run import Observed
 
 
-def link(records: Records, options: Options) -> Linkage:
-    seconds: dict[str, float] = {}
-    with as_nodes(records, options.threads) as (nodes, rows):
-        with stage("search", "Searching", seconds):
-            found = _search(nodes, options)
-        with stage("score", "Scoring", seconds):
-            pairs = Pairs(found.left, found.right)
-            heights = learn_heights(nodes, pairs, options)
-            graph = Graph(pairs, *heights.of(nodes, pairs))
-        with stage("cluster", "Clustering", seconds):
-            exclusive = free_of_duplicates(nodes, graph, heights)
-            of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
-            dendrogram = merges_of_rows(of_nodes, nodes, rows, heights)
-            confidence = merge_confidence(dendrogram, nodes, rows, heights)
-        observed = observe(nodes, graph, heights)
-    search = SearchRun(
-        method=options.search,
-        candidates=len(pairs),
-        compared=found.compared,
-        trees=found.trees,
-        recall=found.recall,
-    )
-    empty = records.party[rows.node < 0]
-    parties = party_runs(records.parties, records.party, empty, nodes, exclusive)
-    run = describe_run(nodes, options, heights, observed, parties, search, seconds)
-    compared = pairs.left, pairs.right, rows.node
-    searched = rows, found.floors
-    return Linkage(dendrogram, confidence, records.party, heights.cut, run, compared, searched)
+@dataclass(frozen=True)
+class Job:
+    """What a run is given, and what its stages note for the report."""
 
+    scheme: Scheme | None
+    """None for plaintext."""
+    parties: tuple[Party, ...]
+    party: Bytes
+    """Each row's index into `parties`."""
+    options: Options
+    seconds: dict[str, float] = field(default_factory=dict)
 
-def describe_run(
-    nodes: Nodes,
-    options: Options,
-    heights: Heights,
-    observed: Observed,
-    parties: list[PartyRun],
-    search: SearchRun,
-    seconds: dict[str, float],
-) -> Run:
-    return Run(
-        scheme=nodes.study.scheme,
-        method=options.method,
-        unit=heights.unit,
-        floor=heights.floor,
-        first_cut=heights.cut,
-        observed=observed,
-        parties=parties,
-        search=search,
-        unseen=heights.scorer.unseen,
-        seconds=seconds,
-    )
+    @contextmanager
+    def stage(self, name: str, description: str) -> Iterator[None]:
+        start = time.perf_counter()
+        with progress.bar(description):
+            yield
+        self.seconds[name] = time.perf_counter() - start
 
-
-@contextmanager
-def stage(name: str, description: str, seconds: dict[str, float]) -> Iterator[None]:
-    start = time.perf_counter()
-    with progress.bar(description):
-        yield
-    seconds[name] = time.perf_counter() - start
-
-
-def _search(nodes: Nodes, options: Options) -> Candidates:
-    def wanted(left: Indexes, right: Indexes, probe_left: Indexes, probe_right: Indexes) -> Flags:
-        heights = learn_heights(nodes, Pairs(left, right), options)
-        return heights.of(nodes, Pairs(probe_left, probe_right))[0] >= heights.cut
-
-    plan = search_plan(nodes.study, len(nodes.party), options.threshold)
-    return candidates(nodes.words, nodes.party, plan, options, wanted)
-
-
-def learn_heights(nodes: Nodes, pairs: Pairs, options: Options) -> Heights:
-    scorer = fit(nodes, pairs + copied_pairs(nodes))
-    return Heights.chosen(nodes, scorer, options.threshold, options.threads)
-
-
-def copied_pairs(nodes: Nodes) -> Pairs:
-    copied = np.flatnonzero(nodes.copies > 1).astype(np.int32)
-    return Pairs(copied, copied)
-
-
-def free_of_duplicates(nodes: Nodes, graph: Graph, heights: Heights) -> Flags:
-    """The parties that say so, and those in which no two rows would be linked directly."""
-    linked = graph.pairs[graph.height >= heights.cut] + copied_pairs(nodes)
-    own = nodes.party[linked.left]
-    repeats = np.bincount(own[own == nodes.party[linked.right]], minlength=len(nodes.parties))
-    free: Flags = (repeats == 0) | [party.no_duplicates for party in nodes.parties]
-    return free
-
-
-def merges_of_rows(of_nodes: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Dendrogram:
-    """The merges between nodes, and those of each node with its copies."""
-    copies = np.flatnonzero(rows.node >= 0).astype(np.int32)
-    copies = copies[rows.first[rows.node[copies]] != copies]
-    declared = np.array([party.no_duplicates for party in nodes.parties])
-    copies = copies[~declared[nodes.party[rows.node[copies]]]]
-    node = rows.node[copies]
-    height = np.append(heights.of(nodes, Pairs(node, node))[0], of_nodes.height)
-    left = rows.first[np.append(node, of_nodes.left)]
-    right = np.append(copies, rows.first[of_nodes.right])
-    order = np.argsort(-height, kind="stable")[: np.count_nonzero(height >= heights.floor)]
-    return Dendrogram(len(rows.node), left[order], right[order], height[order])
-
-
-def merge_confidence(dendrogram: Dendrogram, nodes: Nodes, rows: Rows, heights: Heights) -> Floats:
-    if heights.unit == "probability":
-        return dendrogram.height
-    merged = Pairs(rows.node[dendrogram.left], rows.node[dendrogram.right])
-    return heights.scorer.score(nodes, merged).probability
-
-
-def party_runs(
-    parties: Sequence[Party], of_rows: Bytes, of_empty_rows: Bytes, nodes: Nodes, exclusive: Flags
-) -> list[PartyRun]:
-    """The parties in the order given, from the party of each row and of each empty row."""
-    alone = {party.name for party, flag in zip(nodes.parties, exclusive, strict=True) if flag}
-    sizes, empty = (np.bincount(rows, minlength=len(parties)) for rows in (of_rows, of_empty_rows))
-    return [
-        PartyRun(
-            name=party.name,
-            rows=int(sizes[index]),
-            empty_rows=int(empty[index]),
-            no_duplicates=party.name in alone,
+    def run(
+        self, scorer: Scorer, search: SearchRun, observed: Observed, exclusive: Flags, empty: Bytes
+    ) -> Run:
+        """`empty` holds the party of each row that has nothing to compare."""
+        free = dict(zip((party.name for party in scorer.nodes.parties), exclusive, strict=True))
+        counts = (np.bincount(rows, minlength=len(free)).tolist() for rows in (self.party, empty))
+        return Run(
+            scheme=self.scheme,
+            method=self.options.method,
+            unit=scorer.unit,
+            floor=scorer.floor,
+            first_cut=scorer.cut,
+            observed=observed,
+            parties=[
+                PartyRun(name=p.name, rows=rows, empty_rows=blank, no_duplicates=free[p.name])
+                for p, rows, blank in zip(self.parties, *counts, strict=True)
+            ],
+            search=search,
+            unseen=scorer.model.unseen,
+            seconds=self.seconds,
         )
-        for index, party in enumerate(parties)
-    ]
+
+
+def link(records: Records, options: Options) -> Linkage:
+    """Search encoded records for candidates, and link those."""
+    study = records.study
+    job = Job(study.scheme, records.parties, records.party, options)
+    with as_nodes(records, options.threads) as (nodes, words, rows):
+        comparator = comparator_for(study, words)
+
+        def wanted(left: Indexes, right: Indexes, *probe: Indexes) -> Flags:
+            scorer = fit_scorer(nodes, comparator, Pairs(left, right), options)
+            return scorer.score(Pairs(*probe)).score >= scorer.cut
+
+        with job.stage("search", "Searching"):
+            plan = search_plan(study, len(nodes), options.threshold)
+            found = candidates(words, nodes.party, plan, options, wanted)
+        search = SearchRun(
+            method=options.search,
+            candidates=len(found.left),
+            compared=found.compared,
+            trees=found.trees,
+            recall=found.recall,
+        )
+        pairs = Pairs(found.left, found.right)
+        linkage = link_candidates(job, nodes, rows, comparator, pairs, search)
+    return replace(linkage, searched=(rows, found.floors))
+
+
+def link_candidates(
+    job: Job,
+    nodes: Nodes,
+    rows: Rows,
+    comparator: Comparator | RecordFilters,
+    pairs: Pairs,
+    search: SearchRun,
+) -> Linkage:
+    with job.stage("score", "Scoring"):
+        scorer, graph, exclusive = fit_and_score(nodes, comparator, pairs, job.options)
+    with job.stage("cluster", "Clustering"):
+        dendrogram = cluster_rows(scorer, graph, rows, exclusive)
+        confidence = merge_confidence(scorer, dendrogram, rows.node)
+    run = job.run(scorer, search, observe(scorer, graph), exclusive, job.party[rows.node < 0])
+    return Linkage(dendrogram, confidence, job.party, scorer.cut, run, Compared(pairs, rows.node))
+
+
+def fit_and_score(
+    nodes: Nodes, comparator: Comparator | RecordFilters, pairs: Pairs, options: Options
+) -> tuple[Scorer, Graph, Flags]:
+    """Also gives the parties that hold no person twice."""
+    vectors = None
+    if isinstance(comparator, Comparator):
+        vectors = comparator.compare(pairs, options.threads)
+    scorer = fit_scorer(nodes, comparator, pairs, options, vectors)
+    graph = scorer.score(pairs, vectors)
+    return scorer, graph, free_of_duplicates(nodes, graph.pairs[graph.score >= scorer.cut])

@@ -43,3 +43,20 @@ def write_results(
             result = Result(run, handles.compress(rows, 0), cluster_ids.compress(rows, 0))
             RESULT.write(stack.enter_context(written(path)), result_frames(result))
     return paths
+
+
+def by_row_path(folder: Path, party: str) -> Path:
+    return folder / f"{party}.clusters.csv"
+
+
+def write_results_by_row(
+    folder: Path, names: Sequence[str], party: Bytes, cluster_ids: Bytes
+) -> None:
+    """For clkhash's files, which have no handles: row,cluster_id, with rows counted from 1."""
+    with ExitStack() as stack:
+        for index, name in enumerate(names):
+            ids = cluster_ids.compress(party == index, axis=0)
+            digits = ids.tobytes().hex(" ", ids.shape[1]).encode().split()
+            file = stack.enter_context(written(by_row_path(folder, name)))
+            file.write(b"row,cluster_id\n")
+            file.writelines(b"%d,%b\n" % line for line in enumerate(digits, 1))

@@ -7,14 +7,13 @@ from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import Segment, SegmentKind
 from bloomlink_common.study.vocabulary import TYPICAL_SURPRISE, Scheme
 from bloomlink_linker.comparison.filters import noise
-from bloomlink_linker.model import has_one_segment
 from bloomlink_linker.search import Join, Plan, Scan
 
 _MOST_JOINS = 30
 
 
 def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
-    if has_one_segment(study):
+    if study.scheme.has_one_filter:
         # The pairs below a given threshold show the scorer how many above it are false.
         highest = 1.0 if threshold is None else threshold
         return Plan((), (Scan(study.segments[0].words, highest_floor=highest),))

@@ -1,156 +1,167 @@
-"""Fitting the mixture to candidate pairs by expectation and maximisation, with no labels.
+"""Fitting m and the sizes of the classes to candidate pairs, with no labels.
 
 Candidates are the few pairs that agree on something rare, so they show little about strangers:
-their number follows from the parties' sizes, and their agreement from the study. Relatives are
-told from errors because they are as common within a party as across parties, and matches are not.
+their number follows from the parties' sizes, and u from the comparator. Relatives are told from
+errors because they are as common within a party as across parties, and matches are not.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bloomlink_common.arrays import Floats, Integers, Levels
-from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVELS
-from bloomlink_common.study.vocabulary import PERSONAL, Kind
-from bloomlink_linker.model.calibration import calibrated
-from bloomlink_linker.model.fellegi_sunter import Cells, Mixture
-from bloomlink_linker.model.relations import JUNIOR, KIN, RELATIONS, SAME, STRANGER, TWIN, depths
+from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVELS, UNKNOWN
+from bloomlink_linker.comparison import Fields
+from bloomlink_linker.model import priors
+from bloomlink_linker.model.fellegi_sunter import FellegiSunter, Patterns
+from bloomlink_linker.model.relations import (
+    JUNIOR,
+    KIN,
+    MATCH,
+    RELATIONS,
+    STRANGER,
+    TWIN,
+    decisive,
+    depths,
+    personal,
+)
 
 _TIED_ROUNDS, _FREE_ROUNDS = 40, 10
-_MOST_CELLS = 20_000
-_USUAL_AGREEMENT = np.array([0.85, 0.06, 0.04, 0.02, 0.03])
-_PRIOR_PAIRS = 10
-_MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
-"""Pairs that differ here more often than this are relatives, however few matches there are."""
-_HOUSEHOLDS = 0.03
-"""A file with fewer relatives than this is taken to hold few twins and juniors too."""
+"""In the first rounds, relatives have one rate within parties and across them."""
+_MOST_PATTERNS = 20_000
 
 
-@dataclass(frozen=True)
-class Setting:
-    """What is known before any pair is seen."""
-
-    kinds: tuple[Kind, ...]
-    chance: Floats
-    """Shape (fields, levels)."""
-    sizes: Floats
-    """The rows of each party."""
-    households: float
-    kin_found: float
-    """Roughly the share of ordinary relatives that become candidates with no lucky agreement."""
-
-
-def learn(setting: Setting, levels: Levels, stratum: Integers, weight: Floats) -> Mixture:
-    """`levels` is (pairs, fields); `weight` says how many pairs of rows each pair stands for."""
-    cells = Cells.of(levels, stratum)
-    patterns, stratum, count = _thinned(cells, np.bincount(cells.member, weight).astype(float))
-    pairs = _pairs(setting.sizes)
-    model = _first_guess(setting, pairs, np.bincount(stratum, count, pairs.size).astype(float))
-    for step in range(_TIED_ROUNDS + _FREE_ROUNDS if len(count) else 0):
-        mass = model.posterior(model.likelihood(patterns), stratum) * count[:, None, None]
+def fit_fellegi_sunter(
+    fields: Fields, sizes: Floats, levels: Levels, stratum: Integers, weight: Floats
+) -> FellegiSunter:
+    """`sizes` are the parties' rows, and `weight` the pairs of rows behind each of `levels`."""
+    patterns = Patterns.of(levels, stratum)
+    levels, stratum, count = _thinned(patterns, np.bincount(patterns.member, weight).astype(float))
+    count *= (levels != UNKNOWN).any(axis=1)
+    if fields.relatives_found > priors.UNLIKE_WEIGHT * 2:
+        # Whole households would teach the model that matches differ in all that is personal.
+        own = levels[:, decisive(fields.kinds)]
+        unlike = (own >= FAR).any(axis=1) & ((own >= FAR) | (own == UNKNOWN)).all(axis=1)
+        count[unlike] *= priors.UNLIKE_WEIGHT
+        fields = replace(fields, relatives_found=fields.relatives_found * priors.UNLIKE_WEIGHT)
+    pairs = np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes * (sizes - 1) / 2)
+    model = _first_guess(fields, pairs, np.bincount(stratum, count, pairs.size).astype(float))
+    for step in range(_TIED_ROUNDS + _FREE_ROUNDS if count.any() else 0):
+        mass = model.posterior(levels, stratum) * count[:, None, None]
         found = np.zeros((pairs.size, *mass.shape[1:]))
         np.add.at(found, stratum, mass)
-        found[:, SAME] *= _borne_out(model, patterns, stratum, mass[:, SAME].sum(axis=1))[:, None]
-        expected = _expected(setting, pairs, found.reshape(model.expected.shape), step)
-        model = replace(model, alike=_alike(model, patterns, mass), expected=expected)
-    return calibrated(model, patterns, count)
+        found[:, MATCH] *= _supported(model, levels, stratum, mass[:, MATCH].sum(axis=1))[:, None]
+        class_sizes = _class_sizes(fields, pairs, found.reshape(model.class_sizes.shape), step)
+        model = replace(model, m=_m(model, levels, mass), class_sizes=class_sizes)
+    return _calibrated(model, levels, count)
 
 
-def _thinned(cells: Cells, count: Floats) -> tuple[Levels, Integers, Floats]:
-    """At most about _MOST_CELLS cells, the rare ones sampled and weighted up."""
-    chance = np.minimum(1, count * _MOST_CELLS / count.sum()) if len(count) > _MOST_CELLS else 1
+def _thinned(patterns: Patterns, count: Floats) -> tuple[Levels, Integers, Floats]:
+    """At most about _MOST_PATTERNS patterns, the rare ones sampled and weighted up."""
+    many = len(count) > _MOST_PATTERNS
+    chance = np.minimum(1, count * _MOST_PATTERNS / count.sum()) if many else 1
     kept = np.random.default_rng(0).random(len(count)) < chance
-    return cells.patterns[kept], cells.stratum[kept], (count / chance)[kept]
+    return patterns.levels[kept], patterns.stratum[kept], (count / chance)[kept]
 
 
-def _pairs(sizes: Floats) -> Floats:
-    """Shape (parties, parties): the pairs of rows in each stratum, on and above the diagonal."""
-    pairs: Floats = np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes * (sizes - 1) / 2)
-    return pairs
-
-
-def _first_guess(setting: Setting, pairs: Floats, candidates: Floats) -> Mixture:
-    homes = max(depths(setting.kinds)) + 1
-    found = np.zeros((*pairs.shape, RELATIONS, homes))
-    share = np.array([0.5, *[0.02 * max(setting.households, 0.01)] * 2, 0, 0])
-    found[..., -1] = candidates.reshape(*pairs.shape, 1) * share
+def _first_guess(fields: Fields, pairs: Floats, candidates: Floats) -> FellegiSunter:
+    found = np.zeros((*pairs.shape, RELATIONS, max(depths(fields.kinds)) + 1))
+    twins = priors.FIRST_TWINS * max(fields.households, 0.01)
+    found[..., -1] = candidates.reshape(*pairs.shape, 1) * (
+        priors.FIRST_MATCHES,
+        twins,
+        twins,
+        0,
+        0,
+    )
     found[..., :-1] = found[..., -1:] / 10
-    alike = np.tile(_USUAL_AGREEMENT, (len(setting.kinds), 1))
-    expected, uncorrected = _expected(setting, pairs, found, 0), np.empty((0, len(alike)), np.int8)
-    return Mixture(setting.kinds, alike, setting.chance, expected, uncorrected, np.ones(0))
+    m = np.tile(priors.USUAL_M, (len(fields.kinds), 1))
+    class_sizes = _class_sizes(fields, pairs, found, 0)
+    return FellegiSunter(fields, m, class_sizes, np.empty((0, len(m)), np.int8), np.ones(0))
 
 
-def _borne_out(model: Mixture, patterns: Levels, stratum: Integers, matches: Floats) -> Floats:
+def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches: Floats) -> Floats:
     """For each stratum, the share of its supposed matches that its clear ones account for.
 
     Where there are matches, most agree on all that is personal. Without this, a party that holds
     whole households and no duplicates would have its twins and juniors taken for duplicates.
     """
-    personal = [kind in PERSONAL and kind is not Kind.MIDDLE for kind in model.kinds]
-    clear = (patterns[:, personal] < FAR).all(axis=1)
-    usual = model.alike[personal, :FAR].sum(axis=1).prod()
-    strata = len(model.expected) ** 2
-    supported = np.bincount(stratum, matches * clear, strata) / usual
+    own, strata = personal(model.fields.kinds), len(model.class_sizes) ** 2
+    clear = (levels[:, own] < FAR).all(axis=1)
+    supported = np.bincount(stratum, matches * clear, strata) / model.m[own, :FAR].sum(1).prod()
     share: Floats = np.minimum(supported / (np.bincount(stratum, matches, strata) + 1e-9), 1)
     return share
 
 
-def _alike(model: Mixture, patterns: Levels, mass: Floats) -> Floats:
-    _, own = model.tables()
+def _m(model: FellegiSunter, levels: Levels, mass: Floats) -> Floats:
+    _, from_m = model.tables()
     mass = mass.reshape(len(mass), -1)
-    alike = np.empty_like(model.alike)
-    for field, kind in enumerate(model.kinds):
-        level = patterns[:, field]
-        seen = np.einsum("pc,pc->p", mass, own[field][level])
-        row = np.bincount(level + 1, seen, LEVELS + 1)[1:] + _PRIOR_PAIRS * _USUAL_AGREEMENT
-        most = _MOST_DIFFERENT.get(kind, 0.9)
+    m = np.empty_like(model.m)
+    for field, kind in enumerate(model.fields.kinds):
+        level = levels[:, field]
+        seen = np.einsum("pc,pc->p", mass, from_m[field][level])
+        row = np.bincount(level + 1, seen, LEVELS + 1)[1:]
+        row += np.multiply(priors.PRIOR_PAIRS, priors.USUAL_M)
+        most = priors.MOST_DIFFERENT.get(kind, priors.MOST_DIFFERENT_OTHERWISE)
         row[DIFFERENT] = min(row[DIFFERENT], row[:DIFFERENT].sum() * most / (1 - most))
-        alike[field] = row / row.sum()
-    return alike
+        m[field] = row / row.sum()
+    return m
 
 
-def _expected(setting: Setting, pairs: Floats, found: Floats, step: int) -> Floats:
+def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Floats:
     """The pairs in each class and stratum, given those `found` among the candidates."""
-    homes = found.shape[3]
-    usual = np.append(np.full(homes - 1, 0.2 / max(homes - 1, 1)), 0.8)
-    together = found.sum(axis=(0, 1)) + _PRIOR_PAIRS * usual
-    together[KIN] = usual
+    movers = found.shape[3] - 1
+    usual = np.full(movers + 1, (1 - priors.USUAL_STAYERS) / max(movers, 1))
+    usual[-1] = priors.USUAL_STAYERS
+    homes = found.sum(axis=(0, 1)) + priors.PRIOR_PAIRS * usual
+    homes[KIN] = usual
     number = found.sum(axis=3)
-    number[..., SAME] += 0.1
-    number[..., KIN] /= min(setting.kin_found + _mistaken(setting), 1)
+    number[..., MATCH] += 0.1
+    close_by_chance = fields.u[personal(fields.kinds), : CLOSE + 1].sum()
+    number[..., KIN] /= min(fields.relatives_found + close_by_chance, 1)
     for relation in (TWIN, JUNIOR, KIN):
         number[..., relation] = _relatives(number[..., relation], pairs, step < _TIED_ROUNDS)
-    if setting.households < _HOUSEHOLDS:
-        number[..., [TWIN, JUNIOR, KIN]] *= 0.8
-    expected: Floats = number[..., None] * together / together.sum(axis=1, keepdims=True)
-    expected[:, :, STRANGER] = np.maximum(pairs, 1)[..., None] * _neighbours(setting)
-    return expected
-
-
-def _mistaken(setting: Setting) -> float:
-    """How often relatives happen to be close on a given name or a birth date."""
-    personal = [kind in PERSONAL and kind is not Kind.MIDDLE for kind in setting.kinds]
-    return float(setting.chance[personal, : CLOSE + 1].sum())
+    if fields.households < priors.FEW_HOUSEHOLDS:
+        number[..., [TWIN, JUNIOR, KIN]] *= priors.FEW_RELATIVES
+    sizes: Floats = number[..., None] * homes / homes.sum(axis=1, keepdims=True)
+    sizes[:, :, STRANGER] = np.maximum(pairs, 1)[..., None] * _neighbours(fields)
+    return sizes
 
 
 def _relatives(found: Floats, pairs: Floats, tied: bool) -> Floats:
     """One rate for all strata, or later one within parties and one across, kept near it."""
     expected: Floats = pairs * (found.sum() + 0.01) / max(pairs.sum(), 1)
     if not tied:
-        within = np.eye(len(pairs), dtype=np.bool_)
+        within, prior = np.eye(len(pairs), dtype=np.bool_), priors.RELATIVES_PRIOR_PAIRS
         for part in (within, ~within):
-            expected[part] *= (found[part].sum() + 20) / (expected[part].sum() + 20)
+            expected[part] *= (found[part].sum() + prior) / (expected[part].sum() + prior)
     return expected
 
 
-def _neighbours(setting: Setting) -> Floats:
+def _neighbours(fields: Fields) -> Floats:
     """The share of strangers who have so many parts of their address in common, and no more."""
-    depth: Sequence[int] = depths(setting.kinds)
+    depth = depths(fields.kinds)
     at_least = np.ones(max(depth) + 1)
     for field, parts in enumerate(depth):
         if parts:
-            at_least[parts] = min(at_least[parts], setting.chance[field, EQUAL])
+            at_least[parts] = min(at_least[parts], fields.u[field, EQUAL])
     at_least = np.minimum.accumulate(at_least)
-    exactly: Floats = at_least - np.append(at_least[1:], 0) * 0.9
+    exactly: Floats = at_least - np.append(at_least[1:], 0) * (1 - priors.ACCIDENTAL_ADDRESS)
     return exactly
+
+
+def _calibrated(model: FellegiSunter, levels: Levels, count: Floats) -> FellegiSunter:
+    """The model with higher odds for each pattern of matches that is commoner than it expects.
+
+    The model takes fields to err independently, which they never quite do.
+    """
+    patterns = Patterns.of(levels)
+    seen = np.bincount(patterns.member, count)
+    common = seen >= priors.CALIBRATED_PAIRS
+    levels, seen = patterns.levels[common], seen[common]
+    pairs = model.class_sizes.sum(axis=(0, 1))
+    expected = (model.likelihood(levels).reshape(-1, *pairs.shape) * pairs).sum(axis=2)
+    matches, others = expected[:, MATCH], np.delete(expected, MATCH, axis=1).sum(axis=1)
+    surplus = (matches > others) & (seen > matches + others)
+    factors = np.minimum((seen - others)[surplus] / matches[surplus], priors.LARGEST_CORRECTION)
+    return replace(model, corrected=levels[surplus], corrections=factors)

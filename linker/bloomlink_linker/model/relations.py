@@ -8,24 +8,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from bloomlink_common.arrays import Floats
-from bloomlink_common.study.vocabulary import HOME, Kind
+from bloomlink_common.study.vocabulary import HOME, PERSONAL, Kind
+from bloomlink_linker.model import priors
 
-SAME, TWIN, JUNIOR, KIN, STRANGER = range(5)
+MATCH, TWIN, JUNIOR, KIN, STRANGER = range(5)
 RELATIONS = 5
 
-_SHARED: dict[Kind, tuple[float, float, float]] = {
-    # twin, junior, other kin
-    Kind.GIVEN: (0, 1, 0),
-    Kind.MIDDLE: (0.3, 0.7, 0.3),
-    Kind.FAMILY: (1, 1, 0.9),
-    Kind.PARENT: (1, 0.5, 0.6),
-    Kind.BIRTH_DATE: (1, 0, 0),
-    Kind.SEX: (0.2, 1, 0),
-    Kind.BIRTH_PLACE: (1, 0.5, 0.5),
-    Kind.PHONE: (0.6, 0.6, 0.6),
-    Kind.EMAIL: (0.1, 0.1, 0.03),
-}
 _DEPTH = {Kind.REGION: 0, Kind.PLACE: 1, Kind.POSTCODE: 2, Kind.STREET: 3, Kind.UNIT: 3}
+
+
+def personal(kinds: Sequence[Kind]) -> list[bool]:
+    """The fields that tell relatives apart. A middle name is too often shared or missing."""
+    return [kind in PERSONAL and kind is not Kind.MIDDLE for kind in kinds]
+
+
+def decisive(kinds: Sequence[Kind]) -> list[bool]:
+    """The personal fields that a person keeps for life."""
+    return [kind in (Kind.GIVEN, Kind.BIRTH_DATE, Kind.IDENTIFIER) for kind in kinds]
 
 
 def depths(kinds: Sequence[Kind]) -> list[int]:
@@ -42,5 +41,5 @@ def shared(kinds: Sequence[Kind]) -> Floats:
         if kind in HOME:
             chance[:, :, field] = np.arange(chance.shape[1]) >= depth[field]
         else:
-            chance[:, :, field] = np.array([1, *_SHARED.get(kind, (0, 0, 0)), 0])[:, None]
+            chance[:, :, field] = np.array([1, *priors.SHARED.get(kind, (0, 0, 0)), 0])[:, None]
     return chance

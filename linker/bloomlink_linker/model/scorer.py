@@ -1,17 +1,97 @@
-"""What every scheme's scorer offers, and the choice of one."""
+"""A fitted model together with the records that it scores."""
 
-from bloomlink_common.study.schema import Study
-from bloomlink_common.study.vocabulary import Scheme
-from bloomlink_linker.model.by_field import fit_fields
-from bloomlink_linker.model.contract import Pairs, Scorer
-from bloomlink_linker.model.one_filter import fit_filter
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bloomlink_common.arrays import Flags, Floats, Integers
+from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_linker.comparison import Comparator, RecordFilters, Vectors
+from bloomlink_linker.comparison.filters import dice
+from bloomlink_linker.model.field_model import FieldModel
+from bloomlink_linker.model.one_filter import FilterModel
+from bloomlink_linker.options import EVEN_ODDS, LEAST_PROBABILITY, Options
 from bloomlink_linker.records.nodes import Nodes
+from bloomlink_linker.records.pairs import Pairs
+
+Model = FieldModel | FilterModel
+_BLOCK_PAIRS = 1 << 19
 
 
-def has_one_segment(study: Study) -> bool:
-    return study.scheme in (Scheme.CLK, Scheme.RLB)
+@dataclass(frozen=True)
+class Graph:
+    """Scored pairs."""
+
+    pairs: Pairs
+    score: Floats
+    weight: Floats
+    """How much each score counts in a cluster's average."""
+
+    def __getitem__(self, chosen: Flags | Integers) -> "Graph":
+        return Graph(self.pairs[chosen], self.score[chosen], self.weight[chosen])
+
+    def __add__(self, other: "Graph") -> "Graph":
+        score, weight = np.append(self.score, other.score), np.append(self.weight, other.weight)
+        return Graph(self.pairs + other.pairs, score, weight)
 
 
-def fit(nodes: Nodes, pairs: Pairs) -> Scorer:
-    """Learn from candidate pairs how much their similarities say."""
-    return (fit_filter if has_one_segment(nodes.study) else fit_fields)(nodes, pairs)
+@dataclass(frozen=True)
+class Scorer:
+    """A score is a match probability, or Dice where the operator cuts one filter by Dice."""
+
+    nodes: Nodes
+    comparator: Comparator | RecordFilters
+    model: Model
+    options: Options
+
+    @property
+    def unit(self) -> Literal["probability", "dice"]:
+        given = self.options.threshold is not None
+        return "dice" if given and isinstance(self.model, FilterModel) else "probability"
+
+    @property
+    def cut(self) -> float:
+        return EVEN_ODDS if self.options.threshold is None else self.options.threshold
+
+    @property
+    def floor(self) -> float:
+        """The lowest merge worth keeping for a later cut."""
+        return self.cut if self.unit == "dice" else min(self.cut, LEAST_PROBABILITY)
+
+    def score(self, pairs: Pairs, vectors: Vectors | None = None) -> Graph:
+        """`vectors` are those of the pairs, if they have been compared already."""
+        score, weight = np.empty(len(pairs)), np.ones(len(pairs))
+
+        def fill(span: slice) -> None:
+            if isinstance(self.comparator, RecordFilters) and self.unit == "dice":
+                score[span] = dice(self.comparator.overlaps(pairs[span]))
+            else:
+                score[span], weight[span] = self.judge(pairs[span], vectors and vectors[span])
+
+        in_threads(fill, spans(len(pairs), _BLOCK_PAIRS), self.options.threads)
+        return Graph(pairs, score, weight)
+
+    def judge(self, pairs: Pairs, vectors: Vectors | None = None) -> tuple[Floats, Floats]:
+        """Each pair's match probability, whatever the unit, and its weight in an average."""
+        model, comparator = self.model, self.comparator
+        if isinstance(model, FieldModel) and isinstance(comparator, Comparator):
+            return model.judge(self.nodes, comparator, pairs, vectors or comparator.compare(pairs))
+        assert isinstance(model, FilterModel) and isinstance(comparator, RecordFilters)
+        return model.probability(self.nodes, comparator, pairs), np.ones(len(pairs))
+
+
+def fit_scorer(
+    nodes: Nodes,
+    comparator: Comparator | RecordFilters,
+    candidates: Pairs,
+    options: Options,
+    vectors: Vectors | None = None,
+) -> Scorer:
+    """Fit the model that suits the comparator to the candidates, and to each node's copies."""
+    if isinstance(comparator, Comparator):
+        model: Model = FieldModel.fit(nodes, comparator, candidates, vectors)
+    else:
+        blocks = [candidates[span] for span in spans(len(candidates), _BLOCK_PAIRS)]
+        model = FilterModel.fit(nodes, comparator, lambda: blocks)
+    return Scorer(nodes, comparator, model, options)

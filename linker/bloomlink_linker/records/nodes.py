@@ -11,35 +11,67 @@ import numpy as np
 
 from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
 from bloomlink_common.runtime.kernels import in_threads, kernel, spans
-from bloomlink_common.study.schema import Study
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Party, Records
 from bloomlink_linker.records.permutation import rearranged
 
-_MOST_COPIES = 4
+MOST_COPIES = 4
 """Further copies of a record say more about a faulty export than about people."""
 
 
 @dataclass(frozen=True)
 class Nodes:
-    """A node is a record that has some segment, and stands for its copies in its own party."""
+    """A node is a record that has something to compare, and stands for its exact copies."""
 
-    study: Study
     parties: tuple[Party, ...]
-    words: Words
     party: Bytes
     copies: Integers
     """The rows of each node."""
+    sizes: Floats
+    """The rows of each party, as a model should count them."""
+
+    @classmethod
+    def of(cls, parties: tuple[Party, ...], party: Bytes, copies: Integers) -> "Nodes":
+        sizes = np.bincount(party, np.minimum(copies, MOST_COPIES), len(parties))
+        return Nodes(parties, party, copies, sizes.astype(np.float64))
+
+    def __len__(self) -> int:
+        return len(self.party)
 
     @property
-    def sizes(self) -> Floats:
-        """The rows of each party, as a model should count them."""
-        rows = np.minimum(self.copies, _MOST_COPIES)
-        return np.bincount(self.party, rows, len(self.parties)).astype(np.float64)
+    def holders(self) -> Integers:
+        """For each node, a bit for each party that holds it."""
+        return np.left_shift(1, self.party, dtype=np.int64)
 
-    def row_pairs(self, left: Indexes, right: Indexes) -> Floats:
+    @property
+    def declared_unique(self) -> Flags:
+        """For each party, whether it says that it holds no person twice."""
+        return np.array([party.no_duplicates for party in self.parties])
+
+    def copied(self) -> Pairs:
+        """Each node that has copies, paired with itself."""
+        copied = np.flatnonzero(self.copies > 1).astype(np.int32)
+        return Pairs(copied, copied)
+
+    def row_pairs(self, pairs: Pairs) -> Floats:
         """The pairs of rows that each pair of nodes stands for, as a model should count them."""
-        a, b = (np.minimum(self.copies[side], _MOST_COPIES) for side in (left, right))
-        return np.where(left == right, a * (a - 1) / 2, a * b)
+        a, b = (np.minimum(copies, MOST_COPIES) for copies in pairs.sides(self.copies))
+        count: Floats = np.where(pairs.left == pairs.right, a * (a - 1) / 2, a * b)
+        return count
+
+    def strata(self, pairs: Pairs) -> Integers:
+        """The stratum in which each pair is scored."""
+        return strata(*pairs.sides(self.party), len(self.parties))
+
+    def sampled_strata(self, pairs: Pairs) -> Integers:
+        """The stratum in which each pair is counted when a model is fitted."""
+        return self.strata(pairs)
+
+
+def strata(left_party: Bytes, right_party: Bytes, parties: int) -> Integers:
+    """A stratum is all pairs of two parties, or within one. Its number ignores their order."""
+    low, high = np.minimum(left_party, right_party), np.maximum(left_party, right_party)
+    return low.astype(np.int64) * parties + high
 
 
 @dataclass(frozen=True)
@@ -54,27 +86,26 @@ class Rows:
     def copies(self) -> Integers:
         return np.bincount(self.node[self.node >= 0], minlength=len(self.first))
 
+    def repeats(self) -> Indexes:
+        """The rows that have a node, and are not its first."""
+        rows = np.flatnonzero(self.node >= 0).astype(np.int32)
+        return rows.compress(self.first[self.node[rows]] != rows)
+
 
 @contextmanager
-def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Rows]]:
-    """The nodes of `records`. To save a copy, their words are reordered until the block ends."""
+def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Words, Rows]]:
+    """The nodes and their words. To save a copy, `records` is reordered until the block ends."""
     digest = row_digests(records.words, threads)
     totals = np.zeros(len(records.parties), np.uint64)
     np.add.at(totals, records.party, digest)
     parties = party_order(records.parties, totals)
     party = np.argsort(parties).astype(np.uint8)[records.party]
     rows = number_nodes(records.words, digest, party)
-    nodes = Nodes(
-        records.study,
-        tuple(records.parties[index] for index in parties),
-        records.words[: len(rows.first)],
-        party[rows.first],
-        rows.copies(),
-    )
+    nodes = Nodes.of(tuple(records.parties[i] for i in parties), party[rows.first], rows.copies())
     arranged = np.append(rows.first, np.delete(np.arange(len(party), dtype=np.int32), rows.first))
     del digest
     with rearranged(records.words, arranged, threads, back=not records.disposable):
-        yield nodes, rows
+        yield nodes, records.words[: len(nodes)], rows
 
 
 def party_order(parties: Sequence[Party], totals: Words) -> list[int]:

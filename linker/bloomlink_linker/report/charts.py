@@ -44,7 +44,7 @@ class Chart:
 def score_chart(summary: Summary) -> Chart | None:
     """Counts on a logarithmic scale, because the doubtful pairs are the few."""
     scores = summary.run.observed.scores
-    most = max(count or 0 for count in scores.counts)
+    most = max((count or 0 for count in scores.counts), default=0)
     if not most:
         return None
     top = math.floor(math.log10(most)) + 1

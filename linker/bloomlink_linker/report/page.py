@@ -10,6 +10,7 @@ from bloomlink_linker.summary import Summary
 from bloomlink_linker.summary.counts import LEAST_COUNT
 
 REPORT_FILE = "report.html"
+SUMMARY_FILE = "summary.json"
 
 
 def render(summary: Summary) -> str:
@@ -31,8 +32,10 @@ def render(summary: Summary) -> str:
 
 
 def save_report(summary: Summary, folder: Path) -> None:
-    with written(folder / REPORT_FILE) as file:
-        file.write(render(summary).encode())
+    """Write the summary and its page. Neither is for the owners."""
+    with written(folder / SUMMARY_FILE) as file, written(folder / REPORT_FILE) as page:
+        file.write(summary.model_dump_json(indent=1).encode())
+        page.write(render(summary).encode())
 
 
 def _counted(count: int | None) -> str:

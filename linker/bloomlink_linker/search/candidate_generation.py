@@ -8,7 +8,7 @@ from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.joining import join_all
 from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.multibit import multibit_leaves
-from bloomlink_linker.search.pairs import Pairs, union, unpack
+from bloomlink_linker.search.pairs import PackedPairs, union, unpack
 from bloomlink_linker.search.plan import Candidates, Plan, Scan, Scanned, Wanted
 
 
@@ -46,7 +46,7 @@ def _search_once(words: Words, party: Bytes, plan: Plan, options: Options) -> Sc
     """Search each scan with the paper's tree, or exactly."""
     tree = options.search is Search.TREE
 
-    def search(scan: Scan) -> tuple[Pairs, float, int]:
+    def search(scan: Scan) -> tuple[PackedPairs, float, int]:
         filters = Filters.copy_of(words[:, scan.words], options.threads)
         floor = sample.floor_of(filters, party, scan, options.threads)
         leaves = Leaves.single(filters.present)

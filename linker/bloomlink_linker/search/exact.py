@@ -8,7 +8,7 @@ from bloomlink_common.runtime.kernels import in_threads, spans
 from bloomlink_linker.search.dice_kernel import BLOCK, Neighbours, compare
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
-from bloomlink_linker.search.pairs import Pairs, pack, union
+from bloomlink_linker.search.pairs import PackedPairs, pack, union
 
 _PAIRS_IN_A_TASK = 1 << 24
 _QUERIES_IN_A_TASK = 256
@@ -37,14 +37,14 @@ def scan_queries(
 
 def scan_leaves(
     filters: Filters, leaves: Leaves, floor: float, keep: int, threads: int | None = 1
-) -> Pairs:
+) -> PackedPairs:
     """The pairs within each leaf at or above the floor: for each row, its best `keep` later."""
     groups = leaves.groups()
     work = np.cumsum((groups[:, 1] - groups[:, 0]) * (groups[:, 3] - groups[:, 2]))
     cuts = np.flatnonzero(np.diff(work // _PAIRS_IN_A_TASK)) + 1
     with progress.bar("Comparing", int(work[-1]) if len(work) else 0) as advance:
 
-        def scan(task: Integers) -> Pairs:
+        def scan(task: Integers) -> PackedPairs:
             pairs = leaf_pairs(filters, leaves, task, floor, keep)
             advance(int((task[:, 1] - task[:, 0]) @ (task[:, 3] - task[:, 2])))
             return pairs
@@ -54,7 +54,7 @@ def scan_leaves(
 
 def leaf_pairs(
     filters: Filters, leaves: Leaves, groups: Integers, floor: float | Floats, keep: int
-) -> Pairs:
+) -> PackedPairs:
     """The same for some of the leaves' groups, on this thread."""
     found = compare(filters, None, leaves.rows, groups, floor, keep)
     return union([pack(found.query, found.target)])

@@ -12,7 +12,7 @@ from bloomlink_linker.search.exact import leaf_pairs, scan_leaves, scan_queries
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.pair_limit import prune
-from bloomlink_linker.search.pairs import Pairs, pack, union
+from bloomlink_linker.search.pairs import PackedPairs, pack, union
 from bloomlink_linker.search.trees import Seeds, grow_tree
 
 _MOST_AT_ONCE = 16  # each tree in the making holds about 30 bytes a row
@@ -26,13 +26,13 @@ class Forest:
     floor: float
     keep: int
     threads: int | None
-    pairs: Pairs = field(default_factory=lambda: union([]))
+    pairs: PackedPairs = field(default_factory=lambda: union([]))
     trees: int = 0
     compared: int = 0
     exact: bool = False
     _own_floors: Floats | None = None
 
-    def grow(self, filters: Filters, most: int, enough: Callable[[Pairs], bool]) -> None:
+    def grow(self, filters: Filters, most: int, enough: Callable[[PackedPairs], bool]) -> None:
         """Add up to `most` trees, showing each one's pairs to `enough` until it says so.
 
         Threads grow trees ahead, and any past the last are dropped, so they change no result.
@@ -42,10 +42,10 @@ class Forest:
             return
         self._grow_to(filters, last, enough)
 
-    def _grow_to(self, filters: Filters, last: int, enough: Callable[[Pairs], bool]) -> bool:
+    def _grow_to(self, filters: Filters, last: int, enough: Callable[[PackedPairs], bool]) -> bool:
         floor = self.floor if self._own_floors is None else self._own_floors
 
-        def search(tree: int) -> tuple[Pairs, int]:
+        def search(tree: int) -> tuple[PackedPairs, int]:
             leaves = grow_tree(filters, filters.present, self.seeds, tree)
             groups = leaves.groups()
             return leaf_pairs(filters, leaves, groups, floor, self.keep), leaves.compared
@@ -83,13 +83,13 @@ class Forest:
         self.compared += leaf.compared
         self.exact = True
 
-    def _add(self, filters: Filters, parts: list[Pairs]) -> None:
+    def _add(self, filters: Filters, parts: list[PackedPairs]) -> None:
         self.pairs, cutoffs = prune(filters, union([self.pairs, *parts]), self.keep)
         # Without this, every tree would find and then drop a new handful for each row of a crowd.
         if cutoffs.any():
             self._own_floors = np.where(cutoffs, cutoffs + _CLEARLY_BETTER, self.floor)
 
 
-def strongest(filters: Filters, pairs: Pairs, keep: int) -> Pairs:
+def strongest(filters: Filters, pairs: PackedPairs, keep: int) -> PackedPairs:
     """Of a sorted set, each row's best `keep` pairs with later rows."""
     return prune(filters, pairs, keep)[0]

@@ -10,7 +10,7 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.search import sample
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.forest import Forest
-from bloomlink_linker.search.pairs import Pairs, among, union, unpack
+from bloomlink_linker.search.pairs import PackedPairs, among, union, unpack
 from bloomlink_linker.search.plan import Plan, Scan, Scanned, Wanted
 from bloomlink_linker.search.recall import Recall, sample_size
 from bloomlink_linker.search.trees import Seeds, leaf_size_for
@@ -33,7 +33,7 @@ class Plot:
 
     scan: Scan
     forest: Forest
-    probe: Pairs
+    probe: PackedPairs
     closed: bool = False
 
 
@@ -52,7 +52,7 @@ class _Segments:
 
 
 def search_forests(
-    words: Words, party: Bytes, plan: Plan, options: Options, joined: Pairs, wanted: Wanted
+    words: Words, party: Bytes, plan: Plan, options: Options, joined: PackedPairs, wanted: Wanted
 ) -> Scanned:
     sampled = sampled_rows(len(words), options)
     segments = _Segments(words, options.threads)
@@ -157,7 +157,7 @@ def _extend(forest: Forest, filters: Filters, recall: Recall, trees: int) -> Non
         recall.see(forest.pairs)
         return
 
-    def enough(pairs: Pairs) -> bool:
+    def enough(pairs: PackedPairs) -> bool:
         recall.see(pairs)
         return recall.proven
 

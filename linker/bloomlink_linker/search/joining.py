@@ -8,7 +8,7 @@ import numpy as np
 from bloomlink_common.arrays import Integers, Words
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads, kernel, spans
-from bloomlink_linker.search.pairs import Pairs, union
+from bloomlink_linker.search.pairs import PackedPairs, union
 from bloomlink_linker.search.plan import Join
 from bloomlink_linker.search.simd import prefetch
 
@@ -24,7 +24,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Joined:
-    pairs: Pairs
+    pairs: PackedPairs
     skipped_blocks: int
 
 
@@ -92,7 +92,7 @@ def _pair_up(
 ) -> tuple[int, int]:
     """Pair each row with the next `reach` of its block. Return the pairs and blocks skipped.
 
-    Pairs for which there is no room are only counted.
+    PackedPairs for which there is no room are only counted.
     """
     count = skipped = start = 0
     for stop in range(1, len(tagged) + 1):

@@ -5,10 +5,10 @@ import numpy as np
 from bloomlink_common.arrays import Floats, Words
 from bloomlink_common.runtime.kernels import kernel
 from bloomlink_linker.search.filters import Filters, dice_of_rows
-from bloomlink_linker.search.pairs import Pairs
+from bloomlink_linker.search.pairs import PackedPairs
 
 
-def prune(filters: Filters, pairs: Pairs, keep: int) -> tuple[Pairs, Floats]:
+def prune(filters: Filters, pairs: PackedPairs, keep: int) -> tuple[PackedPairs, Floats]:
     """Of a sorted set, each row's best `keep` pairs with later rows, as the exact scan has them.
 
     Also each row's cutoff: the lowest Dice kept if it has no room for more, and otherwise 0.
@@ -21,7 +21,7 @@ def prune(filters: Filters, pairs: Pairs, keep: int) -> tuple[Pairs, Floats]:
 
 @kernel
 def _prune(
-    words: Words, pairs: Pairs, dice: Floats, best: Floats, kept: Pairs, cutoffs: Floats
+    words: Words, pairs: PackedPairs, dice: Floats, best: Floats, kept: PackedPairs, cutoffs: Floats
 ) -> int:
     keep = len(best)
     count = start = 0

@@ -6,22 +6,22 @@ import numpy as np
 
 from bloomlink_common.arrays import Flags, Indexes, Integers
 
-Pairs = Integers
+PackedPairs = Integers
 """The lower row in the high 32 bits, and the higher row in the low 32."""
 
 
-def pack(first: Indexes, second: Indexes) -> Pairs:
+def pack(first: Indexes, second: Indexes) -> PackedPairs:
     pairs = np.minimum(first, second).astype(np.int64)
     pairs <<= 32
     pairs |= np.maximum(first, second)
     return pairs
 
 
-def unpack(pairs: Pairs) -> tuple[Indexes, Indexes]:
+def unpack(pairs: PackedPairs) -> tuple[Indexes, Indexes]:
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
-def union(parts: Iterable[Pairs]) -> Pairs:
+def union(parts: Iterable[PackedPairs]) -> PackedPairs:
     """The pairs of all parts, sorted and each once."""
     pairs = np.concatenate([np.empty(0, np.int64), *parts])
     pairs.sort()
@@ -30,7 +30,7 @@ def union(parts: Iterable[Pairs]) -> Pairs:
     return pairs if first.all() else pairs[first]
 
 
-def within_blocks(rows: Integers, block: Indexes | Integers, reach: int) -> Pairs:
+def within_blocks(rows: Integers, block: Indexes | Integers, reach: int) -> PackedPairs:
     """Each row with the next `reach` of its block. Rows come block by block, each ascending."""
     block = np.append(block, -1)
     found, places = [], np.arange(len(rows))
@@ -40,7 +40,7 @@ def within_blocks(rows: Integers, block: Indexes | Integers, reach: int) -> Pair
     return np.concatenate(found)
 
 
-def among(pairs: Pairs, known: Pairs) -> Flags:
+def among(pairs: PackedPairs, known: PackedPairs) -> Flags:
     """Which pairs are in the sorted set."""
     if not len(known):
         return np.zeros(len(pairs), np.bool_)

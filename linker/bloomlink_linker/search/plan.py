@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bloomlink_common.arrays import Flags, Indexes
-from bloomlink_linker.search.pairs import Pairs
+from bloomlink_linker.search.pairs import PackedPairs
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Plan:
 class Scanned:
     """What the scans found. `Candidates` describes the fields."""
 
-    pairs: Pairs
+    pairs: PackedPairs
     floors: tuple[float, ...]
     recall: float | None
     trees: int

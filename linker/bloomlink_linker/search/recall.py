@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bloomlink_linker.search.pairs import Pairs, among
+from bloomlink_linker.search.pairs import PackedPairs, among
 
 _MARGIN = 1.5
 """Standard errors by which the sample's recall must pass the target."""
@@ -21,7 +21,7 @@ def sample_size(target: float) -> int:
 class Recall:
     target: float
     wanted: int
-    missing: Pairs
+    missing: PackedPairs
 
     @property
     def measured(self) -> float | None:
@@ -33,6 +33,6 @@ class Recall:
         missing = len(self.missing)
         return missing + _MARGIN * math.sqrt(missing + 1) <= (1 - self.target) * self.wanted
 
-    def see(self, found: Pairs) -> None:
+    def see(self, found: PackedPairs) -> None:
         """Take note of a sorted set of pairs."""
         self.missing = self.missing[~among(self.missing, found)]

@@ -6,7 +6,7 @@ from bloomlink_common.arrays import Bytes, Floats, Indexes
 from bloomlink_linker.search.dice_kernel import Neighbours
 from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
-from bloomlink_linker.search.pairs import Pairs, pack, union
+from bloomlink_linker.search.pairs import PackedPairs, pack, union
 from bloomlink_linker.search.plan import Scan
 
 LOWEST_CHOSEN_FLOOR = 0.5
@@ -47,7 +47,7 @@ def floor_for(filters: Filters, pairs_a_row: float, threads: int | None = 1) -> 
 
 def probe(
     filters: Filters, queries: Indexes, floor: float, threads: int | None = 1
-) -> tuple[Pairs, float]:
+) -> tuple[PackedPairs, float]:
     """The queries' pairs that a forest should find, and the floor that it can afford.
 
     That is the floor given, unless most rows would have more pairs than they may keep. Of a query
@@ -57,7 +57,7 @@ def probe(
     return owed_pairs(found, len(queries), floor)
 
 
-def owed_pairs(found: Neighbours, queries: int, floor: float) -> tuple[Pairs, float]:
+def owed_pairs(found: Neighbours, queries: int, floor: float) -> tuple[PackedPairs, float]:
     """`probe`, given the best MOST_KEPT neighbours of so many queries."""
     floor = max(floor, _dice_leaving(found, queries, MOST_KEPT, _AFFORDABLE_PAIRS))
     cutoff = _cutoff(found, MOST_KEPT)

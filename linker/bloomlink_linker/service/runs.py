@@ -69,8 +69,8 @@ def latest(state: State, name: str, file: str) -> bytes:
 
 def recut(state: State, name: str, threshold: float | None) -> int:
     """Publish the same merges, cut at another height, and return the new run's number."""
-    from bloomlink_linker.engines.embedded.files import recut_folder
     from bloomlink_linker.engines.standing.engine import recut_run
+    from bloomlink_linker.linkage.folders import recut_folder
 
     project = finished(state, name)
     if project.phase is not Phase.DONE:

@@ -22,42 +22,46 @@ def summarise(
     labels: Indexes,
 ) -> Summary:
     size = np.bincount(labels)
-    cuts = np.union1d(np.linspace(run.floor, 1, _CUTS).round(4)[1:-1], [run.floor, threshold])
-    merges = np.searchsorted(-dendrogram.height, -cuts, side="right")
-    unseen = (1 + run.unseen) * (1 + run.observed.below_floor) - 1
-    precision, recall = _estimates(dendrogram, confidence, merges, unseen)
-    here, shown = np.searchsorted(cuts, threshold), merges >= LEAST_COUNT
-    overlap = _overlap([member.name for member in run.parties], party, labels, size)
+    estimated, precision, recall = Curves(), None, None
+    if run.unit != "distance":
+        estimated, precision, recall = _estimates(run, dendrogram, confidence, threshold)
+    overlap = _overlap(run.names, party, labels, size)
     # An exact total would give away a tiny party, and exact clusters a handful of links.
     rows = len(party) if all(member.rows for member in run.parties) else coarse(len(party))
     return Summary(
         run=run,
         threshold=threshold,
         rows=rows,
-        clusters=len(size) if shown[here] else coarse(len(size)),
+        clusters=len(size) if len(party) - len(size) >= LEAST_COUNT else coarse(len(size)),
         linked_rows=int(size[size > 1].sum()),
-        estimated_precision=precision[here],
-        estimated_recall=recall[here],
+        estimated_precision=precision,
+        estimated_recall=recall,
         warnings=warnings_of(run, overlap),
         overlap=overlap,
         sizes=_sizes(size),
-        estimated=Curves(
-            threshold=cuts[shown].tolist(),
-            precision=precision[shown].tolist(),
-            recall=recall[shown].tolist(),
-        ),
+        estimated=estimated,
     )
 
 
 def _estimates(
-    dendrogram: Dendrogram, confidence: Floats, merges: Integers, unseen: float
-) -> tuple[Floats, Floats]:
-    """Precision and recall after so many merges, if each is as right as its confidence says."""
+    run: Run, dendrogram: Dendrogram, confidence: Floats, threshold: float
+) -> tuple[Curves, float, float]:
+    """Precision and recall at many cuts and at this one, if each merge is as right as it says."""
+    cuts = np.union1d(np.linspace(run.floor, 1, _CUTS).round(4)[1:-1], [run.floor, threshold])
+    merges = np.searchsorted(-dendrogram.height, -cuts, side="right")
     added = dendrogram.pairs_added()
     linked = np.append(0, np.cumsum(added))[merges]
     true = np.append(0, np.cumsum(added * confidence))
+    every = true[-1] * (1 + run.unseen) * (1 + run.observed.below_floor)
     precision = np.where(linked, true[merges] / np.maximum(linked, 1), 1.0)
-    return precision, true[merges] / true[-1] / (1 + unseen) if true[-1] else np.ones(len(merges))
+    recall = true[merges] / every if every else np.ones(len(merges))
+    here, shown = np.searchsorted(cuts, threshold), merges >= LEAST_COUNT
+    curves = Curves(
+        threshold=cuts[shown].tolist(),
+        precision=precision[shown].tolist(),
+        recall=recall[shown].tolist(),
+    )
+    return curves, precision[here], recall[here]
 
 
 def _overlap(names: list[str], party: Bytes, labels: Indexes, size: Integers) -> list[Overlap]:

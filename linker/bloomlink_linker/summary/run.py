@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Method, Search
@@ -12,25 +12,26 @@ from bloomlink_linker.summary.counts import Count, Exact, Share
 class PartyRun(BaseModel):
     name: str
     rows: Exact
-    empty_rows: Count
+    empty_rows: Count = None
     """Rows with nothing to encode, each of which is a cluster of its own."""
-    no_duplicates: bool
+    no_duplicates: bool = False
     """Declared, or shown by the uploads."""
 
 
 class SearchRun(BaseModel):
-    method: Search
+    method: Search | None = None
+    """None for plaintext."""
     candidates: Count
-    compared: Count
-    trees: int
-    recall: Share | None
+    compared: Count = None
+    trees: int = 0
+    recall: Share | None = None
 
 
 class Histogram(BaseModel):
     """The candidates' scores, in equal bins from `low` to 1."""
 
-    low: float
-    counts: list[Count]
+    low: float = 0
+    counts: list[Count] = []
 
 
 class Agreement(BaseModel):
@@ -44,25 +45,38 @@ class Agreement(BaseModel):
 
 
 class Observed(BaseModel):
-    scores: Histogram
-    agreement: list[Agreement]
+    scores: Histogram = Histogram()
+    agreement: list[Agreement] = []
     """Empty for a scheme of one segment, which shows no field."""
-    below_floor: Share
+    below_floor: Share = 0
     """For each true pair among the candidates above the dendrogram's floor, how many are below."""
 
 
 class Run(BaseModel):
-    scheme: Scheme
+    scheme: Scheme | None = None
+    """None for plaintext."""
     method: Method
-    unit: Literal["probability", "dice"]
-    """Of the dendrogram's heights and the threshold."""
+    unit: Literal["probability", "dice", "distance"]
+    """Of the threshold and the floor."""
     floor: float
-    """The dendrogram has no merge below this."""
+    """The dendrogram has no weaker merge than this."""
     first_cut: float
     """The one that the run was made with: learnt, or given."""
+    hierarchical: bool = True
+    """False if the run kept only enough links to connect its clusters."""
     parties: list[PartyRun]
     search: SearchRun
-    observed: Observed
-    unseen: float
+    observed: Observed = Observed()
+    unseen: float = 0
     """For each true pair found, how many the segments could not show."""
-    seconds: dict[str, float]
+    seconds: dict[str, float] = {}
+    plaintext: dict[str, JsonValue] | None = None
+    """What `bloomlink integrate` needs to add rows later."""
+
+    @property
+    def names(self) -> list[str]:
+        return [party.name for party in self.parties]
+
+    def height(self, threshold: float) -> float:
+        """In the dendrogram, where higher is closer and so a distance is negated."""
+        return -threshold if self.unit == "distance" else threshold

@@ -26,16 +26,20 @@ class Sizes(BaseModel):
 class Curves(BaseModel):
     """Pairwise precision and recall at each cut that links enough rows to show."""
 
-    threshold: list[float]
-    precision: list[Share]
-    recall: list[Share]
+    threshold: list[float] = []
+    precision: list[Share] = []
+    recall: list[Share] = []
 
 
 class TrueScore(BaseModel):
     precision: float
     recall: float
     f1: float
-    curves: Curves
+    accuracy: float
+    completeness: float
+    types: tuple[float, ...]
+    """The Mi paper's measures of whole clusters."""
+    curves: Curves = Curves()
 
 
 class Summary(BaseModel):
@@ -44,11 +48,14 @@ class Summary(BaseModel):
     rows: Exact
     clusters: Exact
     linked_rows: Count
-    estimated_precision: Share
-    estimated_recall: Share
+    estimated_precision: Share | None
+    estimated_recall: Share | None
+    """None for a cut by distance, which has no model behind it."""
     warnings: list[str]
     truth: TrueScore | None = None
-    """Only in a rehearsal that was given the truth."""
+    """Only in a run of the lab that was given the truth."""
+    exact: TrueScore | None = None
+    """Beside that, for `integrate`: the score of exact matching."""
     overlap: list[Overlap]
     sizes: list[Sizes]
     estimated: Curves
@@ -60,8 +67,11 @@ class Summary(BaseModel):
         else:
             lines = [
                 f"{spelt(self.rows)} rows form {spelt(self.clusters)} clusters; "
-                f"about {self.linked_rows:,} rows are linked to another.",
-                f"Estimated precision {self.estimated_precision:.3f}, "
-                f"estimated recall {self.estimated_recall:.3f}.",
+                f"about {self.linked_rows:,} rows are linked to another."
             ]
+        if self.linked_rows and self.estimated_precision is not None:
+            lines.append(
+                f"Estimated precision {self.estimated_precision:.3f}, "
+                f"estimated recall {self.estimated_recall:.3f}."
+            )
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])

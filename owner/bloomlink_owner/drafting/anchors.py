@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Words
+from bloomlink_common.arrays import Words
 from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.vocabulary import Form, Kind
 from bloomlink_owner.drafting.features import Crowd, Customs, Feature, Features, swappable
 from bloomlink_owner.drafting.profile import FieldProfile
-from bloomlink_owner.drafting.simulated_pairs import PAIRS, ImaginedPairs
+from bloomlink_owner.drafting.set_cover import greedy_cover
+from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 
 _MOST_FEATURES = 5
 _MOST_FIELDS = 7
 _NEGLIGIBLE = 0.005
 """An anchor that takes less of the allowance than this gains nothing from a further feature."""
-_LEAST_GAIN = 0.0002
 _WORDS_PER_THOROUGH_ANCHOR, _MOST_COMPARED, _FEW_COMPARED = 20, 8, 4
 """Most pairs share one of the first anchors, so only those pay to compare every field."""
 _COMPARED_FIRST = (
@@ -41,9 +41,13 @@ def allowance(people: int, relatives: float) -> float:
 
 
 def choose_anchors(
-    fields: Sequence[FieldProfile], pairs: ImaginedPairs, crowd: Crowd, words: int, customs: Customs
+    fields: Sequence[FieldProfile],
+    pairs: SimulatedPairs,
+    crowd: Crowd,
+    words: int,
+    customs: Customs,
 ) -> tuple[Anchor, ...]:
-    """A greedy cover of the imagined pairs, within `words` and the allowance of collisions."""
+    """A greedy cover of the simulated pairs, within `words` and the allowance of collisions."""
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
     allowed = allowance(crowd.strangers, crowd.relatives)
     options = list(_rare_sets((), _anchorable(fields, customs), crowd, allowed))
@@ -58,41 +62,9 @@ def choose_anchors(
     )
     extra = max(min(len(fields), _MOST_COMPARED) - _FEW_COMPARED, 0)
     budget = np.array([words - words // _WORDS_PER_THOROUGH_ANCHOR * (extra - 1), allowed])
-    return _with_comparisons([options[i] for i in _greedy(covers, costs, budget)], fields, words)
-
-
-def _greedy(covers: Words, costs: Floats, budget: Floats) -> list[int]:
-    """Take the best buy again and again, and drop whatever later ones make needless."""
-    chosen: list[int] = []
-    untried = np.ones(len(covers), np.bool_)
-    while True:
-        left = budget - costs[chosen].sum(axis=0)
-        open_ = np.flatnonzero(untried & (costs <= left).all(axis=1))
-        gain = _share(covers[open_] & ~np.bitwise_or.reduce(covers[chosen]))
-        untried[open_[gain < _LEAST_GAIN]] = False
-        if not (gain >= _LEAST_GAIN).any():
-            return _by_merit(covers, chosen)
-        worth = gain * (gain >= _LEAST_GAIN) / (costs[open_] / left).sum(axis=1)
-        chosen.append(int(open_[worth.argmax()]))
-        untried[chosen[-1]] = False
-        for index in chosen[:-1]:
-            others = [other for other in chosen if other != index]
-            if _share(covers[index] & ~np.bitwise_or.reduce(covers[others])) < _LEAST_GAIN:
-                chosen = others
-
-
-def _by_merit(covers: Words, chosen: list[int]) -> list[int]:
-    """First the anchor that covers most, then the one that adds most to it, and so on."""
-    ordered: list[int] = []
-    while rest := [index for index in chosen if index not in ordered]:
-        gain = _share(covers[rest] & ~np.bitwise_or.reduce(covers[ordered]))
-        ordered.append(rest[gain.argmax()])
-    return ordered
-
-
-def _share(pairs: Words) -> Floats:
-    share: Floats = np.bitwise_count(pairs).sum(axis=-1, dtype=np.uint16) / PAIRS
-    return share
+    return _with_comparisons(
+        [options[i] for i in greedy_cover(covers, costs, budget)], fields, words
+    )
 
 
 def _anchorable(fields: Sequence[FieldProfile], customs: Customs) -> list[list[Feature]]:
@@ -127,13 +99,11 @@ def _rare_sets(
                 yield from _rare_sets((*chosen, feature), rest[position + 1 :], crowd, allowed)
 
 
-def _cover(features: Features, pairs: ImaginedPairs) -> Words:
+def _cover(features: Features, pairs: SimulatedPairs) -> Words:
     cover = ~pairs.swapped
     if swappable(features) or not any(f.field.kind in (Kind.GIVEN, Kind.FAMILY) for f in features):
         cover |= pairs.swapped
-    for feature in features:
-        cover &= pairs.agreeing(feature.field.name, feature.form)
-    return cover
+    return cover & pairs.agreeing((feature.field.name, feature.form) for feature in features)
 
 
 def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> tuple[str, ...]:

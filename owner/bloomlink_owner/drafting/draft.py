@@ -15,16 +15,16 @@ from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
 from bloomlink_owner.drafting.features import Crowd, Customs
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
+from bloomlink_owner.drafting.households import UNSHOWN_HOUSEHOLDS
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.profiler import describe
-from bloomlink_owner.drafting.simulated_pairs import ImaginedPairs
+from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.pivot_year import with_pivot_year
 
 _SIZES = ((400_000, 128), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
 _FEWEST_PEOPLE = 300
-_UNSHOWN_HOUSEHOLDS = 0.2
 _UNSEEN_PARTIES = 2
 """A drafter with no other profile is taken to be one of so many parties of its own size."""
 
@@ -103,7 +103,7 @@ def _names(profiles: Sequence[Profile]) -> Names:
 
 def _households(profiles: Sequence[Profile]) -> float:
     shown = [profile.households for profile in profiles if profile.households is not None]
-    return max(shown, default=_UNSHOWN_HOUSEHOLDS)
+    return max(shown, default=UNSHOWN_HOUSEHOLDS)
 
 
 def _customs(profiles: Sequence[Profile], rows: int) -> Customs:
@@ -125,7 +125,7 @@ def _segments(
     words = next(words for most, words in _SIZES if rows <= most)
     filters = diffused_filters(fields, choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
-    pairs = ImaginedPairs(fields, profiles)
+    pairs = SimulatedPairs({f.name: f.kind for f in fields}, _gaps(fields, profiles))
     # Each party holds only some of a person's relatives, and the linker sees all parties.
     relatives = min(max(4 * _households(profiles), 0.4), 2.5)
     people = rows * statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
@@ -139,6 +139,11 @@ def _segments(
             "recognised), or choose --scheme abf if the linker is fully trusted."
         )
     return filters, anchors
+
+
+def _gaps(fields: list[FieldProfile], profiles: Sequence[Profile]) -> dict[str, list[float]]:
+    held = {field.name: [profile.field(field.name) for profile in profiles] for field in fields}
+    return {name: [own.gaps if own else 1.0 for own in each] for name, each in held.items()}
 
 
 def _shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:

@@ -6,9 +6,17 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common.arrays import Flags, Floats, Integers, Levels, Words
-from bloomlink_common.study.agreement import CLOSE, DIFFERENT, LEVELS, NEAR, levels_by_distance
+from bloomlink_common.study.agreement import (
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    LEVELS,
+    NEAR,
+    UNKNOWN,
+    levels_by_distance,
+)
 
-_RANDOM_PAIRS = 60_000
+RANDOM_PAIRS = 60_000
 _USUALLY_SIMILAR = np.array([100, 3_000, 100_000])
 """Close, near and far values are seldom more than so many times as common as equal ones."""
 
@@ -38,20 +46,29 @@ def chance_equal(code: Integers, witnesses: Sequence[Words], typical: float) -> 
     return float((weight[_strangers(left, right, witnesses)].sum() + 1) / (pairs + 1 / typical))
 
 
-def chance_levels(filters: Words, witnesses: Sequence[Words], equal: float) -> Floats:
-    """The chance of close, near and far values, from a sample of pairs of strangers."""
+def u_by_level(equal: float, levels: Levels) -> Floats:
+    """The u of each level, from that of equal values and the levels of some random pairs."""
+    counts = np.bincount(levels + 1, minlength=LEVELS + 1)[1 : LEVELS + 1]
+    # Too few pairs are drawn to show how seldom long values are merely similar.
+    u: Floats = counts / (counts.sum() + 10)
+    u[CLOSE:DIFFERENT] += np.minimum(0.5 / (counts.sum() + 10), equal * _USUALLY_SIMILAR)
+    u[EQUAL], u[DIFFERENT] = equal, max(u[DIFFERENT], 0.02)
+    u /= u.sum()
+    return u
+
+
+def u_of_filters(filters: Words, witnesses: Sequence[Words], equal: float) -> Floats:
+    """`u_by_level` for a field's filters, among pairs that the witnesses show to be strangers."""
     present = np.flatnonzero(filters.any(axis=1))
-    draws = min(_RANDOM_PAIRS, len(present) ** 2 // 2)
+    draws = min(RANDOM_PAIRS, len(present) ** 2 // 2)
     left, right = np.random.default_rng(0).choice(present, (2, draws))
     level = levels_of(filters, left, right)
-    alike = np.flatnonzero((level < DIFFERENT) & (left != right))
-    alike = alike[_strangers(left[alike], right[alike], witnesses)]
-    draws *= _strangers(left[:1_000], right[:1_000], witnesses).mean() if draws else 0
-    seen = np.bincount(level[alike], minlength=LEVELS)[CLOSE:DIFFERENT]
-    # Too few pairs are drawn to show how seldom long values are merely similar.
-    unseen = np.minimum(0.5 / (draws + 10), equal * _USUALLY_SIMILAR)
-    chance: Floats = seen / (draws + 10) + unseen
-    return chance
+    alike = np.flatnonzero(level < DIFFERENT)
+    related = alike[(left == right)[alike] | ~_strangers(left[alike], right[alike], witnesses)]
+    strangers = _strangers(left[:1_000], right[:1_000], witnesses).mean() if draws else 0
+    level[related] = UNKNOWN
+    level[np.flatnonzero(level == DIFFERENT)[round(strangers * (draws - len(alike))) :]] = UNKNOWN
+    return u_by_level(equal, level)
 
 
 def levels_of(filters: Words, left: Integers, right: Integers) -> Levels:

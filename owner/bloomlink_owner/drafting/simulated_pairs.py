@@ -1,18 +1,17 @@
-"""Imagined pairs of records of one person, and which features survive their errors.
+"""Simulated pairs of records of one person, and which features survive their errors.
 
-The rates are round figures for administrative data in general. They only rank anchors: the
+The rates are round figures for administrative data in general. They only rank keys: the
 linker learns each study's real rates from the uploads.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Words
-from bloomlink_common.study.schema import Field
 from bloomlink_common.study.vocabulary import HOME, Form, Kind
-from bloomlink_owner.drafting.profile import Profile
 
 PAIRS = 1 << 14
 _SEVERITIES = (0.3, 0.5, 1.0, 1.5, 3.0)
@@ -65,33 +64,32 @@ def packed(flags: Flags) -> Words:
     return np.packbits(flags).view(np.uint64)
 
 
-class ImaginedPairs:
+class SimulatedPairs:
     """Sets of pairs are packed bits. Each pair of parties gets a share of the pairs."""
 
-    def __init__(self, fields: Sequence[Field], profiles: Sequence[Profile]) -> None:
+    def __init__(
+        self, kinds: Mapping[str, Kind], gaps: Mapping[str, Sequence[float]], harshness: float = 1
+    ) -> None:
+        """`gaps` gives each field's share of missing values in each party."""
         random = np.random.default_rng(0)
-        severity = random.choice(_SEVERITIES, PAIRS)
-        parties = list(itertools.combinations(range(len(profiles)), 2)) or [(0, 0)]
+        severity = harshness * random.choice(_SEVERITIES, PAIRS)
+        parties = list(itertools.combinations(range(max(map(len, gaps.values()))), 2)) or [(0, 0)]
         sides = np.array(parties)[random.integers(len(parties), size=PAIRS)]
         moved = random.random(PAIRS) < _MOVED
         self.swapped = packed(random.random(PAIRS) < _SWAPPED_NAMES * severity)
         self._kept: dict[tuple[str, Form], Words] = {}
-        for field in fields:
-            gaps = np.array([_gaps(profile.field(field.name)) for profile in profiles])
-            usable = (random.random((PAIRS, 2)) >= gaps[sides]).all(axis=1)
-            if field.kind in HOME:
+        for name, kind in kinds.items():
+            missing = np.maximum(gaps[name], _LEAST_GAPS)
+            usable = (random.random((PAIRS, 2)) >= missing[sides]).all(axis=1)
+            if kind in HOME:
                 usable &= ~moved
-            errors = _ERRORS.get(field.kind, _OTHER)
+            errors = _ERRORS.get(kind, _OTHER)
             bounds = np.cumsum([rate for rate, _ in errors])
             error = np.searchsorted(bounds, random.random(PAIRS) / severity)
             for form in Form:
                 survives = np.array([form in forms for _, forms in errors] + [True])
-                self._kept[field.name, form] = packed(usable & survives[error])
+                self._kept[name, form] = packed(usable & survives[error])
 
-    def agreeing(self, name: str, form: Form) -> Words:
-        """The pairs that agree on a feature, unless their names are swapped."""
-        return self._kept[name, form]
-
-
-def _gaps(field: Field | None) -> float:
-    return 1.0 if field is None else max(field.gaps, _LEAST_GAPS)
+    def agreeing(self, features: Iterable[tuple[str, Form]]) -> Words:
+        """The pairs that agree on some fields in these forms, unless their names are swapped."""
+        return reduce(np.bitwise_and, (self._kept[feature] for feature in features))

@@ -16,8 +16,10 @@ from bloomlink.evaluation import (
     pair_curve,
     pairwise,
 )
-from bloomlink.evaluation.compared import Compared
+from bloomlink.evaluation.blocking import judge_candidates
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.linkage.outcome import Compared
+from bloomlink_linker.records.pairs import Pairs
 
 ROWS = 12
 labellings = st.lists(st.integers(0, 5), min_size=ROWS, max_size=ROWS)
@@ -89,5 +91,5 @@ def test_a_compared_node_stands_for_all_its_rows(scores, entities, nodes):
     node = np.array(nodes, np.int32) - 1
     ends = {pair: tuple(sorted(node[list(pair)].tolist())) for pair in PAIRS}
     rows = {pair for pair, (a, b) in ends.items() if (a, b) in scores or a == b >= 0}
-    found = Compared(*columns(scores)[:2], node).judged(entities)
+    found = judge_candidates(Compared(Pairs(*columns(scores)[:2]), node), entities)
     assert (found.compared, found.true_compared) == (len(rows), len(rows & together(entities)))

@@ -13,6 +13,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
+from bloomlink.integration.earlier_run import Facts
 from bloomlink.integration.pipeline import integrated
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink.integration.sources import Sources
@@ -96,7 +97,7 @@ def test_every_algorithm_over_all_pairs_equals_scipys_single_linkage(rows, setti
         found = integrated(sources_of(rows), replace(settings, algorithm=algorithm, fced=fced))
         assert partition(found.labels) == expected, (algorithm, fced)
         if algorithm is Algorithm.BIA:
-            assert -found.tree.height == pytest.approx(tree[tree[:, 2] < NEVER, 2])
+            assert -found.linkage.dendrogram.height == pytest.approx(tree[tree[:, 2] < NEVER, 2])
 
 
 @given(tables, choices(), st.sampled_from([3, 4]), st.booleans())
@@ -117,10 +118,10 @@ def test_tpa_links_just_the_near_pairs_whose_family_names_share_a_block(rows, se
 def test_adding_rows_gives_the_clusters_of_one_run(rows, settings, algorithm, new):
     settings = replace(settings, algorithm=algorithm)
     earlier = integrated(sources_of(rows[:-new]), settings)
-    added = integrated(sources_of(rows), earlier.run.settings, earlier)
+    added = integrated(sources_of(rows), Facts.of(earlier).settings, earlier)
     whole = integrated(sources_of(rows), settings)
     assert partition(added.labels) == partition(whole.labels)
-    assert added.run.compared + earlier.run.compared == whole.run.compared
+    assert Facts.of(added).compared + Facts.of(earlier).compared == Facts.of(whole).compared
 
 
 def test_the_algorithms_agree_across_many_tiles():
@@ -150,7 +151,7 @@ def test_each_attribute_distance_forgives_its_own_error(distance, other, edits):
     sources = sources_of([("william", "thompson", None), (*other, None)])
     compare = {"given": distance, "family": distance}
     found = integrated(sources, Settings(compare=compare, algorithm=Algorithm.BIA, threshold=0))
-    assert found.tree.height.tolist() == [-edits]
+    assert found.linkage.dendrogram.height.tolist() == [-edits]
 
 
 def test_a_threshold_chosen_without_labels_separates_people():

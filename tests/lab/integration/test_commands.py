@@ -8,12 +8,13 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
+from bloomlink.integration.earlier_run import Facts
 from bloomlink.integration.pipeline import integrate
-from bloomlink.integration.result import Integration
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink.papers.mi_data import health_records
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_linker.linkage.cluster_files import Clustered
 from bloomlink_owner.reading import open_table
 from tests.commands import fail, succeed
 
@@ -60,7 +61,7 @@ def test_a_stored_dendrogram_is_cut_again_as_a_new_run_would_cut_it(files, three
     fresh = integrate(tables(files[:3]), Settings(Combination.RDED, threshold=8))
     assert clusters(tmp_path)["cluster_id"].to_list() == fresh.labels.tolist()
     assert not clusters(tmp_path).equals(clusters(three))
-    assert Integration.load(tmp_path).threshold == 8
+    assert Clustered.load(tmp_path).linkage.threshold == 8
 
 
 def test_added_rows_join_the_earlier_clusters_under_their_old_ids(files, three, tmp_path):
@@ -70,7 +71,7 @@ def test_added_rows_join_the_earlier_clusters_under_their_old_ids(files, three, 
         clusters(tmp_path, "d")["cluster_id"].is_in(clusters(three)["cluster_id"].to_list()).mean()
         > 0.9
     )
-    assert Integration.load(tmp_path).run.compared < Integration.load(three).run.compared
+    assert Facts.of(Clustered.load(tmp_path)).compared < Facts.of(Clustered.load(three)).compared
 
 
 def test_cluster_ids_also_last_under_the_learned_distance(files):
@@ -80,7 +81,7 @@ def test_cluster_ids_also_last_under_the_learned_distance(files):
 
 
 def test_adding_is_refused_when_the_earlier_result_no_longer_holds(files, three):
-    earlier, given = Integration.load(three), tables(files)
+    earlier, given = Clustered.load(three), tables(files)
     changed = pl.read_csv(files[0]).with_columns(pl.col("last_name").shift())
     with pytest.raises(BloomlinkError, match="have changed"):
         integrate(given | {"a": open_table(changed)}, earlier=earlier)

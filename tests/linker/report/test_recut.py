@@ -55,3 +55,17 @@ def test_a_recut_that_cannot_be_done_writes_nothing(first, tmp_path, lost, thres
     out = tmp_path / "out"
     assert message in fail("linker", "recut", folder, "--threshold", threshold, "--out", out)
     assert not out.exists()
+
+
+@pytest.mark.parametrize("command", ["linker", "bloomlink"])
+@pytest.mark.parametrize("maker", ["link", "integrate"])
+def test_both_commands_cut_a_folder_of_row_ids_again(files, maker, command, tmp_path):
+    parties, run, out = [files / "a.csv", files / "b.csv"], tmp_path / "run", tmp_path / "out"
+    succeed("bloomlink", maker, *parties, "--out", run)
+    succeed(command, "recut", run, "--threshold", 0.99, "--out", out)
+    old, new = (pl.read_csv(folder / "a.csv") for folder in (run, out))
+    assert new["id"].equals(old["id"])
+    expected = getattr(bloomlink, maker)(parties).recut(0.99)["a"]["cluster_id"]
+    assert new["cluster_id"].to_list() == expected.to_list() != old["cluster_id"].to_list()
+    said = succeed("bloomlink", "evaluate", out, "--truth", files / "truth.csv", "--json")
+    assert json.loads(said)["search"]["pairs_completeness"] > 0.9

@@ -7,7 +7,8 @@ import pytest
 from bloomlink.synth import Recipe, synthesise
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_common.study_file import save_study
-from bloomlink_linker.engines.embedded.files import link_files
+from bloomlink_linker.engines.embedded.files import link_uploads
+from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Options
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.encoding import encode_file
@@ -41,7 +42,8 @@ def test_the_service_finds_the_people_and_agrees_with_offline_linking(
     for party, table in tables.items():
         encode_file(table, study, bytes(range(32)), tmp_path / f"{party}.enc")
         succeed("owner", "submit", f"{party}.enc", "--invite", f"{party}.invite", cwd=tmp_path)
-    offline = link_files([tmp_path / "a.enc", tmp_path / "b.enc"], study, tmp_path, Options())
+    link_uploads({party: tmp_path / f"{party}.enc" for party in "ab"}, study, tmp_path, Options())
+    offline = Linkage.load(tmp_path)
 
     found = {}
     for party in tables:

@@ -9,12 +9,13 @@ import pytest
 from bloomlink.evaluation import pairwise
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.result_file import load_result
-from bloomlink_linker.engines.embedded.files import link_uploads, recut_folder
+from bloomlink_linker.engines.embedded.files import link_uploads
 from bloomlink_linker.engines.spark import shards
 from bloomlink_linker.engines.spark.engine import link_in
 from bloomlink_linker.engines.spark.folder import Folder
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.engines.spark.uploads import Uploads
+from bloomlink_linker.linkage.folders import recut_folder
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Method, Options, Search
 from tests.sparks import needs_spark

@@ -3,7 +3,6 @@
 import base64
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +11,11 @@ from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.parties import by_party
-from bloomlink_common.runtime.outputs import written
 from bloomlink_common.study.schema import Field, Filter, Study
 from bloomlink_common.study.vocabulary import Kind, Scheme
-from bloomlink_linker.engines.embedded.files import save_for_operator
+from bloomlink_linker.linkage.folders import publish
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.linkage.pipeline import link
-from bloomlink_linker.linkage.results import random_cluster_ids
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.parties import Party, Records
 
@@ -34,8 +31,7 @@ def link_clkhash_files(files: Sequence[Path], out: Path, options: Options) -> Li
     """Write each party's cluster IDs, and the run that the operator keeps, to the folder `out`."""
     records = load_clkhash_files(by_party(files))
     linkage = link(records, options)
-    write_results_by_row(out, records, random_cluster_ids(linkage.labels))
-    save_for_operator(linkage, out)
+    publish(linkage, None, out)
     return linkage
 
 
@@ -63,19 +59,6 @@ def load_clkhash_files(paths: Mapping[str, Path]) -> Records:
     words.view(np.uint8)[:, :size] = _REVERSED[np.concatenate(files)]
     party = np.repeat(np.arange(len(files), dtype=np.uint8), counts)
     return Records(study, tuple(map(Party, paths)), words, party)
-
-
-def write_results_by_row(folder: Path, records: Records, cluster_ids: Bytes) -> list[Path]:
-    """Write each party's CSV of row,cluster_id. Rows count from 1, in the order of its file."""
-    paths = [folder / f"{party.name}.clusters.csv" for party in records.parties]
-    with ExitStack() as stack:
-        for index, path in enumerate(paths):
-            ids = cluster_ids.compress(records.party == index, axis=0)
-            digits = ids.tobytes().hex(" ", ids.shape[1]).encode().split()
-            file = stack.enter_context(written(path))
-            file.write(b"row,cluster_id\n")
-            file.writelines(b"%d,%b\n" % line for line in enumerate(digits, 1))
-    return paths
 
 
 def _read(path: Path) -> Bytes:

@@ -11,7 +11,7 @@ from bloomlink_linker.engines.spark.scans import StoredScan
 from bloomlink_linker.engines.spark.shards import Shards
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.search.forest import strongest
-from bloomlink_linker.search.pairs import Pairs, union
+from bloomlink_linker.search.pairs import PackedPairs, union
 
 Scanned = Sequence[tuple[StoredScan, Sequence[str]]]
 """Each scan, and the names that its pairs were sent under."""
@@ -22,10 +22,10 @@ class StoredCandidates:
     shards: Shards
     counts: Integers
 
-    def of(self, shard: int) -> Pairs:
+    def of(self, shard: int) -> PackedPairs:
         return self.shards.folder.mapped(f"candidates-{shard}")
 
-    def sample(self, most: int) -> Pairs:
+    def sample(self, most: int) -> PackedPairs:
         """The first pairs. Nodes come in the order of a digest, so those are a fair sample."""
         before = np.cumsum(self.counts) - self.counts
         shards = np.flatnonzero(before < most).tolist()

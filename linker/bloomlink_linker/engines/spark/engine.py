@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,17 +13,17 @@ from bloomlink_common.arrays import Flags, Integers
 from bloomlink_common.spark.sharing import work_folder
 from bloomlink_common.study.schema import Study
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.engines.embedded.files import publish
 from bloomlink_linker.engines.spark.candidates import StoredCandidates
 from bloomlink_linker.engines.spark.clusters import cluster_components
 from bloomlink_linker.engines.spark.folder import Folder
-from bloomlink_linker.engines.spark.scores import observed, score
+from bloomlink_linker.engines.spark.scores import observed, score, scorer_of
 from bloomlink_linker.engines.spark.search import search
 from bloomlink_linker.engines.spark.shards import store_nodes
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.engines.spark.uploads import Uploads
+from bloomlink_linker.linkage.folders import publish
 from bloomlink_linker.linkage.outcome import Linkage
-from bloomlink_linker.linkage.pipeline import describe_run, party_runs, stage
+from bloomlink_linker.linkage.pipeline import Job
 from bloomlink_linker.options import Options
 from bloomlink_linker.summary import SearchRun, Summary
 
@@ -39,7 +39,8 @@ class _Outcome:
     search: SearchRun
     exclusive: Flags
     score_counts: Integers
-    seconds: dict[str, float]
+    job: Job
+    """Without the party of each row, which would grow with the rows."""
 
 
 def link_on_spark(
@@ -66,16 +67,16 @@ def link_in(
 
 
 def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Outcome:
-    seconds: dict[str, float] = {}
-    with stage("read", "Reading", seconds):
+    job = Job(study.scheme, uploads.parties, np.empty(0, np.uint8), options)
+    with job.stage("read", "Reading"):
         shards = store_nodes(tasks, uploads, study, options)
-    with stage("search", "Searching", seconds):
+    with job.stage("search", "Searching"):
         found, searched = search(tasks, shards)
-    with stage("score", "Scoring", seconds):
+    with job.stage("score", "Scoring"):
         exclusive, counts = score(tasks, found)
-    with stage("cluster", "Clustering", seconds):
+    with job.stage("cluster", "Clustering"):
         cluster_components(tasks, found, exclusive)
-    return _Outcome(found, searched, exclusive, counts, seconds)
+    return _Outcome(found, searched, exclusive, counts, job)
 
 
 def _finish(uploads: Uploads, outcome: _Outcome, run: int) -> tuple[Path, Summary]:
@@ -99,10 +100,7 @@ def _linkage(uploads: Uploads, outcome: _Outcome) -> Linkage:
         merges[column][order] for column in ("left", "right", "height", "confidence")
     )
     party = np.repeat(np.arange(len(uploads.parties), dtype=np.uint8), uploads.rows)
-    nodes, heights = shards.nodes(), shards.folder.get("heights")
-    parties = party_runs(uploads.parties, party, party[joined("empty")], nodes, outcome.exclusive)
-    seen = observed(outcome.found, outcome.score_counts)
-    run = describe_run(
-        nodes, shards.options, heights, seen, parties, outcome.search, outcome.seconds
-    )
-    return Linkage(Dendrogram(len(party), left, right, height), confidence, party, heights.cut, run)
+    scorer, seen = scorer_of(shards), observed(outcome.found, outcome.score_counts)
+    job, empty = replace(outcome.job, party=party), party[joined("empty")]
+    run = job.run(scorer, outcome.search, seen, outcome.exclusive, empty)
+    return Linkage(Dendrogram(len(party), left, right, height), confidence, party, scorer.cut, run)

@@ -19,7 +19,7 @@ from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.forest import Forest
 from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.multibit import multibit_leaves
-from bloomlink_linker.search.pairs import Pairs, among, pack, union, unpack
+from bloomlink_linker.search.pairs import PackedPairs, among, pack, union, unpack
 from bloomlink_linker.search.trees import grow_tree
 
 _FEWEST_AT_ONCE = 4
@@ -30,22 +30,22 @@ class _Found:
     name: str
     """What the pairs were sent to their shards under."""
     compared: int
-    watched: Pairs
+    watched: PackedPairs
 
 
 class SpreadForest(Forest):
     """Its `pairs` are only those among the `watched`. The rest were `sent` to their shards."""
 
-    def __init__(self, tasks: Tasks, scan: StoredScan, watched: Pairs) -> None:
+    def __init__(self, tasks: Tasks, scan: StoredScan, watched: PackedPairs) -> None:
         super().__init__(scan.seeds, scan.floor, scan.keep, 1)
         self.tasks, self.scan = tasks, scan
         self.sent: list[str] = []
         self.watch(watched)
 
-    def watch(self, pairs: Pairs) -> None:
+    def watch(self, pairs: PackedPairs) -> None:
         self.tasks.folder.save(f"{self.scan.name}-watched", pairs)
 
-    def _grow_to(self, filters: Filters, last: int, enough: Callable[[Pairs], bool]) -> bool:
+    def _grow_to(self, filters: Filters, last: int, enough: Callable[[PackedPairs], bool]) -> bool:
         """Trees past the last one needed are dropped, so the cluster's size changes nothing."""
         if self.sent:
             self.scan = with_own_floors(self.tasks, self.scan, self.sent, self.trees)
@@ -76,7 +76,7 @@ class SpreadForest(Forest):
         partitions.discard(scan, first)
         return [found]
 
-    def _take(self, found: list[_Found]) -> Pairs:
+    def _take(self, found: list[_Found]) -> PackedPairs:
         self.sent += [part.name for part in found]
         self.compared += sum(part.compared for part in found)
         watched = union(part.watched for part in found)
@@ -100,7 +100,7 @@ def _part(scan: StoredScan, partition: Partition) -> _Found:
 
 def _search(
     scan: StoredScan, tree: int, filters: Filters, nodes: Indexes | slice
-) -> tuple[Pairs, int]:
+) -> tuple[PackedPairs, int]:
     options = scan.shards.options
     if options.search is Search.TREE:
         party = scan.shards.folder.mapped("party")[nodes]
@@ -130,7 +130,7 @@ def _scan_shard(scan: StoredScan, shard: int) -> _Found:
     return _sent(scan, f"exact-{shard}", pairs, own.compared + len(own.rows) * len(later))
 
 
-def _sent(scan: StoredScan, name: str, pairs: Pairs, compared: int) -> _Found:
+def _sent(scan: StoredScan, name: str, pairs: PackedPairs, compared: int) -> _Found:
     name, watched = f"{scan.name}-{name}", scan.shards.folder.mapped(f"{scan.name}-watched")
     scan.shards.send_pairs(name, pairs)
     return _Found(name, compared, watched[among(watched, pairs)])

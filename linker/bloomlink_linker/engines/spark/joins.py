@@ -40,7 +40,10 @@ def _keyed(join: Join) -> np.dtype[np.void]:
 
 def _deal(shards: Shards, joins: Sequence[Join], partitions: int, shard: int) -> None:
     span = shards.span(shard)
-    words, columns = shards.nodes().words[span], sorted({c for j in joins for c in j.columns})
+    words, columns = (
+        shards.folder.mapped("words")[span],
+        sorted({c for j in joins for c in j.columns}),
+    )
     keys = np.empty((len(columns), len(words)), np.uint64)
     for block in spans(len(words), _COPY_ROWS):
         keys[:, block] = words[block].take(columns, axis=1).T

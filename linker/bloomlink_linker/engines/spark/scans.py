@@ -15,7 +15,7 @@ from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.forest import _CLEARLY_BETTER
 from bloomlink_linker.search.pair_limit import prune
-from bloomlink_linker.search.pairs import Pairs
+from bloomlink_linker.search.pairs import PackedPairs
 from bloomlink_linker.search.trees import Seeds, leaf_size_for
 
 _FEWEST_QUERIES = 256
@@ -69,7 +69,7 @@ def store_scan(tasks: Tasks, shards: Shards, scan: Scan) -> StoredScan:
     return tasks.once("Choosing the floor", partial(_settle, shards, scan))
 
 
-def probed(tasks: Tasks, scan: StoredScan) -> tuple[StoredScan, Pairs]:
+def probed(tasks: Tasks, scan: StoredScan) -> tuple[StoredScan, PackedPairs]:
     """The scan with the floor that it can afford, and the sample's pairs that it should find."""
     parts = spans(len(scan.queries), max(_FEWEST_QUERIES, -(-len(scan.queries) // tasks.slots)))
     found = Neighbours.joined(tasks.each("Scanning a sample", partial(_probe, scan), parts))
@@ -101,7 +101,7 @@ def _name(shards: Shards, scan: Scan) -> str:
 
 def _copy(shards: Shards, scan: Scan, shard: int) -> None:
     span, name = shards.span(shard), _name(shards, scan)
-    words = shards.nodes().words[span, scan.words].copy()
+    words = shards.folder.mapped("words")[span, scan.words].copy()
     shards.folder.fill(name, span.start, [words])
     shards.folder.fill(f"{name}-held", span.start, [np.bitwise_or.reduce(words, axis=1) != 0])
 

@@ -3,27 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
+from bloomlink_common.arrays import Flags, Indexes, Integers
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.clustering.graph import Graph
+from bloomlink_linker.clustering.graph import free_of_duplicates, merge_confidence, merges_of_rows
+from bloomlink_linker.comparison import Comparator, Vectors
 from bloomlink_linker.engines.spark.candidates import StoredCandidates
 from bloomlink_linker.engines.spark.shards import Shards
 from bloomlink_linker.engines.spark.tasks import Tasks
-from bloomlink_linker.linkage.pipeline import (
-    copied_pairs,
-    free_of_duplicates,
-    learn_heights,
-    merge_confidence,
-    merges_of_rows,
-)
-from bloomlink_linker.model import Pairs, has_one_segment
-from bloomlink_linker.model.heights import Heights
-from bloomlink_linker.model.one_filter import fit_filter_in_blocks
-from bloomlink_linker.records.nodes import Nodes, Rows
+from bloomlink_linker.model.field_model import FieldModel
+from bloomlink_linker.model.one_filter import FilterModel
+from bloomlink_linker.model.scorer import Graph, Model, Scorer
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import unpack
 from bloomlink_linker.summary.diagnostics import observe, score_counts
 from bloomlink_linker.summary.run import Observed
@@ -37,51 +30,52 @@ _PAIRS_FOR_A_ROW = 2
 
 
 @dataclass(frozen=True)
-class Excerpt(Heights):
-    """The heights of some nodes that are numbered afresh, so that a task's arrays stay small."""
+class Excerpt(Scorer):
+    """The scorer of some nodes that are numbered afresh, so that a task's arrays stay small."""
 
-    whole: Nodes
+    whole: Scorer
     taken: Indexes
     """Each node's number in the whole."""
 
     @classmethod
     def among(cls, shards: Shards, taken: Indexes) -> "Excerpt":
-        return cls(**vars(shards.folder.get("heights")), whole=shards.nodes(), taken=taken)
+        whole = scorer_of(shards)
+        party, copies = whole.nodes.party[taken], whole.nodes.copies[taken]
+        nodes = replace(whole.nodes, party=party, copies=copies)
+        return cls(nodes, whole.comparator, whole.model, whole.options, whole, taken)
 
-    def nodes(self) -> Nodes:
-        """They have no words, which only the heights need."""
-        whole, taken = self.whole, self.taken
-        party, copies = whole.party[taken], whole.copies[taken]
-        return Nodes(whole.study, whole.parties, whole.words[:0], party, copies)
-
-    def of(self, nodes: Nodes, pairs: Pairs) -> tuple[Floats, Floats]:
-        return super().of(self.whole, Pairs(self.taken[pairs.left], self.taken[pairs.right]))
+    def score(self, pairs: Pairs, vectors: Vectors | None = None) -> Graph:
+        return replace(self.whole.score(Pairs(*pairs.sides(self.taken)), vectors), pairs=pairs)
 
     def merges(self, dendrogram: Dendrogram, row: Indexes, node: Indexes) -> np.ndarray:
         """A dendrogram as MERGE, given the row and the whole's node for each of its leaves."""
         merges = np.empty(len(dendrogram.left), MERGE)
         merges["left"], merges["right"] = row[dendrogram.left], row[dendrogram.right]
         merges["height"] = dendrogram.height
-        merges["confidence"] = merge_confidence(dendrogram, self.whole, Rows(row, node), self)
+        merges["confidence"] = merge_confidence(self.whole, dendrogram, node)
         return merges
 
 
 def score(tasks: Tasks, found: StoredCandidates) -> tuple[Flags, Integers]:
-    """Store the `heights` and score. Return the parties free of duplicates, and `score_counts`."""
-    tasks.once("Fitting the scorer", lambda: found.shards.folder.put("heights", fitted(found)))
+    """Store the `model` and score. Return the parties free of duplicates, and `score_counts`."""
+    tasks.once("Fitting the scorer", lambda: found.shards.folder.put("model", fitted(found)))
     scored = tasks.each("Scoring", partial(_score, found), range(len(found.shards)))
     return np.all([free for free, _ in scored], 0), np.sum([counts for _, counts in scored], 0)
 
 
-def fitted(found: StoredCandidates) -> Heights:
+def fitted(found: StoredCandidates) -> Model:
     """The model of one filter needs each node's rivals, so it streams through all candidates."""
-    nodes, options = found.shards.nodes(), found.shards.options
-    if has_one_segment(nodes.study):
-        scorer = fit_filter_in_blocks(nodes, lambda: chain(_blocks(found), [copied_pairs(nodes)]))
-        return Heights.chosen(nodes, scorer, options.threshold, options.threads)
+    nodes, comparator = found.shards.nodes(), found.shards.comparator()
+    if not isinstance(comparator, Comparator):
+        return FilterModel.fit(nodes, comparator, lambda: _blocks(found))
     sample = _sample(found)
     share = (len(sample) or 1) / (int(found.counts.sum()) or 1)
-    return learn_heights(replace(nodes, sampled=share), sample, options)
+    return FieldModel.fit(nodes, comparator, sample, sampled=share)
+
+
+def scorer_of(shards: Shards, model: Model | None = None) -> Scorer:
+    model = model or shards.folder.get("model")
+    return Scorer(shards.nodes(), shards.comparator(), model, shards.options)
 
 
 def graph_of(found: StoredCandidates, shard: int) -> Graph:
@@ -93,7 +87,7 @@ def observed(found: StoredCandidates, counts: Integers) -> Observed:
     first = np.flatnonzero(np.cumsum(found.counts) - found.counts <= len(sample))
     scores = np.hstack([shards.folder.mapped(f"scores-{shard}") for shard in first])
     graph = Graph(sample, *scores[:, : len(sample)])
-    return observe(shards.nodes(), graph, shards.folder.get("heights"), counts)
+    return observe(scorer_of(shards), graph, counts)
 
 
 def _blocks(found: StoredCandidates) -> Iterator[Pairs]:
@@ -111,15 +105,16 @@ def _score(found: StoredCandidates, shard: int) -> tuple[Flags, Integers]:
     left, right = unpack(found.of(shard))
     own = np.arange(span.start, span.stop, dtype=np.int32)
     # After the shard's own nodes comes the other end of each pair.
-    heights = Excerpt.among(shards, np.append(own, right))
-    nodes, others = heights.nodes(), np.arange(len(own), len(own) + len(right), dtype=np.int32)
+    scorer = Excerpt.among(shards, np.append(own, right))
+    others = np.arange(len(own), len(own) + len(right), dtype=np.int32)
     pairs = Pairs(left - np.int32(span.start), others)
-    graph = Graph(pairs, *heights.of(nodes, pairs))
-    shards.folder.save(f"scores-{shard}", np.stack([graph.height, graph.weight]))
+    graph = scorer.score(pairs)
+    shards.folder.save(f"scores-{shard}", np.stack([graph.score, graph.weight]))
 
     numbers, rows = shards.rows(shard)
-    copies = merges_of_rows(Dendrogram(0, own[:0], own[:0], np.empty(0)), nodes, rows, heights)
-    merges = heights.merges(copies, numbers, rows.node + np.int32(span.start))
+    copies = merges_of_rows(scorer, Dendrogram(0, own[:0], own[:0], np.empty(0)), rows)
+    merges = scorer.merges(copies, numbers, rows.node + np.int32(span.start))
     shards.folder.save(f"merges-of-copies-{shard}", merges)
     shards.folder.save(f"empty-{shard}", numbers[rows.node < 0])
-    return free_of_duplicates(nodes, graph, heights), score_counts(graph.height, heights)
+    free = free_of_duplicates(scorer.nodes, pairs[graph.score >= scorer.cut])
+    return free, score_counts(scorer, graph)

@@ -8,14 +8,14 @@ from bloomlink_linker.engines.spark.candidates import StoredCandidates, gather
 from bloomlink_linker.engines.spark.forest import SpreadForest
 from bloomlink_linker.engines.spark.joins import join_shards
 from bloomlink_linker.engines.spark.scans import StoredScan, probed, store_scan
-from bloomlink_linker.engines.spark.scores import fitted
+from bloomlink_linker.engines.spark.scores import fitted, scorer_of
 from bloomlink_linker.engines.spark.shards import Shards
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.linkage.search_plan import search_plan
-from bloomlink_linker.model import Pairs as NodePairs
 from bloomlink_linker.options import Search
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search import Plan, forest_search
-from bloomlink_linker.search.pairs import Pairs, among, union, unpack
+from bloomlink_linker.search.pairs import PackedPairs, among, union, unpack
 from bloomlink_linker.search.recall import Recall
 from bloomlink_linker.summary import SearchRun
 
@@ -75,15 +75,15 @@ def _grow_forests(
     return forests, recall.measured
 
 
-def _sampled(shards: Shards, name: str) -> Pairs:
+def _sampled(shards: Shards, name: str) -> PackedPairs:
     pairs = shards.folder.receive(name, np.int64, 0, len(shards))
     sampled, (left, right) = forest_search.sampled_rows(shards.count, shards.options), unpack(pairs)
     return pairs[sampled[left] | sampled[right]]
 
 
-def _recall(found: StoredCandidates, probe: Pairs) -> Recall:
-    shards, heights = found.shards, fitted(found)
-    wanted = probe[heights.of(shards.nodes(), NodePairs(*unpack(probe)))[0] >= heights.cut]
+def _recall(found: StoredCandidates, probe: PackedPairs) -> Recall:
+    shards, scorer = found.shards, scorer_of(found.shards, fitted(found))
+    wanted = probe[scorer.score(Pairs(*unpack(probe))).score >= scorer.cut]
     shards.send_pairs("probe", wanted)
     missing = wanted
     for shard in range(len(shards)):

@@ -9,34 +9,19 @@ import numpy as np
 from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers
 from bloomlink_common.runtime.kernels import spans
 from bloomlink_common.study.schema import Study
+from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for
 from bloomlink_linker.engines.spark.folder import Folder
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.engines.spark.uploads import DEALT, Uploads, read_uploads
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.nodes import Nodes, Rows, number_nodes, party_order
 from bloomlink_linker.records.parties import Party
-from bloomlink_linker.search.pairs import Pairs, union
+from bloomlink_linker.search.pairs import PackedPairs, union
 
 _SHARD_ROWS = 1 << 18
 _MOST_SHARDS = 512
 _PARTITION_BYTES = 1 << 29
 _COPY_BYTES = 1 << 20
-
-
-@dataclass(frozen=True)
-class StoredNodes(Nodes):
-    """Nodes that are too many to count again, of whose candidates a model may see a sample."""
-
-    counted: Floats
-    sampled: float = 1.0
-    """The share of the candidates in the sample."""
-
-    @property
-    def sizes(self) -> Floats:
-        return self.counted
-
-    def row_pairs(self, left: Indexes, right: Indexes) -> Floats:
-        return super().row_pairs(left, right) / np.where(left == right, 1, self.sampled)
 
 
 @dataclass(frozen=True)
@@ -65,21 +50,25 @@ class Shards:
         """The most rows of so many words that one task should hold."""
         return self.options.partition_rows or _PARTITION_BYTES // (8 * (width + 2))
 
-    def nodes(self) -> StoredNodes:
-        words, party, copies = map(self.folder.mapped, ("words", "party", "copies"))
-        return StoredNodes(self.study, self.parties, words, party, copies, self.sizes)
+    def nodes(self) -> Nodes:
+        return Nodes(
+            self.parties, self.folder.mapped("party"), self.folder.mapped("copies"), self.sizes
+        )
+
+    def comparator(self) -> Comparator | RecordFilters:
+        return comparator_for(self.study, self.folder.mapped("words"))
 
     def rows(self, shard: int) -> tuple[Indexes, Rows]:
         """The numbers of a shard's rows, and their nodes as the shard numbers them."""
         dealt, _, rows = self.folder.get(f"rows-{shard}")
         return dealt["row"], rows
 
-    def send_pairs(self, name: str, pairs: Pairs) -> None:
+    def send_pairs(self, name: str, pairs: PackedPairs) -> None:
         """A pair belongs to the shard of its lower node."""
         shard = np.searchsorted(self.starts[1:] << 32, pairs, side="right")
         self.folder.send(name, pairs, shard, len(self))
 
-    def received(self, names: Iterable[str], shard: int) -> Pairs:
+    def received(self, names: Iterable[str], shard: int) -> PackedPairs:
         return union(self.folder.receive(name, np.int64, shard) for name in names)
 
 
@@ -115,7 +104,7 @@ def _store(shards: Shards, shard: int) -> Floats:
     uploaded, places = folder.mapped("uploaded"), dealt["place"][rows.first]
     blocks = spans(len(places), _COPY_BYTES // uploaded.strides[0])
     folder.fill("words", start, (uploaded.take(places[block], axis=0) for block in blocks))
-    own = Nodes(shards.study, shards.parties, uploaded[:0], party[rows.first], rows.copies())
+    own = Nodes.of(shards.parties, party[rows.first], rows.copies())
     folder.fill("party", start, [own.party])
     folder.fill("copies", start, [own.copies])
     folder.fill("first", start, [dealt["row"][rows.first]])

@@ -6,19 +6,19 @@ from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.study.schema import Study
 from bloomlink_linker.engines.standing.marks import marks_of, rows_with
 from bloomlink_linker.engines.standing.slots import GONE, Holdings
-from bloomlink_linker.records.nodes import Rows, as_nodes
+from bloomlink_linker.records.nodes import as_nodes
 from bloomlink_linker.records.parties import Party, Records
 from bloomlink_linker.search import Plan
 from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.joining import join_all
-from bloomlink_linker.search.pairs import Pairs, pack, union, unpack
+from bloomlink_linker.search.pairs import PackedPairs, pack, union, unpack
 from bloomlink_linker.search.sample import MOST_KEPT
 
 
 def pairs_of(
     held: Holdings, queries: Integers, study: Study, plan: Plan, threads: int | None
-) -> Pairs:
+) -> PackedPairs:
     """Pairs of slots, each with one of the slots `queries` or a copy of it."""
     if not len(queries):
         return union([])
@@ -40,19 +40,13 @@ def parties_of(held: Holdings) -> tuple[Party, ...]:
     return tuple(map(Party, held.ledger.parties, held.ledger.no_duplicates))
 
 
-def pack_slots(slots: Integers, left: Indexes, right: Indexes) -> Pairs:
+def pack_slots(slots: Integers, left: Indexes, right: Indexes) -> PackedPairs:
     return pack(slots[left].astype(np.int32), slots[right].astype(np.int32))
-
-
-def copies_of(rows: Rows) -> Indexes:
-    """The rows that have a node, and are not its first."""
-    copies = np.flatnonzero(rows.node >= 0).astype(np.int32)
-    return copies.compress(rows.first[rows.node[copies]] != copies)
 
 
 def _joined(
     held: Holdings, queries: Integers, study: Study, plan: Plan, threads: int | None
-) -> Pairs:
+) -> PackedPairs:
     """The usual joins, on the rows that share a mark with a query. Those hold its whole blocks."""
     wanted = marks_of(held.words(queries), plan.joins, threads)
     wanted = wanted[wanted != 0]
@@ -63,12 +57,12 @@ def _joined(
     ]
     near = np.concatenate(marked)
     near = near[held.party[near] != GONE]
-    with as_nodes(records_of(held, near, study)) as (nodes, rows):
-        left, right = unpack(join_all(nodes.words, plan.joins, threads).pairs)
+    with as_nodes(records_of(held, near, study)) as (_, words, rows):
+        left, right = unpack(join_all(words, plan.joins, threads).pairs)
     asked = np.zeros(len(rows.first), np.bool_)
     asked[rows.node[np.isin(near, queries)]] = True
     kept = asked[left] | asked[right]
     joined = pack_slots(near, rows.first[left[kept]], rows.first[right[kept]])
-    copies = copies_of(rows)
+    copies = rows.repeats()
     copies = copies[asked[rows.node[copies]]]
     return np.append(joined, pack_slots(near, rows.first[rows.node[copies]], copies))

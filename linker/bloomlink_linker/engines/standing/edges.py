@@ -3,36 +3,34 @@
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Integers
-from bloomlink_linker.engines.standing.candidates import copies_of, pack_slots
+from bloomlink_linker.engines.standing.candidates import pack_slots
 from bloomlink_linker.engines.standing.model import cells_of
 from bloomlink_linker.engines.standing.slots import EDGE, Edges, Holdings
-from bloomlink_linker.model import Pairs, has_one_segment
 from bloomlink_linker.records.nodes import Nodes, Rows
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Records
 from bloomlink_linker.search.pairs import unpack
 
 
 def edges_of(held: Holdings, records: Records, slots: Integers, rows: Rows, pairs: Pairs) -> Edges:
     """For the `records` of some slots: pairs of nodes, and each node's row with its copies."""
-    copies = copies_of(rows)
+    copies = rows.repeats()
     copied = rows.node[copies]
     both = pairs + Pairs(copied, copied)
     left, right = rows.first[both.left], np.append(rows.first[pairs.right], copies)
     edges = np.zeros(len(both), EDGE)
     edges["pair"] = pack_slots(slots, left, right)
     edges["copy"][len(pairs) :] = True
-    if not has_one_segment(records.study):
+    if not records.study.scheme.has_one_filter:
         nodes = nodes_of(records, rows)
-        edges["weight"] = nodes.row_pairs(both.left, both.right)
+        edges["weight"] = nodes.row_pairs(both)
         edges["weight"][len(pairs) :] /= nodes.copies[copied] - 1
         edges["cell"] = cells_of(held, records, left, right)
     return edges
 
 
 def nodes_of(records: Records, rows: Rows) -> Nodes:
-    """To count with: the nodes without their words."""
-    party = records.party[rows.first]
-    return Nodes(records.study, records.parties, records.words[:0], party, rows.copies())
+    return Nodes.of(records.parties, records.party[rows.first], rows.copies())
 
 
 def among(chosen: Flags, edges: Edges) -> Flags:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from bloomlink_common.study.schema import Study
-from bloomlink_linker.engines.embedded.files import save_summary
 from bloomlink_linker.engines.standing import storage
 from bloomlink_linker.engines.standing.candidates import parties_of
 from bloomlink_linker.engines.standing.cluster_ids import identified
@@ -15,10 +14,10 @@ from bloomlink_linker.engines.standing.model import learn_model
 from bloomlink_linker.engines.standing.slots import GONE, Chunk, Holdings
 from bloomlink_linker.linkage.pipeline import link
 from bloomlink_linker.linkage.search_plan import search_plan
-from bloomlink_linker.model import Pairs, has_one_segment
 from bloomlink_linker.options import Options, Search
 from bloomlink_linker.records.parties import Records
 from bloomlink_linker.records.uploads import word_matrix
+from bloomlink_linker.report import save_report
 from bloomlink_linker.search.forest_search import EXACT_ROWS
 
 _MOST_CHANGE = 0.1
@@ -51,7 +50,7 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     records = Records(study, parties_of(held), words, held.party[live])
     linkage = link(records, options).recut(ledger.cut)
     assert linkage.compared and linkage.searched
-    (left, right, _), (rows, floors) = linkage.compared, linkage.searched
+    pairs, (rows, floors) = linkage.compared.pairs, linkage.searched
 
     fresh = Holdings(ledger, records.party, held.tags[live])
     ledger.fitted_run, ledger.nodes, ledger.floors = ledger.run, len(rows.first), list(floors)
@@ -66,8 +65,8 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
     fresh.cells = np.empty((0, 2 + len(study.fields)), np.int8)
     if goes_on:
-        fresh.edges = edges_of(fresh, records, np.arange(len(live)), rows, Pairs(left, right))
-        if not has_one_segment(study):
+        fresh.edges = edges_of(fresh, records, np.arange(len(live)), rows, pairs)
+        if not study.scheme.has_one_filter:
             learn_model(fresh, study, options).stamp(fresh.edges, slice(None))
     storage.save(fresh, folder)
-    save_summary(linkage.summary, folder)
+    save_report(linkage.summary, folder)

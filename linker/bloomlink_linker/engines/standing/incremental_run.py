@@ -1,22 +1,25 @@
 """A run that searches for the changed rows only, and clusters only what they touch."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Integers
 from bloomlink_common.study.schema import Study
 from bloomlink_linker.clustering import components
-from bloomlink_linker.clustering.graph import Graph, cluster
+from bloomlink_linker.clustering.graph import cluster_rows
+from bloomlink_linker.comparison import comparator_for
 from bloomlink_linker.engines.standing.candidates import pairs_of, records_of
 from bloomlink_linker.engines.standing.cluster_ids import identified
 from bloomlink_linker.engines.standing.edges import among, edges_of
 from bloomlink_linker.engines.standing.marks import marks_of
 from bloomlink_linker.engines.standing.model import Model, learn_model
 from bloomlink_linker.engines.standing.slots import GONE, Holdings
-from bloomlink_linker.linkage import pipeline
+from bloomlink_linker.linkage.pipeline import fit_and_score
 from bloomlink_linker.linkage.search_plan import search_plan
-from bloomlink_linker.model import Pairs, has_one_segment
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, row_digests
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import pack, union, unpack
 
 
@@ -29,7 +32,7 @@ def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     live = held.party != GONE
     queries = np.union1d(stored + np.flatnonzero(live[stored:]), _bereft_copies(held, live))
     found = pairs_of(held, queries, study, plan, options.threads)
-    if has_one_segment(study):
+    if study.scheme.has_one_filter:
         # A pair's score depends on its records' other candidates, and so on theirs.
         _renew_edges(held, live, found, study)
         _cluster_again(held, live, None, study, options)
@@ -45,7 +48,7 @@ def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
         return False  # a party's first duplicate, or its last, bears on all its clusters
     left, right = (component[side] for side in unpack(held.edges["pair"]))
     averaged = (left == right) & (np.bincount(component)[left] > 2)
-    moved = model.moved(held.edges, averaged, held.ledger.cut_or(model.heights.cut))
+    moved = model.moved(held.edges, averaged, held.ledger.cut_or(model.scorer.cut))
     reached[left[moved]] = reached[right[moved]] = True
     touched = live & reached[component]
     _cluster_again(held, touched, model, study, options)
@@ -81,16 +84,19 @@ def _cluster_again(
     if not len(slots):
         return
     known = held.edges["pair"][among(touched, held.edges)]
-    with as_nodes(records_of(held, slots, study)) as (nodes, rows):
-        pairs = _of_nodes(known, slots, rows, len(touched))
+    with as_nodes(records_of(held, slots, study)) as (nodes, words, rows):
+        pairs, comparator = (
+            _of_nodes(known, slots, rows, len(touched)),
+            comparator_for(study, words),
+        )
         if model:
-            nodes = model.known_as(nodes, held.party[slots[rows.first]])
-        heights = model.heights if model else pipeline.learn_heights(nodes, pairs, options)
-        graph = Graph(pairs, *heights.of(nodes, pairs))
-        exclusive = model.exclusive if model else pipeline.free_of_duplicates(nodes, graph, heights)
-        of_nodes = cluster(nodes, graph, heights, options.method, exclusive)
-        dendrogram = pipeline.merges_of_rows(of_nodes, nodes, rows, heights)
-    labels = dendrogram.cut(held.ledger.cut_or(heights.cut))
+            party = model.rank[held.party[slots[rows.first]]]
+            nodes = replace(model.scorer.nodes, party=party, copies=nodes.copies)
+            scorer = replace(model.scorer, nodes=nodes, comparator=comparator)
+            graph, exclusive = scorer.score(pairs), model.exclusive
+        else:
+            scorer, graph, exclusive = fit_and_score(nodes, comparator, pairs, options)
+        labels = cluster_rows(scorer, graph, rows, exclusive).cut(held.ledger.cut_or(scorer.cut))
     after = identified(held.entries(slots), labels, held.ledger)
     changed = after["changed"] == held.ledger.run
     held.put(slots[changed], after.compress(changed))

@@ -1,5 +1,5 @@
-"""The scorer of schemes with one segment, which shows no field: `clk` and `rlb`."""
+"""The model of schemes with one filter, which shows no field: `clk` and `rlb`."""
 
-from bloomlink_linker.model.one_filter.scorer import fit_filter, fit_filter_in_blocks
+from bloomlink_linker.model.one_filter.filter_model import FilterModel
 
-__all__ = ["fit_filter", "fit_filter_in_blocks"]
+__all__ = ["FilterModel"]

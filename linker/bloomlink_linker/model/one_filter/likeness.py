@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.study.vocabulary import Scheme
-from bloomlink_linker.comparison.filters import overlaps
-from bloomlink_linker.model.contract import Pairs
-from bloomlink_linker.records.nodes import Nodes
+from bloomlink_linker.comparison import RecordFilters
+from bloomlink_linker.records.pairs import Pairs
 
 GRADES = 201
 LIKENESS = np.linspace(-0.75, 1.25, GRADES)
@@ -40,13 +39,13 @@ class Likeness:
     """For each node, the likeness that it owes to resembling more records than most do."""
 
     @classmethod
-    def of(cls, nodes: Nodes, candidates: Iterable[Pairs]) -> "Likeness":
-        segment, count = nodes.study.segments[0], len(nodes.party)
+    def of(cls, filters: RecordFilters, candidates: Iterable[Pairs]) -> "Likeness":
+        segment, count = filters.study.segments[0], len(filters.words)
         some = np.arange(min(count, _SAMPLE), dtype=np.int32)
-        ones = np.sort(overlaps(nodes.words, segment, some, some)[0])
+        ones = np.sort(filters.overlaps(Pairs(some, some))[0])
         complete = ones[3 * len(ones) // 4] if count else segment.bits
         full = np.arange(segment.bits + 1) / (segment.bits + 1)
-        if nodes.study.scheme is Scheme.RLB:
+        if filters.study.scheme is Scheme.RLB:
             # Fields have bits of their own, so only a rival value's ones can hide a token's.
             tokens, hidden = full, 1 / (1 - full[complete])
         else:
@@ -60,9 +59,9 @@ class Likeness:
         tokens = tokens / tokens[complete] / _STEP
         return cls(tokens.astype(np.float32), float(hidden), (crowding / _STEP).astype(np.float32))
 
-    def grades(self, nodes: Nodes, pairs: Pairs) -> Bytes:
+    def grades(self, filters: RecordFilters, pairs: Pairs) -> Bytes:
         """Each pair's place in LIKENESS."""
-        left, right, both = overlaps(nodes.words, nodes.study.segments[0], pairs.left, pairs.right)
+        left, right, both = filters.overlaps(pairs)
         fewer, more = self.tokens[np.minimum(left, right)], self.tokens[np.maximum(left, right)]
         conflicting = self.hidden * (self.tokens[left + right - both] - more)
         grade = fewer - conflicting - _CONFLICT * conflicting - _GAP * (more - fewer)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Floats, Integers
-from bloomlink_linker.model.contract import Pairs
 from bloomlink_linker.model.one_filter.likeness import GRADES
+from bloomlink_linker.records.pairs import Pairs
 
 _MOST_TAKEN = 0.95
 _ROUNDS = 8

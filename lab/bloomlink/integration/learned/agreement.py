@@ -4,33 +4,25 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from bloomlink.integration.attributes import Attribute, Pool
-from bloomlink.integration.distances import Pairs, edits
+from bloomlink.integration.distances import edits
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Flags, Indexes, Levels
-from bloomlink_common.runtime.kernels import in_threads, spans
 from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
 from bloomlink_common.study.vocabulary import Form, Kind
+from bloomlink_linker.records.pairs import Pairs
 
-_PAIRS_AT_ONCE = 1 << 16
 _SPOKEN = (Kind.GIVEN, Kind.FAMILY)
 
 
-def agreement(pool: Pool, pairs: Pairs, threads: int | None) -> Levels:
-    """Shape (pairs, attributes)."""
-    levels = np.empty((len(pairs.left), len(pool.attributes)), np.int8)
-
-    def fill(span: slice) -> None:
-        some = Pairs(pairs.left[span], pairs.right[span])
-        found = {
-            name: _levels(attribute, *some.sides(attribute.codes))
-            for name, attribute in pool.attributes.items()
-        }
-        if pool.names:
-            _mend_reversals(*pool.names, some, found["given"], found["family"])
-        levels[span] = np.column_stack(list(found.values()))
-
-    in_threads(fill, spans(len(levels), _PAIRS_AT_ONCE), threads)
-    return levels
+def fill_levels(pool: Pool, pairs: Pairs, levels: Levels) -> None:
+    """`levels` has the shape (pairs, attributes)."""
+    found = {
+        name: _levels(attribute, *pairs.sides(attribute.codes))
+        for name, attribute in pool.attributes.items()
+    }
+    if pool.names:
+        _mend_reversals(*pool.names, pairs, found["given"], found["family"])
+    levels[:] = np.column_stack(list(found.values()))
 
 
 def _mend_reversals(

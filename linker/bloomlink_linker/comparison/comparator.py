@@ -1,0 +1,88 @@
+"""What a comparator gives the Fellegi–Sunter model: comparison vectors, and the u behind them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bloomlink_common.arrays import Bytes, Floats, Integers, Levels
+from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_common.study.agreement import LEVELS, UNKNOWN
+from bloomlink_common.study.schema import Field
+from bloomlink_common.study.vocabulary import TYPICAL_SURPRISE, Kind
+from bloomlink_linker.records.pairs import Pairs
+
+_PAIRS_IN_A_TASK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Fields:
+    """What is known of the compared fields before any pair is seen."""
+
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    u: Floats
+    """Shape (fields, levels): how often two strangers reach each level of agreement."""
+    households: float
+    """The share of people who have a relative in the same file."""
+    relatives_found: float
+    """The share of relatives that become candidates although all that is personal differs."""
+
+    @classmethod
+    def stated(cls, fields: Sequence[Field], households: float, relatives_found: float) -> Self:
+        """With u as a study states it or, where it is silent, as is typical of each kind."""
+        u = np.empty((len(fields), LEVELS))
+        for row, field in zip(u, fields, strict=True):
+            typical = TYPICAL_SURPRISE[field.kind]
+            surprise = field.surprise[: LEVELS - 1]
+            surprise += (typical, max(typical - 3, 8), max(typical / 2, 6), 4.0)[len(surprise) :]
+            row[:-1] = 2.0 ** -np.array(surprise)
+            row[-1] = max(1 - row[:-1].sum(), 0.02)
+        names, kinds = zip(*((field.name, field.kind) for field in fields), strict=True)
+        return cls(names, kinds, u / u.sum(axis=1, keepdims=True), households, relatives_found)
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The comparison vectors of some pairs."""
+
+    levels: Levels
+    """Shape (pairs, fields): each field's level of agreement."""
+    keys: Bytes
+    """Shape (pairs, 2): the anchors that both records hold, and those that they share."""
+
+    @classmethod
+    def unknown(cls, pairs: int, fields: int) -> Self:
+        return cls(np.full((pairs, fields), UNKNOWN, np.int8), np.zeros((pairs, 2), np.uint8))
+
+    def __getitem__(self, chosen: Integers | slice) -> "Vectors":
+        return Vectors(self.levels[chosen], self.keys[chosen])
+
+    def __add__(self, other: "Vectors") -> "Vectors":
+        return Vectors(np.vstack([self.levels, other.levels]), np.vstack([self.keys, other.keys]))
+
+
+class Comparator(ABC):
+    """Compares records field by field: through locked filters, plain filters or plaintext."""
+
+    fields: Fields
+    anchors = 0
+    absent_weight = 0.3
+    """The least weight of each pair in a cluster's average. Pairs not scored count as 0, so
+    too few candidates between two clusters keep them apart."""
+
+    @abstractmethod
+    def fill(self, pairs: Pairs, vectors: Vectors) -> None:
+        """Write what the pairs show into `vectors`, whose levels start as unknown."""
+
+    def compare(self, pairs: Pairs, threads: int | None = 1) -> Vectors:
+        vectors = Vectors.unknown(len(pairs), len(self.fields.names))
+        tasks = spans(len(pairs), _PAIRS_IN_A_TASK)
+        in_threads(lambda span: self.fill(pairs[span], vectors[span]), tasks, threads)
+        return vectors
+
+    def term_frequency(self, pairs: Pairs, vectors: Vectors) -> Floats:
+        """How much likelier than u says it is that strangers agree on these very values."""
+        return np.ones(len(pairs))

@@ -1,0 +1,86 @@
+"""Scoring comparison vectors with a Fellegi–Sunter model and term frequencies."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bloomlink_common.arrays import Floats
+from bloomlink_common.study.agreement import EQUAL, FAR, UNKNOWN
+from bloomlink_common.study.vocabulary import Kind
+from bloomlink_linker.comparison import Comparator, Vectors
+from bloomlink_linker.model import priors
+from bloomlink_linker.model.expectation_maximisation import fit_fellegi_sunter
+from bloomlink_linker.model.fellegi_sunter import FellegiSunter, Patterns
+from bloomlink_linker.model.relations import MATCH, STRANGER, decisive
+from bloomlink_linker.records.nodes import Nodes
+from bloomlink_linker.records.pairs import Pairs
+
+_FITTED_PAIRS = 500_000
+_HOPELESS = 1e-6
+"""No term frequency lifts a pair with this probability anywhere near a cut."""
+
+
+@dataclass(frozen=True)
+class FieldModel:
+    mixture: FellegiSunter
+    unseen: float = 0.0
+    """For each true pair among the candidates, how many share no key."""
+
+    @classmethod
+    def fit(
+        cls,
+        nodes: Nodes,
+        comparator: Comparator,
+        candidates: Pairs,
+        vectors: Vectors | None = None,
+        sampled: float = 1.0,
+    ) -> Self:
+        """`sampled` is the share of all candidates that these are."""
+        step = 1 + len(candidates) // _FITTED_PAIRS
+        chosen, copied = np.arange(0, len(candidates), step), nodes.copied()
+        copied = copied[np.arange(0, len(copied), step)]
+        pairs = candidates[chosen] + copied
+        vectors = vectors[chosen] if vectors else comparator.compare(candidates[chosen])
+        vectors += comparator.compare(copied)
+        weight = step * nodes.row_pairs(pairs)
+        weight[: len(chosen)] /= sampled
+        strata = nodes.sampled_strata(pairs)
+        mixture = fit_fellegi_sunter(comparator.fields, nodes.sizes, vectors.levels, strata, weight)
+        if not comparator.anchors:
+            return cls(mixture)
+        true, _ = cls(mixture).judge(nodes, comparator, pairs, vectors)
+        return cls(mixture, _unseen(comparator.fields.kinds, vectors, true))
+
+    def judge(
+        self, nodes: Nodes, comparator: Comparator, pairs: Pairs, vectors: Vectors
+    ) -> tuple[Floats, Floats]:
+        """The probability that each pair is one person, and its weight in a cluster's average.
+
+        Relatives count in full against a cluster. A pair that has too little in common to be told
+        from strangers hardly does: other pairs may well show that it is one person.
+        """
+        patterns = Patterns.of(vectors.levels, nodes.strata(pairs))
+        relations = self.mixture.posterior(patterns.levels, patterns.stratum).sum(axis=2)
+        kin = np.delete(relations, [MATCH, STRANGER], axis=1).sum(axis=1)[patterns.member]
+        match, stranger = (relations[:, own][patterns.member] for own in (MATCH, STRANGER))
+        open_ = np.flatnonzero(match > _HOPELESS)
+        hopeful, shown = pairs[open_], vectors[open_]
+        stranger[open_] *= comparator.term_frequency(hopeful, shown)
+        # A quite wrong given name or birth date seldom recurs, but a twin's or a junior's does.
+        wrong = (shown.levels[:, decisive(comparator.fields.kinds)] >= FAR).any(axis=1)
+        repeats = np.minimum(*hopeful.sides(nodes.copies)).clip(max=4) - 1
+        match[open_] *= priors.RECURRING_ERROR ** (wrong * repeats)
+        total = match + kin + stranger
+        weight = 1 - (1 - priors.STRANGER_WEIGHT) * stranger / total
+        seen = (patterns.levels != UNKNOWN).any(axis=1)[patterns.member]
+        keyless = priors.KEYLESS_WEIGHT / max(comparator.anchors, 1) * vectors.keys[:, 0]
+        return match / total * seen, np.where(seen, weight * nodes.row_pairs(pairs), keyless)
+
+
+def _unseen(kinds: tuple[Kind, ...], vectors: Vectors, true: Floats) -> float:
+    """After Good and Turing: about as many flawed true pairs share no key as share just one."""
+    lone = np.flatnonzero(vectors.keys[:, 1] == 1)
+    levels, core = vectors.levels[lone], np.isin(kinds, (Kind.GIVEN, Kind.FAMILY, Kind.BIRTH_DATE))
+    flaws = ((levels > EQUAL) | (levels == UNKNOWN) & core).sum(axis=1)
+    return float(true[lone[flaws >= 2]].sum() / max(true.sum(), 1))
