@@ -48,15 +48,18 @@ def test_work_in_progress_is_not_taken_for_abandoned(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_deleting_a_project_deletes_what_a_stopped_recut_left(tmp_path, number):
+def test_deleting_a_project_deletes_what_a_stopped_recut_left(tmp_path):
     with Linker(tmp_path) as linker:
         project = linker.project()
         project.submit()
         project.check()
         scratch = linker.state / "scratch"
+        (stored,) = linker.state.glob("projects/*/run-1/rows.npz")
+        stored.unlink()
+        os.mkfifo(stored)  # the recut waits here, with its folder in scratch
         recut = ("linker", "project", "recut", project.name, "--state", linker.state)
-        stopped_while(lambda: [*scratch.iterdir()], number, *recut)
-        assert bool([*scratch.iterdir()]) == (number == signal.SIGKILL)
+        for number, left in [(signal.SIGTERM, 0), (signal.SIGKILL, 1)]:
+            stopped_while(lambda: [*scratch.iterdir()], number, *recut)
+            assert len([*scratch.iterdir()]) == left
         linker.succeed("project", "delete", project.name)
         assert not [*scratch.iterdir()]

@@ -59,10 +59,6 @@ class Output:
         return not start or bool(re.match(self.opening, start))
 
 
-def refuse_replacing(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    Output("").check(*outputs, force=True, inputs=inputs)
-
-
 @contextmanager
 def written(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Open a file that takes the name `path` only if the block succeeds.

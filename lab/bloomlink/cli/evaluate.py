@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from bloomlink_common.runtime.commandline import AsJson, Force
+
 app = typer.Typer()
 
 
@@ -21,9 +23,10 @@ def evaluate(
     curve: Annotated[
         Path | None, typer.Option(help="Write precision, recall and ROC at every cut, as CSV.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Score clusters against the truth."""
     from bloomlink.evaluation.measures import evaluate_files
 
-    typer.echo(evaluate_files(results, truth, curve, as_json))
+    typer.echo(evaluate_files(results, truth, curve, as_json, force=force))

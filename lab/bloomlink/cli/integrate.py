@@ -8,7 +8,7 @@ import typer
 
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import Threads, option_groups
+from bloomlink_common.runtime.commandline import Force, Threads, option_groups
 from bloomlink_linker.cli.offline import recut
 from bloomlink_owner.cli.reading_options import read_options
 
@@ -78,6 +78,7 @@ def integrate(
     ] = None,
     mer: Mer = None,
     threads: Threads = None,
+    force: Force = False,
     *,
     read: "ReadOptions",
 ) -> None:
@@ -96,7 +97,8 @@ def integrate(
     from bloomlink.integration.commands import integrate_to_folder
     from bloomlink.rehearsal.cluster_files import open_parties
 
-    print(integrate_to_folder(open_parties(files, read, out, truth), out, settings, truth, earlier))
+    tables = open_parties(files, read, out, force=force, inputs=[truth])
+    print(integrate_to_folder(tables, out, settings, truth, earlier))
 
 
 @app.command()
@@ -135,11 +137,12 @@ def dendrogram(
     folder: Folder,
     cluster: Annotated[int, typer.Option(help="A cluster_id from a party's file in the folder.")],
     out: Annotated[Path, typer.Option(help="The SVG file to write.")],
+    force: Force = False,
 ) -> None:
     """Draw how one cluster was put together."""
     from bloomlink.integration.commands import draw_cluster
 
-    print(draw_cluster(folder, cluster, out))
+    print(draw_cluster(folder, cluster, out, force=force))
 
 
 def _by_field(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_common.runtime.commandline import Force, option_groups
 from bloomlink_linker.cli.link_options import link_options
 from bloomlink_linker.options import Options
 from bloomlink_owner.cli.reading_options import read_options
@@ -32,6 +32,7 @@ def link(
         list[str] | None,
         typer.Option(metavar="PARTY", help="A party that holds each person once. Repeatable."),
     ] = None,
+    force: Force = False,
     *,
     choices: "Choices",
     options: Options,
@@ -42,13 +43,16 @@ def link(
     from bloomlink.rehearsal.folder import link_to_folder
 
     message = link_to_folder(
-        open_parties(files, read, out, truth, options.threads),
+        open_parties(
+            files, read, out, force=force, inputs=[truth, study, secret], threads=options.threads
+        ),
         out,
         choices,
         options,
         study=study,
         secret=secret,
         truth=truth,
+        force=force,
         no_duplicates=frozenset(no_duplicates or ()),
     )
     print(message)

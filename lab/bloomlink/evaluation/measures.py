@@ -17,7 +17,7 @@ from bloomlink.evaluation.person_links import PersonLinks, person_links
 from bloomlink.evaluation.results import Result, read_result
 from bloomlink.evaluation.truth import Truth, read_truth
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import refuse_replacing, written
+from bloomlink_common.runtime.outputs import Output, written
 
 _TYPES = ("I", "II", "III", "IV")
 _PEOPLE = "Links between people across parties"
@@ -143,11 +143,14 @@ def measure(result: Result, truth: Truth) -> Measures:
     )
 
 
-def evaluate_files(paths: Sequence[Path], truth: Path, curve: Path | None, as_json: bool) -> str:
+def evaluate_files(
+    paths: Sequence[Path], truth: Path, curve: Path | None, as_json: bool, *, force: bool = False
+) -> str:
     """Write the curve if asked, and return what to tell the user."""
     result = read_result(paths)
     parties = [path / f"{party}.csv" for path in paths if path.is_dir() for party in result.ids]
-    refuse_replacing([*paths, *parties, truth], [curve] if curve else [])
+    curves = Output("a file of curves", rb"threshold,precision,recall,f1,true_positive_rate,")
+    curves.check(curve, force=force, inputs=[*paths, *parties, truth])
     measures = measure(result, read_truth(truth))
     if curve:
         points = measures.points()

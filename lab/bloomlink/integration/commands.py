@@ -13,9 +13,11 @@ from bloomlink.integration.pipeline import integrated, prepared
 from bloomlink.integration.settings import Settings
 from bloomlink.integration.sources import gathered
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.outputs import written
+from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_linker.linkage.cluster_files import Clustered
 from bloomlink_owner.reading import Table
+
+_PICTURE = Output("a picture of a cluster", rb'<svg [^>]*style="font: 12px monospace; background:')
 
 
 def integrate_to_folder(
@@ -40,9 +42,10 @@ def integrate_to_folder(
     return "\n".join([*lines, f"Wrote the clusters to {out}."])
 
 
-def draw_cluster(folder: Path, cluster: int, out: Path) -> str:
+def draw_cluster(folder: Path, cluster: int, out: Path, *, force: bool = False) -> str:
     if out.suffix.lower() != ".svg":
         raise BloomlinkError("The picture is an SVG file. Give --out a name that ends in .svg.")
+    _PICTURE.check(out, force=force)
     drawn = picture(Clustered.load(folder), cluster)
     with written(out) as file:
         file.write(drawn)

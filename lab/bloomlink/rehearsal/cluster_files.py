@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bloomlink_common.formats.parties import by_party
 from bloomlink_common.runtime.kernels import in_threads
-from bloomlink_common.runtime.outputs import refuse_replacing
+from bloomlink_linker.linkage.run_files import check_run_folder
 from bloomlink_owner.reading import ReadOptions, Table, open_table
 
 
@@ -13,11 +13,13 @@ def open_parties(
     files: Sequence[Path],
     options: ReadOptions,
     out: Path,
-    truth: Path | None = None,
+    *,
+    force: bool,
+    inputs: Sequence[Path | None],
     threads: int | None = 1,
 ) -> dict[str, Table]:
-    """Each party's table, unless the results in the folder `out` would replace an input."""
+    """Each party's table, once it is clear that a run in `out` would replace no other file."""
     paths = by_party(files)
-    refuse_replacing([*files, *filter(None, [truth])], [out / f"{name}.csv" for name in paths])
+    check_run_folder(out, paths, ".csv", force=force, inputs=[*files, *inputs])
     tables = in_threads(lambda path: open_table(path, options), paths.values(), threads)
     return dict(zip(paths, tables, strict=True))

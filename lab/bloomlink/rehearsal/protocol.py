@@ -9,6 +9,7 @@ import numpy as np
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_common.study.schema import Study
+from bloomlink_linker.linkage.idle_options import refuse_idle_options
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.linkage.pipeline import link
 from bloomlink_linker.options import Options
@@ -51,6 +52,7 @@ def rehearse(
         profiles = dict(zip(tables, described, strict=True))
         study = rehearsal_study(profiles, choices or Choices(), tables)
         warnings = cautions(study, profiles)
+    refuse_idle_options(options, study)
     records = encode_tables(tables, study, secret or REHEARSAL_SECRET, options.threads)
     parties = tuple(Party(name, name in no_duplicates) for name in tables)
     return Rehearsal(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.commandline import option_groups
+from bloomlink_common.runtime.commandline import Force, option_groups
 from bloomlink_common.runtime.engines import Engine
 from bloomlink_linker.cli.link_options import link_and_engine_options
 from bloomlink_linker.linkage.idle_options import refuse_idle_options
@@ -26,6 +26,7 @@ def link(
     clkhash: Annotated[
         bool, typer.Option("--clkhash", help="In place of --study: the files are clkhash's JSON.")
     ] = False,
+    force: Force = False,
     *,
     options: Options,
 ) -> None:
@@ -41,7 +42,10 @@ def link(
     from bloomlink_common.study_file import load_study
     from bloomlink_linker.engines.embedded.clkhash_files import LACKS, link_clkhash_files
     from bloomlink_linker.engines.embedded.files import link_uploads
+    from bloomlink_linker.linkage.run_files import check_run_folder
 
+    ending = ".result" if study else ".clusters.csv"
+    check_run_folder(out, by_party(files), ending, force=force, inputs=[*files, study])
     if study:
         refuse_idle_options(options, agreed := load_study(study))
         print(link_uploads(by_party(files), agreed, out, options).in_words())
@@ -58,10 +62,11 @@ def recut(
         float | None,
         typer.Option(help="The new cut, on the scale of the report. Default: the first cut."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Cut a finished linkage at another threshold, with no search. All cluster IDs are new."""
     from bloomlink_linker.linkage.folders import recut_folder
 
-    linkage = recut_folder(folder, threshold, out)
+    linkage = recut_folder(folder, threshold, out, force=force)
     print(f"Cut at {linkage.run.unit} {linkage.threshold:g}.", linkage.summary.in_words(), sep="\n")
     print(f"Wrote the results and report.html to {out}. They replace the earlier IDs.")

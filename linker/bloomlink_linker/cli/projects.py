@@ -97,6 +97,7 @@ def report(
     name: Name,
     state: StateFolder,
     out: Annotated[Path | None, typer.Option(help="Write an HTML page here.")] = None,
+    force: Force = False,
 ) -> None:
     """Print the aggregates of the latest run as JSON, or write them as a page."""
     described, latest = runs.reported_run(_open(state), name)
@@ -106,6 +107,9 @@ def report(
     if out is None:
         print(runs.latest(_open(state), name, "summary.json").decode())
         return
+    from bloomlink_linker.linkage.run_files import REPORT
+
+    REPORT.check(out, force=force)
     with written(out) as file:
         file.write(runs.latest(_open(state), name, "report.html"))
     print(f"Wrote {out}.")

@@ -9,6 +9,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.result_file import load_result
 from bloomlink_linker.linkage import results
 from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.run_files import check_run_folder
 from bloomlink_linker.report import save_report
 
 
@@ -23,20 +24,27 @@ def publish(linkage: Linkage, handles: Bytes | None, out: Path, run: int = 1) ->
     save_report(linkage.summary, out)
 
 
-def recut_folder(folder: Path, threshold: float | None, out: Path) -> Linkage:
-    """Cut the run in `folder` again, and write it to `out` under cluster IDs that are all new."""
+def recut_folder(
+    folder: Path, threshold: float | None, out: Path, run: int | None = None, *, force: bool = False
+) -> Linkage:
+    """Cut the run in `folder` again, and write it to `out` under cluster IDs that are all new.
+
+    Its number is `run`, or else the next.
+    """
     linkage = Linkage.load(folder)
     names = linkage.run.names
     paths = [results.result_path(folder, name) for name in names]
     if linkage.ids_digest or linkage.compared or linkage.run.plaintext:
         from bloomlink_linker.linkage.cluster_files import Clustered  # Polars loads slowly
 
+        check_run_folder(out, names, ".csv", force=force)
         clustered = Clustered.read(linkage, folder).recut(threshold)
         clustered.save(out)
         return clustered.linkage
     linkage = linkage.recut(threshold)
     if missing := [path for path in paths if not path.is_file()]:
         if all(results.by_row_path(folder, name).is_file() for name in names):
+            check_run_folder(out, names, ".clusters.csv", force=force)
             publish(linkage, None, out)
             return linkage
         raise BloomlinkError(
@@ -46,5 +54,7 @@ def recut_folder(folder: Path, threshold: float | None, out: Path) -> Linkage:
     found = [load_result(path) for path in paths]
     if [len(each.handles) for each in found] != np.bincount(linkage.party).tolist():
         raise BloomlinkError(f"The results in {folder} belong to another run. Link again.")
-    publish(linkage, np.concatenate([each.handles for each in found]), out, found[0].run + 1)
+    check_run_folder(out, names, ".result", force=force)
+    handles = np.concatenate([each.handles for each in found])
+    publish(linkage, handles, out, run or found[0].run + 1)
     return linkage

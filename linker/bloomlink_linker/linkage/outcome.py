@@ -22,11 +22,11 @@ from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.summary import PartyRun, Run, SearchRun, Summary
 from bloomlink_linker.summary.aggregates import summarise
 
-_DENDROGRAM_FILE = "dendrogram.npz"
-_ROWS_FILE = "rows.npz"
-_RUN_FILE = "run.json"
-_COMPARED_FILE = "compared.npz"
-_INTEGRATION_FILE = "integration.json"
+DENDROGRAM_FILE = "dendrogram.npz"
+ROWS_FILE = "rows.npz"
+RUN_FILE = "run.json"
+COMPARED_FILE = "compared.npz"
+INTEGRATION_FILE = "integration.json"
 
 
 class _Stored(pydantic.BaseModel):
@@ -105,24 +105,24 @@ class Linkage:
 
     def save(self, folder: Path) -> None:
         """The candidates are kept only beside row IDs, where `bloomlink evaluate` can use them."""
-        self.dendrogram.save(folder / _DENDROGRAM_FILE)
-        with written(folder / _ROWS_FILE) as file:
+        self.dendrogram.save(folder / DENDROGRAM_FILE)
+        with written(folder / ROWS_FILE) as file:
             np.savez(file, confidence=self.confidence, party=self.party)
         if self.compared and self.ids_digest:
-            with written(folder / _COMPARED_FILE) as file:
+            with written(folder / COMPARED_FILE) as file:
                 np.savez(file, format=1, node=self.compared.node, **vars(self.compared.pairs))
         else:
-            (folder / _COMPARED_FILE).unlink(missing_ok=True)
+            (folder / COMPARED_FILE).unlink(missing_ok=True)
         stored = _Stored(threshold=self.threshold, run=self.run, ids_digest=self.ids_digest)
-        with written(folder / _RUN_FILE) as file:
+        with written(folder / RUN_FILE) as file:
             file.write(stored.model_dump_json().encode())
 
     @classmethod
     def load(cls, folder: Path) -> "Linkage":
         try:
-            if (folder / _RUN_FILE).is_file():
+            if (folder / RUN_FILE).is_file():
                 return _load(folder)
-            if (folder / _INTEGRATION_FILE).is_file():
+            if (folder / INTEGRATION_FILE).is_file():
                 return _migrate_integration(folder)
         except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
             raise BloomlinkError(
@@ -133,14 +133,14 @@ class Linkage:
 
 
 def _load(folder: Path) -> Linkage:
-    stored = _Stored.model_validate_json((folder / _RUN_FILE).read_bytes())
-    dendrogram, compared = Dendrogram.load(folder / _DENDROGRAM_FILE), None
-    with np.load(folder / _ROWS_FILE) as rows:
+    stored = _Stored.model_validate_json((folder / RUN_FILE).read_bytes())
+    dendrogram, compared = Dendrogram.load(folder / DENDROGRAM_FILE), None
+    with np.load(folder / ROWS_FILE) as rows:
         confidence, party = rows["confidence"], rows["party"]
     if (confidence.shape, party.shape) != (dendrogram.height.shape, (dendrogram.count,)):
         raise ValueError
-    if (folder / _COMPARED_FILE).is_file():
-        with np.load(folder / _COMPARED_FILE) as found:
+    if (folder / COMPARED_FILE).is_file():
+        with np.load(folder / COMPARED_FILE) as found:
             ends, node = np.stack([found["left"], found["right"]]), found["node"]
         if node.shape != party.shape or ((ends < 0) | (ends > node.max())).any():
             raise ValueError
@@ -151,7 +151,7 @@ def _load(folder: Path) -> Linkage:
 
 def _migrate_integration(folder: Path) -> Linkage:
     """Release 0.1.0 stored the result of `bloomlink integrate` in a format of its own."""
-    stored = json.loads((folder / _INTEGRATION_FILE).read_bytes())
+    stored = json.loads((folder / INTEGRATION_FILE).read_bytes())
     facts, dendrogram = stored["run"], Dendrogram.load(folder / "links.npz")
     if facts.pop("format") != 1:
         raise ValueError

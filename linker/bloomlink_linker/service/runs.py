@@ -80,7 +80,7 @@ def recut(state: State, name: str, threshold: float | None) -> int:
         if project.standing:
             recut_run(last, threshold, store.study_of(state, project), folder, run)
         else:
-            recut_folder(last, threshold, folder)
+            recut_folder(last, threshold, folder, run)
         if not publish(state, project, folder, "project_recut", threshold=threshold):
             raise BloomlinkError(f"Project {name} changed during the cut. Try again.")
     return run

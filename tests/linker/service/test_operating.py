@@ -120,3 +120,25 @@ def test_a_backup_of_a_running_linker_restores_results_uploads_and_invites(tmp_p
         assert (done.result("a").cluster_ids == before.cluster_ids).all()
         waiting.submit("b")
         waiting.check()
+
+
+def test_a_report_replaces_only_a_report(linker, finished, tmp_path):
+    report = ("project", "report", finished.name, "--out", tmp_path / "page.html")
+    for _ in range(2):
+        linker.succeed(*report)
+    (tmp_path / "page.html").write_text("<!doctype html><title>Mine</title>")
+    assert "--force" in linker.fail(*report)
+
+
+def test_a_one_off_project_uses_no_run_number_again_after_a_restore(tmp_path):
+    with Linker(tmp_path) as own:
+        project = own.project()
+        project.submit()
+        project.check()
+        own.succeed("backup", "--out", tmp_path / "backup.zip")
+        own.stop()
+        own.state = tmp_path / "restored"
+        own.succeed("restore", tmp_path / "backup.zip")
+        own.start()
+        own.succeed("project", "recut", project.name)
+        assert project.result("a").run == project.client("a").status().run > 2

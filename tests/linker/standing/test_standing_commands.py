@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import bloomlink
 from tests.commands import fail, succeed
 from tests.linkers import Linker, read_clusters
 from tests.populations import invent
@@ -140,7 +141,8 @@ def test_a_whole_file_keeps_ids_with_its_map_and_needs_start_over_without(desk):
 def test_the_linker_refuses_a_change_made_against_an_older_copy_of_the_map(desk):
     def add(row, ids):
         desk.frames["a"].head(1).with_columns(id=pl.lit(row)).write_csv(desk.folder / "one.csv")
-        desk.do("owner", "update", "one.csv", *KEYS, "--ids", ids, "--out", "one.enc", "--force")
+        files = ("one.csv", "study.toml", "secret.key", ids, "one.enc")
+        bloomlink.update(*(desk.folder / name for name in files), force=True)
 
     def refusal():
         return desk.refuse("owner", "submit", "one.enc", "--invite", "a.invite")
