@@ -12,7 +12,7 @@ from bloomlink.evaluation.truth import read_columns
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading import ReadOptions, Table, open_table
-from bloomlink_owner.reading.frames import frame_chunks, from_pandas
+from bloomlink_owner.reading.sources.frames import frame_chunks, from_pandas
 from bloomlink_owner.steps.arguments import Data
 
 Parties: TypeAlias = "Data | Sequence[Data] | Mapping[str, Data]"

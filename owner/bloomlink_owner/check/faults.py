@@ -10,10 +10,10 @@ from bloomlink_common.study.schema import Names, Study
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.reading import Table
-from bloomlink_owner.reading.faults import says_nothing
-from bloomlink_owner.reading.fields import Cleaner, Habits
-from bloomlink_owner.reading.placeholders import MANY_PEOPLE
-from bloomlink_owner.reading.survey import add_counts, count_rows
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions
+from bloomlink_owner.reading.conventions.placeholders import MANY_PEOPLE
+from bloomlink_owner.reading.conventions.survey import add_counts, count_rows
+from bloomlink_owner.reading.gaps import says_nothing
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import Secret
 
@@ -74,13 +74,13 @@ class FieldCheck:
             self._counts = counts.top_k(_COUNTED_VALUES, by="count")
         return cleaner.without_placeholders(self.supplier, values)
 
-    def finish(self, habits: Habits) -> None:
+    def finish(self, conventions: Conventions) -> None:
         if self._counts is None or self._counts.is_empty():
             return
         counts = self._counts.sort("count", "value", descending=[True, False])
         tenth = counts["count"][9] if counts.height > 9 else 1
         frequent = pl.col("count") >= max(MANY_PEOPLE, _TIMES_TENTH * tenth)
-        if (blanked := habits.placeholders.get(self.supplier or "")) is not None:
+        if (blanked := conventions.placeholders.get(self.supplier or "")) is not None:
             frequent |= pl.col("value").is_in(blanked.implode())
         self.frequent = counts.filter(frequent).rows()
 
@@ -98,19 +98,19 @@ def check(table: Table, study: Study | None) -> Check:
     names = study.names if study else Names.WHOLE if table.whole_name else Names.SPLIT
     wanted = study.fields if study else table.fields
     fields = [FieldCheck(each.name, each.kind, table.supplier(each)) for each in wanted]
-    habits = table.habits(wanted)
+    conventions = table.conventions(wanted)
     # Which segments a record has does not depend on the secret.
     encoder = Encoder(study, Secret(bytes(32)), threads=None) if study else None
     too_empty, before = Fault(), 0
     with progress.bar("Checking", table.rows) as advance:
         for chunk in table.source.chunks():
-            cleaner = Cleaner(chunk, table.roles, habits, names)
+            cleaner = Cleaner(chunk, table.roles, conventions, names)
             cleaned = pl.DataFrame({each.name: each.add(table, cleaner, before) for each in fields})
             too_empty.add(_too_empty(cleaned, fields, encoder, chunk.height), before)
             before += chunk.height
             advance(chunk.height)
     for each in fields:
-        each.finish(habits)
+        each.finish(conventions)
     return Check(before, fields, too_empty)
 
 

@@ -20,7 +20,7 @@ from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.profiler import describe
 from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 from bloomlink_owner.reading import Table
-from bloomlink_owner.reading.pivot_year import with_pivot_year
+from bloomlink_owner.reading.conventions.pivot_year import with_pivot_year
 
 _SIZES = ((400_000, 128), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""

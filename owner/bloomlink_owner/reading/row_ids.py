@@ -10,7 +10,7 @@ import polars as pl
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.repeats import repeated, short_hashes
-from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.sources.source import Source
 
 _REMEDY = "Give every row its own ID, or name another column with --id-column."
 

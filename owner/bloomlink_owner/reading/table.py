@@ -12,15 +12,15 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
-from bloomlink_owner.reading.fields import Cleaner, Habits, field_columns
-from bloomlink_owner.reading.habits import find_habits, habit_remarks
-from bloomlink_owner.reading.headers import meaning
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
+from bloomlink_owner.reading.columns.headers import meaning
+from bloomlink_owner.reading.columns.roles import assign_roles, kind_of
+from bloomlink_owner.reading.conventions.inference import convention_remarks, infer_conventions
+from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivot_year
+from bloomlink_owner.reading.conventions.survey import Survey, address_contents, survey
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
-from bloomlink_owner.reading.pivot_year import pivot_year, with_pivot_year
-from bloomlink_owner.reading.roles import assign_roles, kind_of
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
-from bloomlink_owner.reading.sources import Source, open_source
-from bloomlink_owner.reading.survey import Survey, address_contents, survey
+from bloomlink_owner.reading.sources.source import Source, open_source
 
 _GLIMPSE_ROWS = 2_000
 _LISTED_COLUMNS = 20
@@ -53,16 +53,16 @@ class Table:
         self.fields = tuple(
             with_pivot_year(Field(name=key, kind=kind_of(key) or Kind.TEXT)) for key in self.columns
         )
-        self._habits: dict[int, Habits] = {}
+        self._conventions: dict[int, Conventions] = {}
 
     @property
     def rows(self) -> int:
         return self._survey.rows
 
-    def habits(self, fields: Sequence[Field]) -> Habits:
+    def conventions(self, fields: Sequence[Field]) -> Conventions:
         """How the file writes things, with two-digit years as these fields take them."""
-        if (pivot := pivot_year(fields)) not in self._habits:
-            self._habits[pivot] = find_habits(
+        if (pivot := pivot_year(fields)) not in self._conventions:
+            self._conventions[pivot] = infer_conventions(
                 self.source,
                 self.roles,
                 self._survey,
@@ -70,7 +70,7 @@ class Table:
                 self.options.date_order,
                 pivot,
             )
-        return self._habits[pivot]
+        return self._conventions[pivot]
 
     @remembered
     def _survey(self) -> Survey:
@@ -113,7 +113,10 @@ class Table:
         lines.append(f"{'row ID':<12} <- {ids}")
         if unused:
             lines.append(f"Not used: {self._headers(unused)}")
-        lines += [*habit_remarks(self.habits(fields), self._survey), *self.source.remarks()]
+        lines += [
+            *convention_remarks(self.conventions(fields), self._survey),
+            *self.source.remarks(),
+        ]
         return "\n".join(f"  {line}" for line in lines)
 
     def _headers(self, positions: list[int]) -> str:
@@ -128,7 +131,9 @@ class Table:
 
         `each` maps a function over the chunks, and may use threads.
         """
-        clean = partial(self._clean, fields=fields, names=names, habits=self.habits(fields))
+        clean = partial(
+            self._clean, fields=fields, names=names, conventions=self.conventions(fields)
+        )
         yield from each(clean, self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
@@ -144,13 +149,13 @@ class Table:
             if chosen.height == rows:
                 candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
             chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        cleaned = self._clean(chosen, fields, names, self.habits(fields))
+        cleaned = self._clean(chosen, fields, names, self.conventions(fields))
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
     def _clean(
-        self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names, habits: Habits
+        self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names, conventions: Conventions
     ) -> pl.DataFrame:
-        cleaner = Cleaner(chunk, self.roles, habits, names)
+        cleaner = Cleaner(chunk, self.roles, conventions, names)
         suppliers = self.suppliers(fields, names)
         return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})

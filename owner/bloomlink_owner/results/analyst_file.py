@@ -9,8 +9,8 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import written
 from bloomlink_owner.reading import Table, read_raw
-from bloomlink_owner.reading.headers import header_key, is_personal
-from bloomlink_owner.reading.values import unmistakable_role
+from bloomlink_owner.reading.columns.contents import unmistakable_role
+from bloomlink_owner.reading.columns.headers import header_key, is_personal
 
 _FORMULA = r"^[\t\r\n]|^[\s\u200b\ufeff]*[=+\-@＝＋－＠]"
 _NUMBER = r"^[+-]?([0-9]+([.,][0-9]+)*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?$"

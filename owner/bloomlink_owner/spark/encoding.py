@@ -14,10 +14,10 @@ from bloomlink_common.spark.sharing import require_shared, work_folder
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import Encoded, check_outputs, write_shuffled
 from bloomlink_owner.reading import Table
-from bloomlink_owner.reading.fields import Cleaner, Habits
-from bloomlink_owner.reading.roles import Roles
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions
+from bloomlink_owner.reading.columns.roles import Roles
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds
-from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.spark.courier import Courier
 from bloomlink_owner.spark.source import SparkSource
@@ -38,14 +38,14 @@ class _Task:
     study: Study
     courier: Courier
     roles: Roles
-    habits: Habits
+    conventions: Conventions
     suppliers: dict[str, str | None]
     id_columns: list[int]
     folder: Path
 
     def __call__(self, chunk: pl.DataFrame) -> _Part:
         require_shared(self.folder)
-        cleaner = Cleaner(chunk, self.roles, self.habits, self.study.names)
+        cleaner = Cleaner(chunk, self.roles, self.conventions, self.study.names)
         cleaned = pl.DataFrame({name: cleaner.field(own) for name, own in self.suppliers.items()})
         path = self.folder / secrets.token_hex(8)  # a lost task leaves a file that nobody reads
         with path.open("xb") as file:
@@ -76,7 +76,7 @@ def encode_spark_table(
             study,
             source.courier,
             table.roles,
-            table.habits(study.fields),
+            table.conventions(study.fields),
             suppliers,
             id_columns,
             folder,

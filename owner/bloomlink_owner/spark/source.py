@@ -14,10 +14,10 @@ import pyarrow as pa
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_owner.reading import ReadOptions, Table
-from bloomlink_owner.reading.frames import CHUNK_ROWS, frame_chunks
-from bloomlink_owner.reading.layout import refuse_long, refuse_wide
 from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.sources.frames import CHUNK_ROWS, frame_chunks
+from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
+from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.spark.courier import Courier
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import polars as pl
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import ReadOptions, open_table
-from bloomlink_owner.reading.roles import kind_of
+from bloomlink_owner.reading.columns.roles import kind_of
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import Keys, Secret
 

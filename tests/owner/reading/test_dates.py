@@ -86,7 +86,7 @@ def test_a_typo_neither_decides_nor_blocks_the_order():
 
 
 def test_the_order_is_decided_by_the_whole_file(monkeypatch):
-    monkeypatch.setattr("bloomlink_owner.reading.frames.CHUNK_ROWS", 2)
+    monkeypatch.setattr("bloomlink_owner.reading.sources.frames.CHUNK_ROWS", 2)
     assert cleaned("dob", ["03/04/1985"] * 4 + ["03/24/1985"])[0] == "19850304"
 
 

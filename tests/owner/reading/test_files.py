@@ -92,7 +92,7 @@ def test_the_encoding_can_be_stated_and_is_found_past_a_long_ascii_start(saved):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(st.text('ab,"\né', max_size=4), min_size=2, max_size=2), min_size=1))
 def test_cells_survive_being_read_in_small_blocks(saved, monkeypatch, cells):
-    monkeypatch.setattr("bloomlink_owner.reading.delimited._BLOCK_CHARACTERS", 16)
+    monkeypatch.setattr("bloomlink_owner.reading.sources.delimited._BLOCK_CHARACTERS", 16)
     rows = [(str(number), *row, "z") for number, row in enumerate(cells)]
     text = io.StringIO()
     csv.writer(text).writerows([("id", "first", "last", "sex"), *rows])
@@ -112,7 +112,7 @@ def test_rows_are_numbered_unless_a_column_names_them(saved):
 
 
 def test_a_sample_does_not_depend_on_the_order_of_rows(monkeypatch):
-    monkeypatch.setattr("bloomlink_owner.reading.frames.CHUNK_ROWS", 30)
+    monkeypatch.setattr("bloomlink_owner.reading.sources.frames.CHUNK_ROWS", 30)
     frame = pl.DataFrame({"zip": range(1000, 1100)})
     one, other = (open_table(rows) for rows in (frame, frame.reverse()))
     sample = one.sample(one.fields, Names.SPLIT, 10)

@@ -23,7 +23,7 @@ def set_clock(monkeypatch, day):
         def today(cls):
             return day
 
-    for module in ("cleaning.dates", "reading.pivot_year"):
+    for module in ("cleaning.dates", "reading.conventions.pivot_year"):
         monkeypatch.setattr(f"bloomlink_owner.{module}.date", Stopped)
 
 

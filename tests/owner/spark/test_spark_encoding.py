@@ -122,7 +122,8 @@ def test_records_are_the_embedded_engines_even_where_the_whole_file_decides(
 ):
     assert frame.rdd.getNumPartitions() == FILES
     assert (
-        "phone" in study.kinds and "phone" in open_table(people).habits(study.fields).placeholders
+        "phone" in study.kinds
+        and "phone" in open_table(people).conventions(study.fields).placeholders
     )
     input_rows(encoded, people, study)
     assert sorted(path.name for path in encoded.parent.iterdir()) == ["a.enc", "a.ids"]

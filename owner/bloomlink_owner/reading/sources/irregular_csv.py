@@ -14,7 +14,7 @@ _FRAME_CELLS = 500_000
 
 
 @dataclass
-class CarefulParser:
+class IrregularParser:
     name: str
     columns: tuple[str, ...]
     separator: str

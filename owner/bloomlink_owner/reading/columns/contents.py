@@ -11,7 +11,7 @@ from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.places import REGIONS
 from bloomlink_owner.cleaning.streets import STREET_TYPES
 from bloomlink_owner.cleaning.text import fold
-from bloomlink_owner.reading.headers import header_key, is_about_others
+from bloomlink_owner.reading.columns.headers import header_key, is_about_others
 
 _MUTE = re.compile(
     r"(col|column|coluna|columna|colonne|spalte|field|campo|champ|feld|var|variable|attr|attribute"

@@ -9,7 +9,7 @@ _TOTALS = ("Total", "TOTAL", "Total:", "Totals", "Grand Total", "Summe", "Gesamt
 
 
 @dataclass
-class Records:
+class RecordRows:
     """Without blank rows, totals, and the header where it comes again, as in joined exports."""
 
     columns: tuple[str, ...]

@@ -10,7 +10,12 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout, refuse_wide
+from bloomlink_owner.reading.sources.header_row import (
+    HEAD_ROWS,
+    HeaderRow,
+    find_header,
+    refuse_wide,
+)
 
 _BLOCK_BYTES = 1 << 22
 _FILLED_CELL = r'[<:]c (?:[^>]* )?r="[A-Z]{1,7}[0-9]{1,10}"(?:[^>]*[^/>])?>'
@@ -44,13 +49,13 @@ def read_workbook(path: Path, sheet: str | None) -> pl.DataFrame:
 
 def _tables(
     book: fastexcel.ExcelReader, names: list[str], path: Path
-) -> dict[str, tuple[pl.DataFrame, Layout]]:
+) -> dict[str, tuple[pl.DataFrame, HeaderRow]]:
     tables = {}
     for name in names:
         sheet = book.load_sheet(name, header_row=None, dtypes="string")
         if sheet.width and (sheet.visible == "visible" or len(names) == 1):
             cells = sheet.to_polars()
-            if layout := find_layout(cells.head(HEAD_ROWS).rows(), str(path)):
+            if layout := find_header(cells.head(HEAD_ROWS).rows(), str(path)):
                 tables[name] = cells, layout
     return tables
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.headers import header_key, meaning
+from bloomlink_owner.reading.columns.headers import header_key, meaning
 
 HEAD_ROWS = 100
 _DATA = re.compile(r"\d+[/.-]\d+[/.-]\d+|\S+@\w+\.")
@@ -18,7 +18,7 @@ Row = Sequence[str | None]
 
 
 @dataclass(frozen=True)
-class Layout:
+class HeaderRow:
     columns: tuple[str, ...]
     skip: int
     """The number of rows above the first record."""
@@ -26,7 +26,7 @@ class Layout:
     """The number of headers that have a meaning."""
 
 
-def find_layout(head: Sequence[Row], name: str) -> Layout | None:
+def find_header(head: Sequence[Row], name: str) -> HeaderRow | None:
     """The layout of a file that starts with these rows, unless they are all blank."""
     refuse_wide(max(map(len, head), default=0), name)
     rows = [[(cell or "").strip(" \t\r\n\xa0\ufeff") for cell in row] for row in head]
@@ -42,15 +42,15 @@ def find_layout(head: Sequence[Row], name: str) -> Layout | None:
     known |= {number: 0 for number in data if known[number] < 3}
     best = max(known, key=lambda number: known[number])
     if known[best] > 1:
-        return Layout(_distinct(rows[best]), best + 1, known[best])
+        return HeaderRow(_distinct(rows[best]), best + 1, known[best])
     for number in full:
         if number in data or any(_NUMBER.match(cell) for cell in rows[number] if not known[number]):
             if filled[number] >= usual:
                 break
         elif known[number] or filled[number] >= usual - 1:
-            return Layout(_distinct(rows[number]), number + 1, known[number])
+            return HeaderRow(_distinct(rows[number]), number + 1, known[number])
     first = next(number for number, count in enumerate(filled) if count >= min(usual, 2))
-    return Layout(_distinct([""] * max(map(len, rows))), first, 0)
+    return HeaderRow(_distinct([""] * max(map(len, rows))), first, 0)
 
 
 def refuse_wide(columns: int, name: str) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from bloomlink_owner.reading.headers import header_key
-from bloomlink_owner.reading.values import BIRTH_YEARS
+from bloomlink_owner.reading.columns.contents import BIRTH_YEARS
+from bloomlink_owner.reading.columns.headers import header_key
 
 BARE_DATE_PARTS = {"year": "birth_year", "month": "birth_month", "day": "birth_day"}
 _NEEDS = {

@@ -10,11 +10,11 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading import frames
-from bloomlink_owner.reading.headers import header_key
-from bloomlink_owner.reading.layout import refuse_long, refuse_wide
+from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
-from bloomlink_owner.reading.records import Records
+from bloomlink_owner.reading.sources import frames
+from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
+from bloomlink_owner.reading.sources.record_rows import RecordRows
 
 Result = TypeVar("Result")
 
@@ -120,15 +120,15 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
     if start == b"PAR1":
         return Source(str(path), frames.parquet_columns(path), lambda: frames.parquet_chunks(path))
     if start in _WORKBOOK_STARTS:
-        from bloomlink_owner.reading.workbooks import read_workbook
+        from bloomlink_owner.reading.sources.workbooks import read_workbook
 
         sheet = read_workbook(path, options.sheet)
-        records = Records(tuple(sheet.columns), lambda: frames.frame_chunks(sheet))
+        records = RecordRows(tuple(sheet.columns), lambda: frames.frame_chunks(sheet))
         return Source(str(path), records.columns, records.chunks, records.remarks)
-    from bloomlink_owner.reading.delimited import DelimitedFile
+    from bloomlink_owner.reading.sources.delimited import DelimitedFile
 
     text = DelimitedFile(path, options.encoding)
-    records = Records(text.columns, text.chunks)
+    records = RecordRows(text.columns, text.chunks)
     return Source(
         str(path), text.columns, records.chunks, lambda: text.remarks() + records.remarks()
     )

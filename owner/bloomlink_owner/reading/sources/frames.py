@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.layout import refuse_long
+from bloomlink_owner.reading.sources.header_row import refuse_long
 
 CHUNK_ROWS = 200_000
 

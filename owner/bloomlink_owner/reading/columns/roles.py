@@ -7,11 +7,11 @@ import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.vocabulary import Kind
-from bloomlink_owner.reading.context import BARE_DATE_PARTS, Context
-from bloomlink_owner.reading.headers import header_key, meaning
-from bloomlink_owner.reading.sources import Source
-from bloomlink_owner.reading.synonyms import PARENTS, SYNONYMS
-from bloomlink_owner.reading.values import holds_words, is_mute, role_from_values
+from bloomlink_owner.reading.columns.contents import holds_words, is_mute, role_from_values
+from bloomlink_owner.reading.columns.context import BARE_DATE_PARTS, Context
+from bloomlink_owner.reading.columns.headers import header_key, meaning
+from bloomlink_owner.reading.columns.synonyms import PARENTS, SYNONYMS
+from bloomlink_owner.reading.sources.source import Source
 
 Roles = dict[str, list[int]]
 """The positions of the columns in each role. Several are read as one, joined by spaces."""

@@ -1,4 +1,4 @@
-"""From the survey of a file to its habits: its order of dates, its codes and its placeholders."""
+"""From the survey of a file to its conventions: its order of dates, its codes and its placeholders."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,22 +10,22 @@ from bloomlink_common.study.schema import Names
 from bloomlink_owner.cleaning import dates, sex
 from bloomlink_owner.cleaning.date_style import date_style, year_style
 from bloomlink_owner.cleaning.dates import DateStyle
-from bloomlink_owner.reading import placeholders
-from bloomlink_owner.reading.fields import Cleaner, Habits, role_cells
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions, role_cells
+from bloomlink_owner.reading.columns.roles import Roles
+from bloomlink_owner.reading.conventions import placeholders
+from bloomlink_owner.reading.conventions.survey import Survey
 from bloomlink_owner.reading.repeats import short_hashes
-from bloomlink_owner.reading.roles import Roles
-from bloomlink_owner.reading.sources import Source
-from bloomlink_owner.reading.survey import Survey
+from bloomlink_owner.reading.sources.source import Source
 
 
-def find_habits(
+def infer_conventions(
     source: Source,
     roles: Roles,
     found: Survey,
     in_address: tuple[str, ...],
     date_order: str | None,
     pivot_year: int,
-) -> Habits:
+) -> Conventions:
     def counts(role: str) -> pl.DataFrame:
         rows = found.counts[role]
         return rows.select("count", cell=role_cells(rows, roles, role))
@@ -46,33 +46,33 @@ def find_habits(
         codes = sex.sex_codes(counts("sex"))
     else:
         codes = sex.flag_codes("m" if "is_male" in roles else "f")
-    habits = Habits(style, codes, found.gap_marks, in_address, birth_dates=birth_dates)
-    return replace(habits, placeholders=_placeholders(source, roles, found, habits))
+    conventions = Conventions(style, codes, found.gap_marks, in_address, birth_dates=birth_dates)
+    return replace(conventions, placeholders=_placeholders(source, roles, found, conventions))
 
 
-def habit_remarks(habits: Habits, found: Survey) -> list[str]:
+def convention_remarks(conventions: Conventions, found: Survey) -> list[str]:
     """What the owner should know about choices that were made for the whole file."""
-    remarks = list(habits.date_style.remarks)
-    if "sex" in found.counts and "1" not in habits.sex_codes:
+    remarks = list(conventions.date_style.remarks)
+    if "sex" in found.counts and "1" not in conventions.sex_codes:
         remarks.append(
             "Sex is not used: 0 and 1 may mean either. "
             "Pass --map COLUMN=is_male if 1 means male, or else --map COLUMN=is_female."
         )
     remarks += [
         f"Values of {name} taken as missing, because too many people share them: {len(values)}."
-        for name, values in habits.placeholders.items()
+        for name, values in conventions.placeholders.items()
     ]
     return remarks
 
 
 def _placeholders(
-    source: Source, roles: Roles, found: Survey, habits: Habits
+    source: Source, roles: Roles, found: Survey, conventions: Conventions
 ) -> dict[str, pl.Series]:
     """Counts point to suspects; only if there are any is the file read again, to check them."""
     names = [str(n) for role in ("name", "given", "family") for n in roles.get(role, ())]
 
     def clean(rows: pl.DataFrame, name: str) -> pl.Series:
-        return Cleaner(rows, roles, habits, Names.SPLIT).field(name)
+        return Cleaner(rows, roles, conventions, Names.SPLIT).field(name)
 
     def confirmed(name: str, rows: Callable[[pl.DataFrame], pl.Series]) -> pl.Series:
         def people(chunk: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:

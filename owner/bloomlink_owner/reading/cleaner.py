@@ -11,7 +11,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
-from bloomlink_owner.reading.roles import Roles, kind_of
+from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 DATE_PARTS = ("birth_year", "birth_month", "birth_day")
 _NAME_PARTS = ("given", "middle", "family")
@@ -43,7 +43,7 @@ _CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     """How one file writes things, as far as no single cell can tell."""
 
     date_style: dates.DateStyle = field(default_factory=dates.DateStyle)
@@ -103,7 +103,7 @@ class Cleaner:
 
     chunk: pl.DataFrame
     roles: Roles
-    habits: Habits
+    conventions: Conventions
     names: Names
 
     def field(self, name: str | None) -> pl.Series:
@@ -113,7 +113,7 @@ class Cleaner:
         return self.without_placeholders(name, self.with_placeholders(name))
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
-        shared = self.habits.placeholders.get(name)
+        shared = self.conventions.placeholders.get(name)
         return values if shared is None else values.replace(shared, None)
 
     def with_placeholders(self, name: str) -> pl.Series:
@@ -126,7 +126,7 @@ class Cleaner:
                 return self._birth_date()
             case Kind.SEX:
                 role = next(role for role in _FROM_ROLES["sex"] if role in self.roles)
-                return sex.sex(self._cells(role), dict(self.habits.sex_codes))
+                return sex.sex(self._cells(role), dict(self.conventions.sex_codes))
             case Kind.STREET:
                 return self._line["street"]
             case Kind.UNIT:
@@ -143,11 +143,11 @@ class Cleaner:
     @remembered
     def unmarked(self) -> pl.DataFrame:
         """The chunk with null in place of the file's gap marks."""
-        if not self.habits.gap_marks:
+        if not self.conventions.gap_marks:
             return self.chunk
         used = {str(position) for positions in self.roles.values() for position in positions}
         cells = pl.col(sorted(used.intersection(self.chunk.columns)))
-        marked = cells.str.strip_chars().is_in(self.habits.gap_marks)
+        marked = cells.str.strip_chars().is_in(self.conventions.gap_marks)
         return self.chunk.with_columns(pl.when(~marked).then(cells).name.keep())
 
     @remembered
@@ -167,15 +167,17 @@ class Cleaner:
         return names.as_words(names.divide_again(*parts))
 
     def _birth_date(self) -> pl.Series:
-        if self.habits.birth_dates:
-            return self._cells("birth_date").replace_strict(*self.habits.birth_dates, default=None)
+        if self.conventions.birth_dates:
+            return self._cells("birth_date").replace_strict(
+                *self.conventions.birth_dates, default=None
+            )
         year, month, day = map(self._cells, DATE_PARTS)
-        return dates.birth_date_from_parts(year, month, day, self.habits.date_style.pivot_year)
+        return dates.birth_date_from_parts(year, month, day, self.conventions.date_style.pivot_year)
 
     @remembered
     def _address(self) -> pl.DataFrame:
         cells = self._cells(*_STREET_ROLES[1:])
-        if parts := [part for part in PARTS if part in self.habits.in_address]:
+        if parts := [part for part in PARTS if part in self.conventions.in_address]:
             return divide_address(cells, parts)
         return cells.to_frame("line")
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from anyascii import anyascii
 
 from bloomlink_owner.cleaning.text import to_ascii
-from bloomlink_owner.reading.synonyms import (
+from bloomlink_owner.reading.columns.synonyms import (
     FILLERS,
     LOCAL_NUMBERS,
     OTHERS,

@@ -5,7 +5,7 @@ import polars as pl
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
 from bloomlink_owner.cleaning.text import unless
-from bloomlink_owner.reading.fields import Cleaner
+from bloomlink_owner.reading.cleaner import Cleaner
 
 _FILLERS = r"^[0\W]+$|^[9\W]+$"
 _UNKNOWN_SEX = "^[uin]$"
@@ -22,6 +22,6 @@ def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Se
     said = pl.DataFrame([in_steps(cell, unless(CELL, fillers)).alias(cell.name) for cell in cells])
     silent = said.select(pl.all_horizontal(pl.all().is_null())).to_series()
     if name == "birth_date":
-        style = cleaner.habits.date_style
+        style = cleaner.conventions.date_style
         silent |= by_distinct(text, lambda days: dates.date_digits(days, style))[:, 0].is_not_null()
     return text, silent

@@ -10,11 +10,11 @@ from bloomlink_owner.cleaning import streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
-from bloomlink_owner.reading import placeholders
-from bloomlink_owner.reading.fields import DATE_PARTS, role_cells
+from bloomlink_owner.reading.cleaner import DATE_PARTS, role_cells
+from bloomlink_owner.reading.columns.roles import Roles, kind_of
+from bloomlink_owner.reading.conventions import placeholders
 from bloomlink_owner.reading.repeats import repeated, short_hashes
-from bloomlink_owner.reading.roles import Roles, kind_of
-from bloomlink_owner.reading.sources import Source
+from bloomlink_owner.reading.sources.source import Source
 
 _NAMELESS = ("birth_date", "birth_year", "sex", "street", "postcode", "place", "phone", "email")
 _MARKS = [*GAPS_OR_NAMES, *map(str.upper, GAPS_OR_NAMES), "NaN", "NaT"]

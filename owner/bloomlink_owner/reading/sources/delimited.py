@@ -16,8 +16,8 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.careful import CarefulParser
-from bloomlink_owner.reading.layout import HEAD_ROWS, Layout, find_layout
+from bloomlink_owner.reading.sources.header_row import HEAD_ROWS, HeaderRow, find_header
+from bloomlink_owner.reading.sources.irregular_csv import IrregularParser
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -69,18 +69,18 @@ class DelimitedFile:
             above = self._reader(self._lines(file), self._separator)
             for _ in islice(above, self._layout.skip):
                 pass
-            careful = CarefulParser(
+            irregular = IrregularParser(
                 str(self._path), self.columns, self._separator, self._spaced, above.line_num
             )
             while block := file.read(_BLOCK_CHARACTERS):
                 block += next(self._lines(file), "")
                 frame = None if self._spaced else self._parse_regular(block)
                 if frame is None:
-                    yield from careful.parse(block, self._lines(file))
+                    yield from irregular.parse(block, self._lines(file))
                 else:
-                    careful.line += frame.height
+                    irregular.line += frame.height
                     yield frame
-            self.short_rows = careful.short_rows
+            self.short_rows = irregular.short_rows
 
     def remarks(self) -> list[str]:
         remarks = []
@@ -119,7 +119,7 @@ class DelimitedFile:
     def _reader(lines: Iterator[str], separator: str) -> "Reader":
         return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
-    def _choose_separator(self, head: list[str]) -> tuple[str, Layout]:
+    def _choose_separator(self, head: list[str]) -> tuple[str, HeaderRow]:
         """The separator that gives the most known headers, and then the most regular rows."""
         choices = []
         for separator in _SEPARATORS:
@@ -128,7 +128,7 @@ class DelimitedFile:
                 rows.extend(islice(self._reader(iter(head), separator), HEAD_ROWS))
             except csv.Error:
                 rows = rows or [[]]  # reading the rows for good says what is wrong, and where
-            if layout := find_layout(rows, str(self._path)):
+            if layout := find_header(rows, str(self._path)):
                 width = len(layout.columns)
                 regular = Counter(map(len, rows))[width]
                 choices.append(((width > 1, layout.known, regular, width), separator, layout))
