@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +30,7 @@ from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
 from bloomlink_owner.uploads.probe import probe_digest
 from bloomlink_owner.uploads.records import encoded_batches
-from bloomlink_owner.uploads.row_map import RowMapWriter, map_path, set_aside
+from bloomlink_owner.uploads.row_map import RowMapWriter, map_path, read_precedents, set_aside
 from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
 _ENCODED_FILE = Output("an encoded file", re.escape(UPLOAD.signature))
@@ -70,6 +70,7 @@ def encode_file(
     """
     check_outputs(out, force=force)
     secret = Secret(secret)
+    follow_map(table, previous)
     batches = encoded_batches(table, study, secret, threads)
     return write_shuffled(
         table.row_ids(),
@@ -81,7 +82,14 @@ def encode_file(
         previous=previous,
         withdraw_most=withdraw_most,
         threads=threads,
+        precedents=table.precedents,
     )
+
+
+def follow_map(table: Table, row_map: Path | None, *, is_change: bool = False) -> None:
+    """Have a standing project's later table read as the one behind its row map was."""
+    if row_map:
+        table.follow(read_precedents(row_map), is_change=is_change)
 
 
 def write_shuffled(
@@ -93,6 +101,7 @@ def write_shuffled(
     *,
     no_duplicates: bool,
     previous: Path | None,
+    precedents: Mapping[str, str],
     withdraw_most: bool = False,
     threads: int | None = None,
 ) -> Encoded:
@@ -110,7 +119,8 @@ def write_shuffled(
         for words in unsaturated(study, batches):
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
-        write_encoded(encoded, header, _uploaded(records, ids, handles, RowMapWriter(row_map, ids)))
+        writer = RowMapWriter(row_map, ids, precedents if study.standing else {})
+        write_encoded(encoded, header, _uploaded(records, ids, handles, writer))
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())

@@ -19,7 +19,7 @@ from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import ReadOptions, Table, open_table
-from bloomlink_owner.reading.roles import kind_of
+from bloomlink_owner.reading.columns.roles import kind_of
 from bloomlink_owner.schemes import Encoder, field_filters
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.text import Text

@@ -90,6 +90,9 @@ class Check:
     rows: int
     fields: list[FieldCheck]
     too_empty: Fault
+    losses: list[str]
+    """Why the other commands would stop."""
+    test_patients: Fault
 
 
 def check(table: Table, study: Study | None) -> Check:
@@ -101,17 +104,18 @@ def check(table: Table, study: Study | None) -> Check:
     conventions = table.conventions(wanted)
     # Which segments a record has does not depend on the secret.
     encoder = Encoder(study, Secret(bytes(32)), threads=None) if study else None
-    too_empty, before = Fault(), 0
+    too_empty, test_patients, before = Fault(), Fault(), 0
     with progress.bar("Checking", table.rows) as advance:
         for chunk in table.source.chunks():
             cleaner = Cleaner(chunk, table.roles, conventions, names)
             cleaned = pl.DataFrame({each.name: each.add(table, cleaner, before) for each in fields})
             too_empty.add(_too_empty(cleaned, fields, encoder, chunk.height), before)
+            test_patients.add(cleaner.test_patients, before)
             before += chunk.height
             advance(chunk.height)
     for each in fields:
         each.finish(conventions)
-    return Check(before, fields, too_empty)
+    return Check(before, fields, too_empty, table.losses(wanted), test_patients)
 
 
 def _too_empty(

@@ -17,6 +17,11 @@ def check_report(check: Check, *, show_values: bool) -> str:
     details = [line for field in check.fields for line in _details(field, show_values)]
     if details and not show_values:
         details.append("Pass --show-values to see these values.")
+    if tests := check.test_patients.count:
+        details.append(
+            f"Test patients, encoded as empty: {tests:,}{_where(check.test_patients, False)}."
+        )
+    details += [f"Other commands will stop. {loss}" for loss in check.losses]
     empty = f"Rows too empty to link: {check.too_empty.count:,} of {check.rows:,}"
     return "\n".join([*lines, "", *details, f"{empty}{_where(check.too_empty, False)}."])
 

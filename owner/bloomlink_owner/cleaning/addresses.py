@@ -13,6 +13,8 @@ _COUNTRY = (
     r",\s*(usa?|united states|uk|united kingdom|australia|canada|bra[sz]il|portugal|espana|spain"
     r"|mexico|deutschland|germany|france)\W*$"
 )
+_HL7_REST = r"^((?:[^^~]*\^){4}[^^~]*)[\^~].*$"
+"""What follows the street, unit, town, region and postcode in an HL7 address."""
 _POSTCODE = (
     r"\d{2}\.?\d{3}-\d{3}|\d{4,5}-\d{3,4}|\d{5,9}"
     r"|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d"
@@ -58,7 +60,8 @@ def _take(frame: pl.LazyFrame, part: str) -> pl.LazyFrame:
 
 
 def _divide(addresses: pl.Series, parts: Sequence[str]) -> pl.DataFrame:
-    one_line = CELL.str.replace_all(r"\s*[\r\n;][\s,]*", ", ").str.replace_all(r"\s\s+", " ")
+    one_line = CELL.str.replace(_HL7_REST, "$1").str.replace_all(r"\s*[\r\n;^][\s,^]*", ", ")
+    one_line = one_line.str.replace_all(r"\s\s+", " ")
     frame = prepared(addresses).select(
         cell=one_line.str.replace_all("( ?,){2,}| ,", ",").str.replace(_COUNTRY, "")
     )

@@ -1,4 +1,7 @@
-"""Birth dates, in any usual spelling, as YYYYMMDD. An unknown month or day is 00."""
+"""Birth dates, in any usual spelling, as YYYYMMDD. An unknown month or day is 00.
+
+So a bare year is YYYY0000, and 1 January stays 0101 whether or not it stands for a year.
+"""
 
 from dataclasses import dataclass
 from datetime import date
@@ -7,15 +10,16 @@ import polars as pl
 
 from bloomlink_common.study.schema import DEFAULT_PIVOT_YEAR
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepared
-from bloomlink_owner.cleaning.text import unless, whole_number
+from bloomlink_owner.cleaning.epochs import EPOCHS
+from bloomlink_owner.cleaning.text import only_if, unless, whole_number
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = (
     "jan|ene|gen",
     "feb|fev",
-    "mar|maer|mrz",
+    "mar|maer|mrz|maa|mrt",
     "apr|abr|avr",
-    "may|mai|mag",
+    "may|mai|mag|mei",
     "jun|juin|giu",
     "jul|juil|lug",
     "aug|ago|aou",
@@ -30,26 +34,41 @@ _MONTH_NUMBERS = {
 _MONTH = f"({'|'.join(_MONTH_NUMBERS)})"
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
 _TIME = r"[t\s,:_]+\d{1,2}:\d\d.*$"
+_COMPACT_TIME = r"^(\d{8})t?(?:(\d\d)(\d\d)(\d\d)?(?:\.\d+)?)?(z|[+-]\d{4})?$"
+"""HL7's and ISO's basic form: 19680716083000-0500."""
+_YEAR_LAST = r"^(.* \d\d?) (\d\d?:\d\d\S*)( [a-z]\S*| [+-]\d{4})? (\d{4})$"
+"""Java's and Unix's form: Jul 16 00:00:00 UTC 1968."""
+_CLOCK = r"[t\s,:_](?<hour>\d\d?):(?<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?<half>[ap]m)?"
+_IN_UTC = r" ?(?:z|utc|gmt)? ?(?:[+-]00:?(?:00)?)?(?: \(.*\))?$"
+"""What follows a time that is in UTC, or in no stated zone."""
+_LATE_MINUTES = 10 * 60
+"""No zone is more than 14 hours ahead of UTC, so no midnight falls earlier in the day before."""
 _MISREAD = r"^[0-9/.-]*[ol|][0-9/.-]*$"
 """One letter where a scanner or a typist saw a digit."""
 _PLACEHOLDERS = (
     "^(0000|0001|9999|8888)"
     "|^(17530101|18000101|18581117|18991230|18991231|19000100|19000101|19000000|11111111)$"
 )
-_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
-_POSSIBLE_DAYS = date(1000, 1, 1), date(2099, 12, 31)
+_POSSIBLE_DAYS = date(1300, 1, 1), date(2099, 12, 31)
+"""No year as early as 1231 counts, since that is a month and a day read in the wrong order."""
 
 
 @dataclass(frozen=True)
 class DateStyle:
     """How a column writes the dates that do not explain themselves."""
 
-    separated: str = "dmy"
-    """The order in 03/04/1985 and 03/04/85."""
-    compact: str = "ymd"
+    separated: str | None = "dmy"
+    """The order in 03/04/1985 and 03/04/85. With none, such a date is a gap."""
+    compact: str | None = "ymd"
     """The order in 19850403 and 850403."""
-    serial: bool = False
-    """Whether a small number counts days, as in a spreadsheet."""
+    year_month: bool = False
+    """Whether six digits are YYYYMM."""
+    epoch: str | None = None
+    """What a lone number counts from, if it is a count."""
+    time_zone: str | None = None
+    """The zone whose dates are wanted, for times in UTC."""
+    eastern_midnights: bool = False
+    """Whether a late time in UTC is a local midnight, which belongs to the next day."""
     pivot_year: int = DEFAULT_PIVOT_YEAR
     """The latest year that two digits can mean."""
     remarks: tuple[str, ...] = ()
@@ -78,11 +97,29 @@ def with_century(digits: pl.Expr, pivot_year: int) -> pl.Expr:
     return prefix + digits
 
 
-def date_parts(cells: pl.Series) -> pl.DataFrame:
+def _usual_timestamp(cell: pl.Expr) -> pl.Expr:
+    """A timestamp with its date first, and colons in its time."""
+    cell = only_if(r"^\d{8}[\dtz+-]", cell, lambda t: t.str.replace(_COMPACT_TIME, "$1 $2:$3$5"))
+    return only_if(
+        r" :|:.* \d{4}$",
+        cell,
+        lambda time: time.str.replace(r"^(\d{8}) :.*", "$1").str.replace(_YEAR_LAST, "$1 $4 $2$3"),
+    )
+
+
+def _utc_minutes(cell: pl.Expr) -> pl.Expr:
+    clock = pl.when(cell.str.contains(":", literal=True)).then(cell)
+    found = clock.str.extract_groups(_CLOCK + _IN_UTC).struct
+    hour, half = found.field("hour").cast(pl.Int32), found.field("half")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    return 60 * hour + found.field("minute").cast(pl.Int32)
+
+
+def date_parts(cells: pl.Series, epoch: str | None = None) -> pl.DataFrame:
     """What each cell holds, before any order is assumed.
 
     `plain` is a date that explains itself, `a`, `b` and `c` are three separated numbers, and
-    `number` is a lone one.
+    `number` is a lone one. `minutes` is the time of day, unless that is known to be local.
     """
     bare = CELL.str.replace(_TIME, "").str.replace(_WEEKDAY, "").str.strip_chars("'\"= z")
     mended = CELL.str.replace_many(["o", "l", "|"], ["0", "1", "1"])
@@ -90,6 +127,7 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     a, b, c = (numbers.field(name) for name in "abc")
     pair = pl.col("pair").struct
     first, second = pair.field("first"), pair.field("second")
+    month = pl.coalesce("month", CELL.str.extract(r"\b(\d\d?)\b"))
     named = (
         pl.when(first.str.len_bytes() == 4)
         .then(_digits(first, pl.col("month"), second))
@@ -97,8 +135,10 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     )
     return (
         prepared(cells)
-        .select(whole_number(bare))
-        .select(pl.when(CELL.str.contains(_MISREAD)).then(mended).otherwise(CELL))
+        .select(cell=EPOCHS[epoch].written_out(whole_number(CELL)) if epoch else whole_number(CELL))
+        .select(cell=_usual_timestamp(CELL))
+        .select(whole_number(bare), minutes=_utc_minutes(CELL))
+        .with_columns(cell=pl.when(CELL.str.contains(_MISREAD)).then(mended).otherwise(CELL))
         .with_columns(
             numbers=CELL.str.extract_groups(
                 r"^(?<a>\d{4}|\d\d?)(?:\W+|nian)(?<b>\d\d?)(?:\W+|yue)(?<c>\d{4}|\d\d?)(?:\.|ri)?$"
@@ -110,8 +150,10 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
             plain=pl.coalesce(
                 pl.when(a.str.len_bytes() == 4).then(_digits(a, b, c)),
                 named,
-                CELL.str.extract(r"^(\d{4}-\d\d)$").str.replace("-", "") + "00",
+                _digits(CELL.str.extract(r"^(?:[a-z]+|\d\d?)[ ,./-]+(\d{4})$"), month, pl.lit("0")),
+                _digits(CELL.str.extract(r"^(\d{4})[/-]\d\d?$"), month, pl.lit("0")),
             ),
+            minutes="minutes",
             a=pl.when(a.str.len_bytes() < 4).then(a),
             short_year=(c.is_not_null() | named.is_not_null()) & ~CELL.str.contains(r"\d{4}"),
             b=b,
@@ -152,12 +194,25 @@ def is_possible(digits: pl.Expr) -> pl.Expr:
     return parsed.is_between(*_POSSIBLE_DAYS).fill_null(False)
 
 
-def _lone_number(style: DateStyle) -> pl.Expr:
+def _year_or_month(style: DateStyle) -> pl.Expr:
     number = pl.col("number")
-    days = pl.when(number.str.len_bytes() <= 5).then(number.cast(pl.Int32)).replace(0, None)
-    if not style.serial:
-        return pl.when(days.is_between(1800, 2100)).then(number.str.tail(4) + "0000")
-    return (pl.lit(_SPREADSHEET_DAY_ZERO) + pl.duration(days=days)).dt.strftime("%Y%m%d")
+    year = pl.when(number.cast(pl.Int32).is_between(1800, 2100) & (number.str.len_bytes() <= 5))
+    month = pl.when(pl.lit(style.year_month) & (number.str.len_bytes() == 6)).then(number + "00")
+    return pl.coalesce(year.then(number.str.tail(4) + "0000"), month)
+
+
+def _local(digits: pl.Expr, style: DateStyle) -> pl.Expr:
+    """The local date of each time in UTC. A bare midnight is a date, not a time."""
+    minutes = pl.col("minutes")
+    moment = digits.str.to_datetime("%Y%m%d", strict=False) + pl.duration(minutes=minutes)
+    if style.time_zone:
+        moment = moment.dt.replace_time_zone("UTC").dt.convert_time_zone(style.time_zone)
+        moment = pl.when(minutes > 0).then(moment)
+    elif style.eastern_midnights:
+        moment = pl.when(minutes >= _LATE_MINUTES).then(moment + pl.duration(days=1))
+    else:
+        return digits
+    return pl.coalesce(moment.dt.strftime("%Y%m%d"), digits)
 
 
 def _kept(digits: pl.Expr) -> pl.Expr:
@@ -166,10 +221,15 @@ def _kept(digits: pl.Expr) -> pl.Expr:
 
 def date_digits(cells: pl.Series, style: DateStyle) -> pl.DataFrame:
     """Each date as CELL, placeholders included."""
-    digits = pl.coalesce(
-        "plain", separated_date(style.separated), compact_date(style.compact), _lone_number(style)
+    readings = [pl.col("plain"), _year_or_month(style)]
+    readings += [separated_date(style.separated)] if style.separated else []
+    readings += [compact_date(style.compact)] if style.compact else []
+    return (
+        date_parts(cells, style.epoch)
+        .with_columns(cell=pl.coalesce(readings))
+        .with_columns(cell=with_century(CELL, style.pivot_year))
+        .select(cell=_local(CELL, style))
     )
-    return date_parts(cells).select(cell=digits).select(cell=with_century(CELL, style.pivot_year))
 
 
 def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:

@@ -5,12 +5,33 @@ import polars as pl
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
 from bloomlink_owner.cleaning.text import filled, only_if, unless, without_umlauts
 
-_TITLES = "mr|mrs|ms|miss|mx|dr|dra|prof|rev|sir|sr|sra|srta|herr|frau|mme|mlle|madame|monsieur"
-_SUFFIXES = "jr|jnr|sr|snr|ii|iii|iv|nd|rd|junior|filho|filha|neto|neta|sobrinho|phd|md|esq"
-_NOBODY = (
-    r"^((baby|infant|newborn|male|female) ?(boy|girl|child)|newborn|infant"
-    r"|(baby|son|daughter|child|lady|gentleman|man) of|of the house|rn|recem nascid[oa])( |$)"
+_TITLES = (
+    "mr|mrs|ms|miss|mx|dr|dra|prof|rev|sir|sr|sra|srta|herr|frau|mme|mlle|madame|monsieur|mister"
+    "|doctor|professor|reverend|revd|rabbi|capt|captain|cpt|sgt|sergeant|lt|lieutenant|colonel"
+    "|cpl|pvt|cdr|doutor|doutora|doctora|dott|dottore|dottoressa|signor|signora|dhr|mevr|mevrouw"
 )
+_SUFFIXES = "jr|jnr|sr|snr|ii|iii|iv|nd|rd|junior|filho|filha|neto|neta|sobrinho|phd|md|esq"
+_DEGREES = "md phd dds dmd dvm rn lpn lvn aprn crna fnp dnp pharmd psyd mph mba msw lcsw cpa facs"
+_DEGREES += " facp frcs frcp mbbs bsn msn bsc msc esq obe mbe cbe"
+_DEGREES_OR_NAMES = "do pa pac pa-c np jd ma ms ba bs od dc pt rd cna edd qc kc"
+"""These count only after a comma that follows a whole name."""
+_UNNAMED = (
+    "(baby|infant|newborn|male|female|twin|triplet) ?(boy|girl|child|male|female)|newborn|infant"
+)
+_STAND_IN = (
+    rf"({_UNNAMED}|baby|twin|triplet|b[bg]|boy|girl|male|female|fnu|neonat[oa]|bebe"
+    r"|(unknown|unk|unidentified|unnamed)( (male|female|man|woman|baby))?)( (twin|[a-d]))*"
+)
+"""What stands in the place of a given name that is not known."""
+_AFTER_MOTHER = r"^\s*(Baby)?(Boy|Girl)[A-Z][a-z]+"
+"""A baby's stand-in name that holds its mother's, such as GirlMary. Girlene is a name."""
+BABY_WORDS = rf"{_AFTER_MOTHER}|(?i)\b(baby|b[bg]|infant|newborn|twin|neonat[oa]|recem|^rn)\b"
+"""What marks an unnamed baby in a cell as it is written."""
+_OF_ANOTHER = (
+    r"^((baby|son|daughter|child|lady|gentleman|man|baby ?boy|baby ?girl) of|of the house|rn"
+    r"|recem nascid[oa])( |$)"
+)
+_NOBODY = rf"{_OF_ANOTHER}|^({_UNNAMED})( |$)"
 _EASTERN = r"^\s*([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})\s*$"
 """A Chinese or Korean name, whose first character is the family name."""
 _LINKS = "de|da|do|das|dos"
@@ -24,6 +45,19 @@ _ELIDED = (
     "|leary|hara|rourke|shea|toole|grady|dell|donoghue|donovan|callaghan|doherty|dwyer|mahony)"
     "|d (?:angelo|amico|agostino|souza|avila|arcy|alessandro|ambrosio|amato|andrea)"
 )
+
+
+def _dotted(degrees: str) -> str:
+    return "|".join(r"(?:\. ?)?".join(degree) for degree in degrees.split())
+
+
+def _without_degrees(name: pl.Expr, words_before: int) -> pl.Expr:
+    """Without the letters after a name of at least so many words."""
+    before = rf"^((?:[^ ,]+[ ,]+){{{words_before - 1},}}?[^ ,]+)"
+    degree = rf"(?:[ ,]+(?:{_dotted(_DEGREES)})\.?)"
+    either = rf"(?:{degree}|, *(?:{_dotted(_DEGREES_OR_NAMES)})\.?)"
+    ending = rf"{either}+$"
+    return only_if(ending, name, lambda cell: cell.str.replace(before + ending, "$1"))
 
 
 def _words(cell: pl.Expr, *, keep: str = "") -> pl.Expr:
@@ -41,15 +75,18 @@ def _letters(words: pl.Expr) -> pl.Expr:
     return filled(without_umlauts(words.str.replace_all("[^a-z]", "")))
 
 
-def name_words(cells: pl.Series) -> pl.Series:
-    """The words of a part of a name."""
-    return in_steps(cells, _words(CELL), unless(CELL, _NOBODY), name=True)
+def _given_steps(cells: pl.Series, last: pl.Expr) -> pl.Series:
+    nobody = f"{_NOBODY}|^({_TITLES}|{_STAND_IN})$"
+
+    def clean(names: pl.Series) -> pl.DataFrame:
+        own = names.set(names.str.contains(_AFTER_MOTHER).fill_null(False), None)
+        return in_steps(own, _words(CELL), unless(CELL, nobody), last, name=True).to_frame()
+
+    return by_distinct(cells, clean).to_series()
 
 
 def given_name(cells: pl.Series) -> pl.Series:
-    bare = CELL.str.replace(" (jr|jnr|sr|snr|ii|iii|iv)$", "")
-    nobody = f"{_NOBODY}|^({_TITLES})$"
-    return in_steps(cells, _words(CELL), _letters(unless(bare, nobody)), name=True)
+    return _given_steps(cells, _letters(CELL.str.replace(" (jr|jnr|sr|snr|ii|iii|iv)$", "")))
 
 
 def middle_name(cells: pl.Series) -> pl.Series:
@@ -57,14 +94,31 @@ def middle_name(cells: pl.Series) -> pl.Series:
 
 
 def family_name(cells: pl.Series) -> pl.Series:
-    bare = CELL.str.replace(f"( ({_SUFFIXES}))+$", "")
-    return in_steps(cells, _words(CELL), _letters(unless(bare, _NOBODY)), name=True)
+    bare = CELL.str.replace(f"( ({_SUFFIXES}|v))+$", "")
+    steps = _without_degrees(CELL, 1), _words(CELL), _letters(unless(bare, _NOBODY))
+    return in_steps(cells, *steps, name=True)
 
 
-def _in_order(cells: pl.Series, *, compound: bool) -> pl.Series:
+def _with_comma(name: pl.Expr, family_words: int) -> pl.Expr:
+    """A name that starts with so many family names, with a comma after them unless it has one."""
+    word = rf"(?:(?:{_PREFIXES}|{_LINKS}) +)*(?:{_ELIDED}|[^ ]+)"
+    second = rf"(?: +(?:[ey] +)?{word})?" if family_words > 1 else ""
+    family = (
+        rf"^(?:(?:{_TITLES})\.? +)?({word}{second}(?: +(?:{_SUFFIXES})\.?)?) +([^ ]{{2}}|[^ ]$)"
+    )
+    return (
+        pl.when(name.str.contains("[,^]")).then(name).otherwise(name.str.replace(family, "$1, $2"))
+    )
+
+
+def _in_order(cells: pl.Series, family_words: int, *, compound: bool) -> pl.Series:
     """A whole name's words with the family name last. Hyphens hold a compound name together."""
 
     def turn(name: pl.Expr) -> pl.Expr:
+        # HL7 has the suffix, title and type after three parts, and further names after a tilde.
+        name = name.str.replace(r"^([^^~]*(?:\^[^^~]*){1,2})([\^~].*)?$", "$1")
+        # After a name with an initial in its middle, a comma brings only letters and suffixes.
+        name = name.str.replace(r"^([a-z]{2,} (?:[a-z]\.|[a-cf-np-xz]) [^ ,]{2,}),.*$", "$1")
         name = name.str.replace(rf",\s*({_SUFFIXES})\.?\s*(,|$)", "$2")
         family = name.str.extract("^([^,^]*)[,^]").str.replace(rf"\s({_SUFFIXES})\.?\s*$", "")
         given = name.str.extract("[,^](.*)$").str.replace(r"\s(jr|sr|ii|iii|iv)\.?$", "")
@@ -73,8 +127,18 @@ def _in_order(cells: pl.Series, *, compound: bool) -> pl.Series:
         return pl.coalesce(given + " " + family, name)
 
     marked = pl.select(only_if(_EASTERN, pl.lit(cells), lambda n: n.str.replace(_EASTERN, "$1,$2")))
-    steps = only_if("[,^]", CELL, turn), _words(CELL, keep="-" if compound else "")
-    return in_steps(marked.to_series(), *steps, unless(CELL, _NOBODY), name=True)
+    named = only_if(_AFTER_MOTHER, pl.first(), lambda n: n.str.replace(_AFTER_MOTHER, "baby"))
+    stand_in = rf"^({_STAND_IN})( |$)"
+    return in_steps(
+        marked.select(named).to_series(),
+        _without_degrees(CELL, 2),
+        _with_comma(CELL, family_words) if family_words else CELL,
+        only_if("[,^]", CELL, turn),
+        _words(CELL, keep="-" if compound else ""),
+        unless(CELL, _OF_ANOTHER),
+        only_if(stand_in, CELL, lambda name: name.str.replace(stand_in, "? ").str.strip_chars()),
+        name=True,
+    )
 
 
 def _joined(words: pl.Expr, *, compound: bool) -> pl.Expr:
@@ -82,14 +146,14 @@ def _joined(words: pl.Expr, *, compound: bool) -> pl.Expr:
     prefixes = f"{_PREFIXES}|{_LINKS}" if compound else _PREFIXES
 
     def join(name: pl.Expr) -> pl.Expr:
-        bare = name.str.replace(f"^([^ ]+ .+?)( ({_SUFFIXES}))+$", "$1")
+        bare = name.str.replace(f"^([^ ]+ .+?)( ({_SUFFIXES}|v))+$", "$1")
         marked = bare.str.replace_all(f" ({prefixes}) ", " <$1>")
         marked = marked.str.replace_all(rf" ({_ELIDED})\b", " <$1>")
         tight = marked.str.replace_all("<([a-z]+) ", "$1").str.replace_all("[<>]", "")
         # E and Y link two family names, but in a name of three words they are an initial.
         return tight.str.replace("^([^ ]+ .+) [ey] ([^ ]+)$", "$1 $2")
 
-    joined = only_if(f" ({_SUFFIXES})$| ({prefixes}|[deoy]) ", words, join)
+    joined = only_if(f" ({_SUFFIXES}|v)$| ({prefixes}|[deoy]) ", words, join)
     return joined if compound else joined.str.replace_all(f" (?:(?:{_LINKS}) )+", " ")
 
 
@@ -112,22 +176,39 @@ def _divide(words: pl.Series, *, compound: bool) -> pl.DataFrame:
     )
 
 
-def divide_whole(cells: pl.Series, *, compound: bool = False) -> pl.DataFrame:
+def name_words(cells: pl.Series) -> pl.Series:
+    """The words of whole names as they stand, without titles, particles and suffixes."""
+    bare = CELL.str.replace(f"^(({_PREFIXES}|{_LINKS}) )+", "")
+    steps = _without_degrees(CELL, 2), _words(CELL), bare, _joined(CELL, compound=False)
+    return in_steps(cells, *steps, without_umlauts(CELL), name=True)
+
+
+def divide_whole(
+    cells: pl.Series, family_words: int = 0, *, compound: bool = False
+) -> pl.DataFrame:
     """The given, middle and family names in a column of whole names.
 
+    A name without a comma starts with `family_words` family names, or else ends with one.
     With `compound`, Smith-Jones and da Silva stay whole, as in a column of family names.
     """
     return by_distinct(
-        cells, lambda names: _divide(_in_order(names, compound=compound), compound=compound)
+        cells,
+        lambda names: _divide(_in_order(names, family_words, compound=compound), compound=compound),
     )
 
 
 def divide_again(given: pl.Series, middle: pl.Series, family: pl.Series) -> pl.DataFrame:
     """What `divide_whole` makes of the same names in one column."""
-    parts = pl.DataFrame({"given": given, "middle": middle, "family": family})
-    parts = pl.DataFrame({part.name: name_words(part) for part in parts})
+    steps = _words(CELL), unless(CELL, _NOBODY)
+    parts = pl.DataFrame(
+        {
+            "given": _given_steps(given, CELL),
+            "middle": in_steps(middle, *steps, name=True),
+            "family": in_steps(family, _without_degrees(CELL, 1), *steps, name=True),
+        }
+    )
     # A mark holds the place of a missing part, so that no other word moves into it.
-    first = unless(pl.col("given"), f"^({_TITLES})$").fill_null("?")
+    first = pl.col("given").fill_null("?")
     last = pl.col("family").fill_null("?")
     whole = parts.select(pl.concat_str(first, "middle", last, separator=" ", ignore_nulls=True))
     return _divide(whole.to_series(), compound=False)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from bloomlink_owner.cleaning.distinct import CELL, in_steps
+from bloomlink_owner.cleaning.strays import is_stray
 from bloomlink_owner.cleaning.text import (
     abbreviated,
     alphanumeric,
@@ -39,11 +40,29 @@ _TOWN_WORDS = spellings(
     "st saint sankt, ste sainte, sta santa, sto santo, ft fort, mt mount, n north, s south, e east,"
     "w west"
 )
+_ROUND_CODES = 0.35
+"""Most Brazilian postcodes end in 0, and a tenth of ZIP+4 codes do."""
+_ENOUGH_CODES = 20
 
 
-def postcode(cells: pl.Series) -> pl.Series:
-    """Without the last four digits of a ZIP+4, or the leading zeros that spreadsheets drop."""
-    short = whole_number(CELL).str.replace(r"^(?:(\d{5})\W*|(\d{4})-)\d{4}$", "$1$2")
+def has_short_zips(cells: pl.Series, header: str) -> bool:
+    """Whether seven or eight digits are a ZIP+4 that lost its zeros, as opposed to a CEP."""
+    codes = in_steps(cells, whole_number(CELL)).drop_nulls()
+    short = codes.filter(codes.str.contains(r"^\d{7,8}$")).unique()
+    american = int(codes.str.contains(r"^\d{5}(-?\d{4})?$").sum())
+    brazilian = int(codes.str.contains(r"^[\d.]{5,6}-\d{3}$").sum())
+    if "cep" in header or brazilian > american:
+        return False
+    if len(short) >= _ENOUGH_CODES and short.str.ends_with("0").sum() > _ROUND_CODES * len(short):
+        return False
+    return "zip" in header or not is_stray(american, len(codes))
+
+
+def postcode(cells: pl.Series, *, short_zips: bool = False) -> pl.Series:
+    """Without a country's letter, the last four digits of a ZIP+4, or leading zeros."""
+    first = r"\d{3,5}" if short_zips else r"\d{5}"
+    pattern = rf"^(?:(?:({first})|(\d{{5}})\W+|(\d{{4}})-)\d{{4}}|[a-z]{{1,2}} ?- ?(\d{{4,5}}))$"
+    short = whole_number(CELL).str.replace(pattern, "$1$2$3$4")
     bare = alphanumeric(short).str.strip_chars_start("0")
     return in_steps(cells, bare, unless(CELL, "^(9{5,}|zz99.*)$"))
 

@@ -27,19 +27,38 @@ STREET_WORDS = STREET_TYPES | spellings(
 )
 UNIT_WORDS = (
     "apartment|apartamento|appartement|apt|apto|appt|ap|unit|suite|ste|flat|floor|fl|room|rm|bldg"
-    "|building|lot|bloco|casa|sala|piso|depto|wohnung|whg|p ?o box|post office box|box"
+    "|building|lot|bloco|casa|sala|piso|depto|wohnung|whg|p ?o ?box|p ?o ?b|post office box|box"
     "|caixa postal|postfach"
 )
 _UNIT = rf"\b(?:{UNIT_WORDS}) (?:unit )?(?:[a-z]?\d+[a-z]?|[a-z])\b"
 _NUMBERED_ROAD = r"\b(highway|hwy|route|rte|rt|county (road|rd)|br|km) \d+$"
+_CARE_OF = r"^(c/o|c\.o\.|care of|attn|a/c|z\. ?hd|chez)\b[^,\d]*?(,\s*|\s(\d|p\.? ?o\b))"
+_NOT_A_ROAD_NAME = "county|co|state|farm|ranch|forest|township|twp|provincial|range|market"
+_BARE_UNIT = (
+    r"^(\d+[a-z]? .+ (?:st|street|ave?|avenue|rd|road|dr|drive|ln|lane|ct|court|pl|place|blvd"
+    r"|boulevard|way|ter|terrace|cir|circle)) ([a-z]?\d{1,4}[a-z]?)$"
+)
+"""A flat's number after the street, with no word before it."""
 
 
 def _line_words(cell: pl.Expr) -> pl.Expr:
     def tidy(line: pl.Expr) -> pl.Expr:
-        marked = line.str.replace_all("#", " unit ", literal=True)
-        return words(marked.str.replace(r"^(\d+[a-z]?)/(\d+) ", "unit $1 $2 "))
+        marked = line.str.replace(_CARE_OF, "$3").str.replace_all("#", " unit ", literal=True)
+        flat_first = r"^(?:(\d+[a-z]?)/|(\d+[a-z]|[a-z]\d+) ?- ?)(\d+) "
+        marked = marked.str.replace(flat_first, "unit $1$2 $3 ")
+        marked = marked.str.replace_all(r"\b(apto?|unit|suite|ste|flat|box)(\d)", "$1 $2")
+        return words(marked.str.replace_all(r"(\d)-([a-z])( |,|$)", "$1$2$3"))
 
-    return only_if("[^a-z0-9 ]|  ", cell, tidy)
+    return only_if(r"[^a-z0-9 ]|  |[teox]\d|^(care of|attn|chez) ", cell, tidy)
+
+
+def _with_unit_word(line: pl.Expr) -> pl.Expr:
+    def mark(line: pl.Expr) -> pl.Expr:
+        joined = line.str.replace(rf"\b((?:{UNIT_WORDS}) \d+) ([a-df-mo-rt-vx-z])$", "$1$2")
+        road = joined.str.contains(rf"\b({_NOT_A_ROAD_NAME}) (rd|road) ")
+        return pl.when(road).then(joined).otherwise(joined.str.replace(_BARE_UNIT, "$1 unit $2"))
+
+    return only_if(r"\d ?[a-z]?$", line, mark)
 
 
 def _unit(line: pl.Expr) -> pl.Expr:
@@ -78,6 +97,7 @@ def _divide(lines: pl.Series) -> pl.DataFrame:
     return (
         prepared(lines)
         .select(cell=_line_words(CELL))
+        .select(cell=_with_unit_word(CELL))
         .with_columns(with_unit=pl.when(CELL.str.contains(_UNIT)).then(CELL))
         .select(cell=bare.str.strip_chars(), unit=_unit(units))
         .with_columns(cell=only_if(r"^([a-z]|\d+[a-z]{2}).* \d+ ?[a-z]?$", CELL, _number_first))

@@ -1,5 +1,7 @@
 """What the cleaning of every kind shares: one alphabet, and the words that mean "no value"."""
 
+import html
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from string import ascii_lowercase
@@ -16,9 +18,17 @@ _GAPS = (
     r"|ignorad[oa]|desconhecid[oa]|nao[ _](informad[oa]|consta|declarad[oa]|se aplica)"
     r"|sem (informacao|nome|dados)|desconocid[oa]|sin (datos?|informacion|nombre)"
     r"|no (consta|aplica|disponible)|unbekannt|keine angabe|inconnue?|non renseignee?"
+    r"|onbekend|sconosciut[oa]|non not[oa]|masked"
 )
 GAPS_OR_NAMES = ("blank", "na", "nan", "nat", "nil", "null")
 """Programs write these for a gap, and people bear them as names."""
+_TAG = r"</?[a-zA-Z][a-zA-Z0-9]*( [^<>@]*)?/?>"
+_GARBLED = rf"{_TAG}|&#?\w+;|[Â-ÅÎ-Ñâ][\u0080-\u00bf\u0152-\u0192\u02c6\u02dc\u2013-\u2122]"
+"""HTML, or UTF-8 that was read as Windows-1252."""
+_GREEK_PAIRS = {"[οό][υύ]": "ou", "γγ": "ng", "([αε])[υύ]([θκξπσςτφχψ]|$)": "${1}f$2"} | {
+    "([αε])[υύ]": "${1}v"
+}
+"""The pairs that ELOT 743, the rule of Greek passports, does not spell letter by letter."""
 _UMLAUTS = [
     f"{vowel}e{rest}"
     for vowel in "aou"
@@ -34,12 +44,25 @@ def to_ascii(text: str) -> str:
     ).lower()
 
 
+def _restored(text: str) -> str:
+    import ftfy
+
+    return html.unescape(re.sub(_TAG, " ", ftfy.fix_encoding(text)))
+
+
 def fold(cells: pl.Series) -> pl.Series:
     """The cells in lower-case ASCII. Python sees only the distinct characters that need it."""
+    if len(garbled := cells.filter(cells.str.contains(_GARBLED)).unique()):
+        cells = cells.replace(garbled, [_restored(text) for text in garbled])
     foreign = cells.str.len_bytes() != cells.str.len_chars()
     if foreign.any():
         composed = cells.set(~foreign.fill_null(True), None).str.normalize("NFKC")
         characters = set(composed.str.join().item())
+        if not characters.isdisjoint("υύΥΎγΓ"):
+            composed = composed.str.to_lowercase()
+            for pair, spelling in _GREEK_PAIRS.items():
+                composed = composed.str.replace_all(pair, spelling)
+            characters = set(composed.str.join().item())
         if spelt := {each: to_ascii(each) for each in characters if not each.isascii()}:
             composed = composed.str.replace_many(spelt)
         cells = composed.fill_null(cells)
@@ -81,14 +104,17 @@ def words(value: pl.Expr) -> pl.Expr:
 
 
 def whole_number(value: pl.Expr) -> pl.Expr:
-    """Undo what a spreadsheet does to a code: 2134.0 and 2.134e+03 are 2134."""
+    """Undo what a spreadsheet does to a code: 2134.0 and 2.134e+03 are 2134.
+
+    Three or four zeros stay, since they may be part of the code, as in 40170.000.
+    """
 
     def digits(number: pl.Expr) -> pl.Expr:
         real = number.str.replace(",", ".").cast(pl.Float64, strict=False).round()
         exact = number.str.extract(r"^(\d+)[.,]0+$")
         return pl.coalesce(exact, real.cast(pl.Int64, strict=False).cast(pl.String))
 
-    return only_if(r"^\d+[.,]00?$|^\d([.,]\d+e\+?|e\+)\d\d?$", value, digits)
+    return only_if(r"^\d+[.,](00?|0{5,})$|^\d([.,]\d+e\+?|e\+)\d\d?$", value, digits)
 
 
 def without_umlauts(value: pl.Expr) -> pl.Expr:

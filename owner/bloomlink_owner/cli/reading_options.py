@@ -36,6 +36,29 @@ def read_options(
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")
     ] = None,
+    name_order: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ORDER",
+            help="How a column of whole names is written: given-first, family-first or "
+            "two-families-first. Default: as the rows show.",
+        ),
+    ] = None,
+    sex_codes: Annotated[
+        str | None, typer.Option(metavar="MALE,FEMALE", help="The file's own codes, such as 1,0.")
+    ] = None,
+    date_epoch: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="What birth dates count from, if they are numbers: excel, excel-1904, sas, unix, "
+            "sas-seconds, unix-seconds or unix-milliseconds.",
+        ),
+    ] = None,
+    time_zone: Annotated[
+        str | None,
+        typer.Option(metavar="ZONE", help="Where people were born, if birth times are in UTC."),
+    ] = None,
 ) -> "ReadOptions":
     from bloomlink_owner.reading import ReadOptions
 
@@ -43,4 +66,14 @@ def read_options(
     if not all(column and meaning for column, _, meaning in pairs):
         raise BloomlinkError("--map takes COLUMN=MEANING, such as --map vorname=given.")
     meanings = {column: meaning for column, _, meaning in pairs}
-    return ReadOptions(id_column, meanings, encoding, date_order and date_order.lower(), sheet)
+    return ReadOptions(
+        id_column,
+        meanings,
+        encoding,
+        date_order and date_order.lower(),
+        sheet,
+        name_order=name_order and name_order.lower(),
+        sex_codes=sex_codes,
+        date_epoch=date_epoch and date_epoch.lower(),
+        time_zone=time_zone,
+    )

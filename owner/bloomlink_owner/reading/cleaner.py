@@ -11,6 +11,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
+from bloomlink_owner.cleaning.dummy_names import is_test_patient
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 DATE_PARTS = ("birth_year", "birth_month", "birth_day")
@@ -19,7 +20,7 @@ _STREET_ROLES = ("house_number", "street_direction", "street", "street_type")
 _FROM_ROLES = {
     "given": ("given",),
     "middle": ("middle",),
-    "family": ("family", "second_family"),
+    "family": ("family_prefix", "family", "second_family"),
     "mother": ("mother", "mother_given", "mother_middle", "mother_family"),
     "father": ("father", "father_given", "father_middle", "father_family"),
     "birth_date": DATE_PARTS,
@@ -31,7 +32,6 @@ _FEW_ROWS = 20
 _LONG_NAMES = 0.25
 """With this share of names of three words or more, dividing them again gives middle names."""
 _CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
-    Kind.POSTCODE: places.postcode,
     Kind.PLACE: places.place,
     Kind.REGION: places.region,
     Kind.BIRTH_PLACE: places.place,
@@ -53,9 +53,15 @@ class Conventions:
     in_address: tuple[str, ...] = ()
     """The fields that the address column holds besides the street."""
     placeholders: Mapping[str, pl.Series] = field(default_factory=dict)
-    """Some fields' cleaned values that mean "unknown" in this file."""
+    """The cleaned values that mean "unknown" in this file, by field; `name` has whole names."""
+    family_words: Mapping[str, int] = field(default_factory=dict)
+    """For each role of whole names, how many family names come first."""
+    short_zips: bool = False
+    """Whether a postcode of seven or eight digits is a ZIP+4 that lost its zeros."""
     birth_dates: tuple[pl.Series, pl.Series] | None = None
     """Every distinct cell of the birth date column, and the date in each."""
+    remarks: tuple[str, ...] = ()
+    """What the owner should know about all this."""
 
 
 def field_columns(
@@ -113,8 +119,23 @@ class Cleaner:
         return self.without_placeholders(name, self.with_placeholders(name))
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
-        shared = self.conventions.placeholders.get(name)
-        return values if shared is None else values.replace(shared, None)
+        """With gaps for the file's placeholders, and for all that is said of a test patient."""
+        if (shared := self.conventions.placeholders.get(name)) is not None:
+            values = values.replace(shared, None)
+        if (
+            name in _NAME_PARTS
+            and (shared := self.conventions.placeholders.get("name")) is not None
+        ):
+            values = values.set(self.full_name.is_in(shared.implode()).fill_null(False), None)
+        return values.set(self.test_patients, None) if self.test_patients.any() else values
+
+    @remembered
+    def test_patients(self) -> pl.Series:
+        return is_test_patient(self._own_name["given"], self._own_name["family"])
+
+    @remembered
+    def full_name(self) -> pl.Series:
+        return self._own_name["given"] + " " + self._own_name["family"]
 
     def with_placeholders(self, name: str) -> pl.Series:
         match kind := kind_of(name):
@@ -126,7 +147,7 @@ class Cleaner:
                 return self._birth_date()
             case Kind.SEX:
                 role = next(role for role in _FROM_ROLES["sex"] if role in self.roles)
-                return sex.sex(self._cells(role), dict(self.conventions.sex_codes))
+                return sex.sex(self._cells(role), self.conventions.sex_codes)
             case Kind.STREET:
                 return self._line["street"]
             case Kind.UNIT:
@@ -135,6 +156,8 @@ class Cleaner:
             case _:
                 roles = _FROM_ROLES.get(name, (name,))
                 cells = self._cells(*roles) if name in self.roles else self._address[name]
+                if kind is Kind.POSTCODE:
+                    return places.postcode(cells, short_zips=self.conventions.short_zips)
                 return _CLEANERS[kind or Kind.TEXT](cells)
 
     def _cells(self, *roles: str) -> pl.Series:
@@ -153,16 +176,20 @@ class Cleaner:
     @remembered
     def _own_name(self) -> pl.DataFrame:
         if "name" in self.roles:
-            return names.divide_whole(self._cells("name"), compound=self.names is Names.SPLIT)
+            return self._divided("name", compound=self.names is Names.SPLIT)
         given, middle, family = (self._cells(*_FROM_ROLES[part]) for part in _NAME_PARTS)
         if self.names is Names.WHOLE:
             return names.divide_again(given, middle, family)
         parts = names.given_name(given), names.middle_name(middle), names.family_name(family)
         return pl.DataFrame(dict(zip(_NAME_PARTS, parts, strict=True)))
 
+    def _divided(self, role: str, *, compound: bool = False) -> pl.DataFrame:
+        family_words = self.conventions.family_words.get(role, 0)
+        return names.divide_whole(self._cells(role), family_words, compound=compound)
+
     def _parent(self, parent: str) -> pl.Series:
         if parent in self.roles:
-            return names.as_words(names.divide_whole(self._cells(parent)))
+            return names.as_words(self._divided(parent))
         parts = (self._cells(f"{parent}_{part}") for part in _NAME_PARTS)
         return names.as_words(names.divide_again(*parts))
 

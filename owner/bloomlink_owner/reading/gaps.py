@@ -3,12 +3,13 @@
 import polars as pl
 
 from bloomlink_owner.cleaning import dates
+from bloomlink_owner.cleaning.codes import NO_MAILBOX
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
 from bloomlink_owner.cleaning.text import unless
 from bloomlink_owner.reading.cleaner import Cleaner
 
 _FILLERS = r"^[0\W]+$|^[9\W]+$"
-_UNKNOWN_SEX = "^[uin]$"
+_OWN_FILLERS = {"sex": "^([uin]|ni|un)$", "email": NO_MAILBOX}
 
 
 def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Series, pl.Series]:
@@ -18,10 +19,14 @@ def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Se
     # A whole name need not have a middle, nor an address a unit.
     if name not in cleaner.roles and name in ("middle", "unit", "postcode", "place", "region"):
         return text, pl.repeat(True, len(text), eager=True)
-    fillers = f"{_FILLERS}|{_UNKNOWN_SEX}" if name == "sex" else _FILLERS
+    fillers = "|".join((_FILLERS, _OWN_FILLERS.get(name, _FILLERS)))
     said = pl.DataFrame([in_steps(cell, unless(CELL, fillers)).alias(cell.name) for cell in cells])
     silent = said.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    if name == "birth_date":
+    if name in ("given", "family", "mother", "father"):
+        silent |= text.str.contains(r"\p{L}").fill_null(False)  # a title, or Baby Girl
+    elif name == "street":
+        silent |= cleaner.with_placeholders("unit").is_not_null()  # a post box
+    elif name == "birth_date":
         style = cleaner.conventions.date_style
         silent |= by_distinct(text, lambda days: dates.date_digits(days, style))[:, 0].is_not_null()
     return text, silent

@@ -1,35 +1,39 @@
 """A user's table: its rows, their IDs, and the fields that it can supply."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
+from bloomlink_owner.reading import losses
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
 from bloomlink_owner.reading.columns.headers import meaning
 from bloomlink_owner.reading.columns.roles import assign_roles, kind_of
-from bloomlink_owner.reading.conventions.inference import convention_remarks, infer_conventions
+from bloomlink_owner.reading.conventions.inference import Inference
+from bloomlink_owner.reading.conventions.name_order import SAMPLE_ROWS, NameOrder
 from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivot_year
-from bloomlink_owner.reading.conventions.survey import Survey, address_contents, survey
+from bloomlink_owner.reading.conventions.survey import address_contents
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
-from bloomlink_owner.reading.sources.source import Source, open_source
+from bloomlink_owner.reading.sources.formats import open_source
+from bloomlink_owner.reading.sources.source import Source
 
 _GLIMPSE_ROWS = 2_000
 _LISTED_COLUMNS = 20
 
 
 def open_table(source: Any, options: ReadOptions = DEFAULTS) -> "Table":
-    """Open a path, a Polars frame or a pandas frame, and recognise its columns."""
-    name = Path(source).stem if isinstance(source, str | os.PathLike) else "frame"
-    return Table(name, open_source(source, options), options)
+    """Open a path, a list of paths, a database's URL or a frame, and recognise its columns."""
+    opened = open_source(source, options)
+    return Table(opened.stem, opened, options)
+
+
+def _spread(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    return rows.gather_every(-(-rows.height // most))
 
 
 class Table:
@@ -41,40 +45,58 @@ class Table:
         """The file's name without its folder and extension."""
         self.source = source
         self.options = options
-        self.glimpse = first.gather_every(-(-first.height // _GLIMPSE_ROWS))
+        self.glimpse = _spread(first, _GLIMPSE_ROWS)
         """Some of the rows, from which the columns were recognised."""
         named = options.id_column
         self.id_column = source.position(named) if named else source.find("id")
-        self.roles = assign_roles(source, self.glimpse, options.mapping, self.id_column)
-        self.whole_name = "name" in self.roles
-        self._in_address = address_contents(self.glimpse, self.roles)
+        self._stated = {source.position(header) for header in options.mapping}
+        roles = assign_roles(source, self.glimpse, options.mapping, self.id_column)
+        self.whole_name = "name" in roles
+        self._in_address = address_contents(self.glimpse, roles)
+        order = NameOrder.of(_spread(first, SAMPLE_ROWS), roles, options.name_order, self._stated)
+        self._settle(order, None)
+
+    def _settle(self, order: NameOrder, sex_pair: str | None) -> None:
+        self._order = order
+        self.roles = order.roles
         self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
         self.fields = tuple(
             with_pivot_year(Field(name=key, kind=kind_of(key) or Kind.TEXT)) for key in self.columns
         )
-        self._conventions: dict[int, Conventions] = {}
+        known = Conventions(in_address=self._in_address, family_words=order.family_words)
+        self._inference = Inference(
+            self.source,
+            self.glimpse,
+            self.roles,
+            tuple(self.columns),
+            known,
+            self.options,
+            sex_pair,
+        )
 
     @property
     def rows(self) -> int:
-        return self._survey.rows
+        return self._inference.survey.rows
+
+    @property
+    def precedents(self) -> dict[str, str]:
+        """Each unusual reading that a few later rows could not show by themselves."""
+        return self._order.precedents | self._inference.precedents
+
+    def follow(self, precedents: Mapping[str, str], *, is_change: bool) -> None:
+        """Read as an earlier file was read, wherever this one's rows do not show otherwise.
+
+        A change, which leaves the earlier rows in place, is refused if it shows another name order.
+        """
+        order = self._order.following(precedents, self.source.name if is_change else None)
+        sex_pair = precedents.get("sex")
+        if (order.orders, sex_pair) != (self._order.orders, self._inference.earlier_sex_pair):
+            self._settle(order, sex_pair)
 
     def conventions(self, fields: Sequence[Field]) -> Conventions:
         """How the file writes things, with two-digit years as these fields take them."""
-        if (pivot := pivot_year(fields)) not in self._conventions:
-            self._conventions[pivot] = infer_conventions(
-                self.source,
-                self.roles,
-                self._survey,
-                self._in_address,
-                self.options.date_order,
-                pivot,
-            )
-        return self._conventions[pivot]
-
-    @remembered
-    def _survey(self) -> Survey:
-        return survey(self.source, self.roles)
+        return self._inference.conventions(pivot_year(fields))
 
     def ids(self) -> pl.Series:
         """Each row's ID as the file has it, or else its number, from 1."""
@@ -100,6 +122,17 @@ class Table:
         spare = {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
         return {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
 
+    def losses(self, fields: Sequence[Field]) -> list[str]:
+        """A message for each column that looks needed but is unused, or is used but unreadable."""
+        cleaner = Cleaner(self.glimpse, self.roles, self.conventions(fields), Names.SPLIT)
+        used = {self.id_column, *self._stated, *(n for ns in self.columns.values() for n in ns)}
+        spare = [n for n in range(len(self.source.columns)) if n not in used]
+        wanted = {name: self.columns[name] for name in filter(None, map(self.supplier, fields))}
+        return [
+            *losses.unused_columns(self.source, cleaner, spare, self.columns.keys()),
+            *losses.unreadable_columns(self.source, cleaner, wanted),
+        ]
+
     def mapping(self, fields: Sequence[Field]) -> str:
         """For printing: the columns that each field comes from, and remarks on the reading."""
         sources = {field.name: self.columns.get(self.supplier(field) or "", []) for field in fields}
@@ -113,10 +146,8 @@ class Table:
         lines.append(f"{'row ID':<12} <- {ids}")
         if unused:
             lines.append(f"Not used: {self._headers(unused)}")
-        lines += [
-            *convention_remarks(self.conventions(fields), self._survey),
-            *self.source.remarks(),
-        ]
+        lines += self._order.remarks(self.source.columns)
+        lines += [*self.conventions(fields).remarks, *self.source.remarks()]
         return "\n".join(f"  {line}" for line in lines)
 
     def _headers(self, positions: list[int]) -> str:
@@ -131,10 +162,7 @@ class Table:
 
         `each` maps a function over the chunks, and may use threads.
         """
-        clean = partial(
-            self._clean, fields=fields, names=names, conventions=self.conventions(fields)
-        )
-        yield from each(clean, self.source.chunks())
+        yield from each(self.cleaning(fields, names), self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         return pl.concat(self.batches(fields, names), rechunk=True)
@@ -149,13 +177,26 @@ class Table:
             if chosen.height == rows:
                 candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
             chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        cleaned = self._clean(chosen, fields, names, self.conventions(fields))
+        cleaned = self.cleaning(fields, names)(chosen)
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
-    def _clean(
-        self, chunk: pl.DataFrame, fields: Sequence[Field], names: Names, conventions: Conventions
-    ) -> pl.DataFrame:
-        cleaner = Cleaner(chunk, self.roles, conventions, names)
-        suppliers = self.suppliers(fields, names)
-        return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})
+    def cleaning(
+        self, fields: Sequence[Field], names: Names
+    ) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        """A function from a chunk to its cleaned fields, unless a column would be lost."""
+        if found := self.losses(fields):
+            raise BloomlinkError("\n".join(found))
+        cleaner = partial(
+            Cleaner, roles=self.roles, conventions=self.conventions(fields), names=names
+        )
+        return partial(_clean, cleaner, self.suppliers(fields, names))
+
+
+def _clean(
+    cleaner_of: Callable[[pl.DataFrame], Cleaner],
+    suppliers: Mapping[str, str | None],
+    chunk: pl.DataFrame,
+) -> pl.DataFrame:
+    cleaner = cleaner_of(chunk)
+    return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})

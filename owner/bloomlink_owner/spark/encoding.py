@@ -1,7 +1,7 @@
 """Executors clean and encode. The driver shuffles, as `owner encode` does, and writes the files."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +12,8 @@ from bloomlink_common.arrays import Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.spark.sharing import require_shared, work_folder
 from bloomlink_common.study.schema import Study
-from bloomlink_owner.encoding import Encoded, check_outputs, write_shuffled
+from bloomlink_owner.encoding import Encoded, check_outputs, follow_map, write_shuffled
 from bloomlink_owner.reading import Table
-from bloomlink_owner.reading.cleaner import Cleaner, Conventions
-from bloomlink_owner.reading.columns.roles import Roles
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.schemes import Encoder
@@ -37,16 +35,13 @@ class _Part:
 class _Task:
     study: Study
     courier: Courier
-    roles: Roles
-    conventions: Conventions
-    suppliers: dict[str, str | None]
+    clean: Callable[[pl.DataFrame], pl.DataFrame]
     id_columns: list[int]
     folder: Path
 
     def __call__(self, chunk: pl.DataFrame) -> _Part:
         require_shared(self.folder)
-        cleaner = Cleaner(chunk, self.roles, self.conventions, self.study.names)
-        cleaned = pl.DataFrame({name: cleaner.field(own) for name, own in self.suppliers.items()})
+        cleaned = self.clean(chunk)
         path = self.folder / secrets.token_hex(8)  # a lost task leaves a file that nobody reads
         with path.open("xb") as file:
             for words in Encoder(self.study, self.courier.secret()).batches(cleaned):
@@ -69,18 +64,11 @@ def encode_spark_table(
     if not isinstance(source, SparkSource):
         raise BloomlinkError("Open the frame with `open_spark_table`, or use `encode_file`.")
     check_outputs(out, force=force)
-    suppliers = table.suppliers(study.fields, study.names)
+    follow_map(table, previous)
+    clean = table.cleaning(study.fields, study.names)
     id_columns = [] if table.id_column is None else [table.id_column]
     with work_folder(out.parent) as folder:
-        task = _Task(
-            study,
-            source.courier,
-            table.roles,
-            table.conventions(study.fields),
-            suppliers,
-            id_columns,
-            folder,
-        )
+        task = _Task(study, source.courier, clean, id_columns, folder)
         parts = list(source.mapped(task))
         if sum(part.rows for part in parts) != table.rows:
             raise BloomlinkError(f"{source.name} changed while it was read. Encode a fixed copy.")
@@ -92,6 +80,7 @@ def encode_spark_table(
             out,
             no_duplicates=no_duplicates,
             previous=previous,
+            precedents=table.precedents,
             withdraw_most=withdraw_most,
         )
 

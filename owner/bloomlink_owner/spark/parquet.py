@@ -11,6 +11,8 @@ from bloomlink_common.errors import BloomlinkError
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+TIME_ZONE = "time_zone"
+"""The key, in a column's metadata, of the zone in which its times are read."""
 _SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.mergeSchema": "true",
@@ -26,13 +28,28 @@ def parquet_frame(path: Path, master: str | None, threads: int | None) -> Iterat
 
     from bloomlink_common.spark.session import spark_context
 
-    _check_parquet(path)
+    zones = _time_zones(_parquet_files(path)[0])
     literal = re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(path.resolve()))  # Spark takes a pattern
     with spark_context("Bloomlink encoding", master, threads) as context:
-        yield SparkSession(context, options=_SETTINGS).read.parquet(f"file:{literal}")
+        frame = SparkSession(context, options=_SETTINGS).read.parquet(f"file:{literal}")
+        for name, zone in zones.items():
+            frame = frame.withMetadata(name, {TIME_ZONE: zone})
+        yield frame
 
 
-def _check_parquet(path: Path) -> None:
+def _time_zones(file: Path) -> dict[str, str]:
+    """The zone of each column that names one. Spark itself ignores it."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        schema = pq.read_schema(file)
+    except (pa.ArrowException, OSError):
+        raise BloomlinkError(f"{file} is a damaged Parquet file. Export it again.") from None
+    return {column.name: zone for column in schema if (zone := getattr(column.type, "tz", None))}
+
+
+def _parquet_files(path: Path) -> list[Path]:
     """Spark passes over names that start with a dot or an underscore."""
     files = [file for file in path.rglob("[!._]*") if file.is_file()] if path.is_dir() else [path]
     if not files:
@@ -44,3 +61,4 @@ def _check_parquet(path: Path) -> None:
                     f"{name} is not a Parquet file, and Spark takes only those. "
                     "Move it away, or leave out --engine."
                 )
+    return sorted(files)

@@ -19,6 +19,7 @@ from bloomlink_owner.reading.sources.frames import CHUNK_ROWS, frame_chunks
 from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.spark.courier import Courier
+from bloomlink_owner.spark.parquet import TIME_ZONE
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -65,7 +66,8 @@ class SparkSource(Source):
             raise BloomlinkError(f"{self.name} stays on Spark. Pass it to `encode_spark_table`.")
 
     def _outcomes(self, work: Callable[[Iterator[pl.DataFrame]], Iterable[Any]]) -> "DataFrame":
-        order = self.courier.seal((f"A partition of {self.name}", self.columns, work))
+        zones = {column.name: column.metadata.get(TIME_ZONE) for column in self.frame.schema}
+        order = self.courier.seal((f"A partition of {self.name}", self.columns, zones, work))
         task = partial(_run, self.courier, order)
         return self.frame.mapInArrow(task, "sealed binary, refusal string")
 
@@ -78,8 +80,8 @@ class SparkSource(Source):
 def _run(courier: Courier, order: bytes, batches: Iterator[Any]) -> Iterator[Any]:
     """On an executor. Spark logs what a task raises, and a library's message may quote a cell."""
     try:
-        name, columns, work = courier.open(order)
-        for result in work(Source(name, columns, lambda: _chunks(batches)).chunks()):
+        name, columns, zones, work = courier.open(order)
+        for result in work(Source(name, columns, lambda: _chunks(batches, zones)).chunks()):
             yield pa.record_batch([[courier.seal(result)], [None]], _OUTCOME)
         return
     except BloomlinkError as error:
@@ -92,11 +94,22 @@ def _run(courier: Courier, order: bytes, batches: Iterator[Any]) -> Iterator[Any
     yield pa.record_batch([[None], [refusal]], _OUTCOME)
 
 
-def _chunks(batches: Iterator[Any]) -> Iterator[pl.DataFrame]:
+def _local(cells: Any, zone: str | None) -> Any:
+    """Times in their own zone. Polars knows no zone such as +05:30, so those become text."""
+    if not zone or not pa.types.is_timestamp(cells.type):
+        return cells
+    local = cells.cast(pa.timestamp(cells.type.unit, zone))
+    return local.cast(pa.string()) if zone.startswith(("+", "-")) else local
+
+
+def _chunks(batches: Iterator[Any], zones: dict[str, str | None]) -> Iterator[pl.DataFrame]:
     """Spark's small Arrow batches, gathered into chunks of text."""
     held: list[pl.DataFrame] = []
     for batch in batches:
-        held.append(pl.DataFrame(batch))
+        columns = [
+            _local(cells, zones[name]) for name, cells in zip(zones, batch.columns, strict=True)
+        ]
+        held.append(pl.DataFrame(pa.record_batch(columns, names=list(zones))))
         if sum(part.height for part in held) >= CHUNK_ROWS:
             yield from frame_chunks(pl.concat(held, rechunk=True))
             held = []

@@ -7,7 +7,7 @@ from typing import Any
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_common.study.schema import Study
-from bloomlink_owner.encoding import CHANGE_FILE, Encoded, check_outputs, encode_file
+from bloomlink_owner.encoding import CHANGE_FILE, Encoded, check_outputs, encode_file, follow_map
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.secret import Secret
@@ -42,6 +42,7 @@ def encode(
     }
     if engine == Engine.EMBEDDED:
         table = open_table(data, read)
+        follow_map(table, choices["previous"])
         say_columns(table, agreed)
         return encode_file(table, agreed, key, out, threads=threads, **choices)
 
@@ -51,6 +52,7 @@ def encode(
         raise BloomlinkError("Spark encodes Parquet files. Pass their path in place of a frame.")
     with parquet_frame(Path(data), master, threads) as frame:
         table = open_spark_table(frame, secret, read, str(data))
+        follow_map(table, choices["previous"])
         say_columns(table, agreed)
         return encode_spark_table(table, agreed, out, **choices)
 
@@ -79,6 +81,7 @@ def update(
     gone = ids_to_withdraw(named, Path(withdraw_list) if withdraw_list else None)
     table = None if data is None else open_table(data, read)
     if table:
+        follow_map(table, Path(ids), is_change=True)
         say_columns(table, agreed)
     return encode_change(
         table, gone, agreed, key, Path(ids), Path(out), withdraw_most=withdraw_most, threads=threads

@@ -1,9 +1,13 @@
-"""The row map, which stays with the owner: a CSV of id,handle in upload order."""
+"""The row map, which stays with the owner: a CSV of id,handle in upload order.
+
+A standing project's header may go on with the table's precedents, such as name=family-first.
+"""
 
 import itertools
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from bloomlink_owner.reading.row_ids import RowIds
 
 _HEADER = b"id,handle"
+_HEADER_BYTES = 1 << 10
 _COPY_BYTES = 1 << 20
 _ROUND_ROWS = 1 << 20
 _MOST_ROUNDS = 8
@@ -46,11 +51,12 @@ def hexadecimal(rows: Bytes) -> pl.Series:
 class RowMapWriter:
     """Takes every row of `ids` once. It fetches IDs in a few rounds, never holding all of many."""
 
-    def __init__(self, file: BinaryIO, ids: "RowIds") -> None:
+    def __init__(self, file: BinaryIO, ids: "RowIds", precedents: Mapping[str, str]) -> None:
         self._file, self._ids = file, ids
         self._waiting: list[tuple[Integers, Bytes]] = []
         self._taken = self._written = 0
-        file.write(_HEADER + b"\n")
+        notes = "".join(f",{key}={value.replace(',', '/')}" for key, value in precedents.items())
+        file.write(_HEADER + notes.encode() + b"\n")
 
     def append(self, rows: Integers, handles: Bytes) -> None:
         self._waiting.append((rows, handles))
@@ -108,6 +114,16 @@ def count_rows(path: Path) -> int:
         return int(rows.select(pl.len()).collect().item())
 
 
+def read_precedents(path: Path) -> dict[str, str]:
+    """How the table behind a map was read, where that was unusual."""
+    with path.open("rb") as file:
+        header = file.readline(_HEADER_BYTES).rstrip()
+    if not re.fullmatch(_HEADER + rb"(,[a-z-]+=[^,]+)*", header):
+        raise _refusal(path)
+    notes = (note.partition("=") for note in header.decode(errors="replace").split(",")[2:])
+    return {key: value.replace("/", ",") for key, _, value in notes}
+
+
 def _lines(part: RowMap) -> bytes:
     frame = pl.DataFrame({"id": part.ids, "handle": hexadecimal(part.handles)})
     return frame.write_csv(include_header=False).encode()
@@ -115,9 +131,7 @@ def _lines(part: RowMap) -> bytes:
 
 @contextmanager
 def _scanned(path: Path) -> Iterator[pl.LazyFrame]:
-    with path.open("rb") as file:
-        if file.readline(len(_HEADER) + 2).rstrip() != _HEADER:
-            raise _refusal(path)
+    read_precedents(path)
     try:
         yield pl.scan_csv(path, infer_schema=False, glob=False)
     except pl.exceptions.PolarsError:

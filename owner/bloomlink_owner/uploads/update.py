@@ -13,7 +13,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import Batch, write_encoded
 from bloomlink_common.runtime.outputs import written
 from bloomlink_common.study.schema import Study
-from bloomlink_owner.encoding import header_of, refuse_map_name
+from bloomlink_owner.encoding import follow_map, header_of, refuse_map_name
 from bloomlink_owner.reading import Table
 from bloomlink_owner.secret import Secret
 from bloomlink_owner.uploads import revisions
@@ -47,6 +47,8 @@ def encode_change(
     ids = table.ids().rechunk() if table else withdraw.clear()
     _check(table, ids, withdraw, study)
     refuse_map_name(out)
+    if table:
+        follow_map(table, row_map, is_change=True)
     seen = row_map.stat()
     named = pl.col("id").is_in(pl.concat([ids, withdraw]).implode())
     known = read_row_map(row_map, named)

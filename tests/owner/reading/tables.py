@@ -1,6 +1,7 @@
 """Small tables for the reading tests."""
 
 import polars as pl
+from faker import Faker
 
 from bloomlink_common.study.schema import Names
 from bloomlink_owner.reading import ReadOptions, open_table
@@ -17,6 +18,13 @@ def read(source, names=Names.SPLIT, **options):
 def cleaned(header, cells, **options):
     """The values of the first field that one column supplies."""
     return read({header: cells}, **options).to_series().to_list()
+
+
+def surnames(count):
+    """So many different family names."""
+    fake = Faker("en_US")
+    fake.seed_instance(1)
+    return [fake.unique.last_name() for _ in range(count)]
 
 
 def sources(table):

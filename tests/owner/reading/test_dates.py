@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading import open_table
-from tests.owner.reading.tables import cleaned, read
+from tests.owner.reading.tables import cleaned, read, surnames
 
 SPELLINGS = [
     "%Y-%m-%d",
@@ -102,7 +102,7 @@ def test_well_known_placeholders_are_missing():
 
 def crowd(extra, names=None):
     days = [str(date(1960, 1, 2) + timedelta(37 * n)) for n in range(300)] + extra
-    names = [f"n{n}" for n in range(300)] + (names or [f"m{n}" for n in range(len(extra))])
+    names = surnames(300) + (names or surnames(len(extra)))
     return read({"surname": names, "dob": days})["birth_date"][300:]
 
 

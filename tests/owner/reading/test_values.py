@@ -10,7 +10,7 @@ from bloomlink_owner.cleaning import places, sex, streets
 from bloomlink_owner.cleaning.forms import in_form
 from bloomlink_owner.cleaning.roots import roots
 from bloomlink_owner.reading import open_table
-from tests.owner.reading.tables import cleaned, read
+from tests.owner.reading.tables import cleaned, read, surnames
 
 
 @pytest.mark.parametrize(
@@ -105,9 +105,7 @@ def test_an_address_is_the_same_in_one_column_or_several(columns, wholes):
 
 def test_a_phone_that_a_crowd_shares_is_missing_but_their_address_is_kept():
     phones = ["617-555-0100"] * 20 + ["617-555-0142"] * 3
-    people = read(
-        {"name": [f"n{n}" for n in range(23)], "phone": phones, "street": ["1 Home Rd"] * 23}
-    )
+    people = read({"name": surnames(23), "phone": phones, "street": ["1 Home Rd"] * 23})
     assert people["phone"].to_list() == [None] * 20 + ["175550142"] * 3
     assert people["street"].null_count() == 0
 

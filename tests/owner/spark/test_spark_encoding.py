@@ -33,7 +33,10 @@ CELL = "Zyxwvutsqua"
 
 @pytest.fixture(scope="module")
 def people():
-    """Twenty people share a placeholder phone number: too few to tell in any one file."""
+    """Twenty people share a placeholder phone number: too few to tell in any one file.
+
+    Births have times of day, in a zone that the files name.
+    """
     fields = ("given", "family", "birth_date", "sex", "street", "postcode", "phone")
     frame = synthesise(Recipe(rows=(ROWS,), fields=fields)).parties["a"]
     row = pl.int_range(pl.len())
@@ -42,6 +45,10 @@ def people():
         last_name=pl.when(row == 0).then(pl.lit(CELL)).otherwise("last_name"),
         phone=pl.when(row % 150 == 0).then(pl.lit("617 555 0142")).otherwise("phone"),
         dob=pl.col("dob").str.to_date(strict=False).fill_null(date(1970, 5, 6)),
+    ).with_columns(
+        dob=(pl.col("dob").cast(pl.Datetime) + pl.duration(hours=row % 24)).dt.replace_time_zone(
+            "Etc/GMT-9"
+        ),
     )
 
 

@@ -5,16 +5,25 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from bloomlink_owner.reading.columns.contents import BIRTH_YEARS
+from bloomlink_owner.reading.columns.contents import (
+    BIRTH_YEARS,
+    date_part_role,
+    share,
+    values_of,
+)
 from bloomlink_owner.reading.columns.headers import header_key
 
 BARE_DATE_PARTS = {"year": "birth_year", "month": "birth_month", "day": "birth_day"}
 _NEEDS = {
     **dict.fromkeys(("house_number", "street_direction", "street_type", "unit"), "street"),
     "area_code": "phone",
+    "family_prefix": "family",
 }
 """Roles that mean something else, or nothing, without another: a "unit" may be a ward."""
 _FEW_ROWS = 20
+_NEARLY_ALL = 0.9
+SPARSE = 0.25
+"""A column with less than this share of a rival's values counts as empty beside it."""
 
 
 @dataclass
@@ -31,7 +40,8 @@ class Context:
             self._settle_name(whole, prefix + "given", prefix + "family")
         self._settle_birth_day()
         self._settle_bare_date()
-        if "birth_year" in self.stated:
+        self._settle_day_and_month()
+        if "birth_year" in self.stated or self._has_fuller_parts():
             self.found.pop("birth_date", None)
         if "number" in self.found and not self._counts_rows("number"):
             self.found.setdefault("house_number", self.found["number"])
@@ -45,8 +55,35 @@ class Context:
     def _cells(self, role: str) -> pl.Series:
         return self.sample[:, self.found[role][0]].str.strip_chars()
 
+    def _values(self, role: str) -> pl.Series:
+        if role not in self.found:
+            return pl.Series(dtype=pl.String)
+        return values_of(self._cells(role))
+
+    def _has_fuller_parts(self) -> bool:
+        """Whether the birth date's parts say more than its one column does."""
+        if "birth_date" not in self.found or "birth_year" not in self.found:
+            return False
+        whole, years, days = map(self._values, ("birth_date", "birth_year", "birth_day"))
+        return len(whole) < max(SPARSE * len(years), _NEARLY_ALL * len(days))
+
+    def _settle_day_and_month(self) -> None:
+        """Months do not run to 31. Beside a month, a "birth date" of four digits is a year."""
+        parts = ("birth_month", "birth_day")
+        if tuple(date_part_role(self._values(part)) for part in parts) == parts[::-1]:
+            self.found.update(zip(parts, [self.found[part] for part in parts[::-1]], strict=True))
+        if self._has("birth_month") and not self._has("birth_year"):
+            dates = self._values("birth_date")
+            if share(dates.str.contains(r"^\d{4}$")) > _NEARLY_ALL:
+                self.found["birth_year"] = self.found.pop("birth_date")
+
     def _settle_name(self, whole: str, given: str, family: str) -> None:
         """Beside Vorname, Name is the family name; beside Sobrenome, Nome is the given name."""
+        if whole in self.found and not self.stated & {given, family}:
+            parts = max(len(self._values(given)), len(self._values(family)))
+            if parts < SPARSE * len(self._values(whole)):
+                self.found.pop(given, None)
+                self.found.pop(family, None)
         if whole in self.stated:
             self.found.pop(given, None)
             self.found.pop(family, None)
@@ -58,6 +95,13 @@ class Context:
             says_whole = re.search("full|complet|voll|whole", header)
             if not (says_whole or self._includes(whole, other)):
                 self.found[missing] = self.found.pop(whole)
+        elif (given in self.found) != (family in self.found) and not self.stated & {given, family}:
+            part = given if given in self.found else family
+            names = self._values(part)
+            # Two surnames are usual in some countries, so only a comma betrays a whole name there.
+            several = names.str.contains(r"\w, ?\w" if part == family else r"\w[ ,]+\w")
+            if len(names) > _FEW_ROWS and share(several) > _NEARLY_ALL:
+                self.found[whole] = self.found.pop(part)
 
     def _includes(self, whole: str, part: str) -> bool:
         if part not in self.found:
@@ -79,14 +123,15 @@ class Context:
             return
         if "year" in self.found and not self._has("birth_year"):
             years = self._cells("year").cast(pl.Float64, strict=False).drop_nulls().sort()
-            if len(years) > _FEW_ROWS and years[-1] - years[0] <= BIRTH_YEARS:
+            outer = len(years) // _FEW_ROWS
+            if len(years) > _FEW_ROWS and years[-1 - outer] - years[outer] <= BIRTH_YEARS:
                 return
         for part, role in BARE_DATE_PARTS.items():
             if part in self.found:
                 self.found.setdefault(role, self.found[part])
 
     def _counts_rows(self, role: str) -> bool:
-        """Whether a "number" belongs to the row, not to the house: all rise, or all are long."""
+        """Whether a "number" belongs to the row, not to the house: they rise, or are long."""
         numbers = self._cells(role).cast(pl.Int64, strict=False)
-        rising = len(numbers) > 3 and numbers.is_sorted() and numbers.is_unique().all()
-        return not numbers.null_count() and (rising or (numbers > 99_999).all())
+        rising = len(numbers) > 3 and share(numbers.diff()[1:] > 0) > _NEARLY_ALL
+        return rising or share(numbers > 99_999) > _NEARLY_ALL

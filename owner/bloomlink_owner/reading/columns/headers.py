@@ -8,7 +8,10 @@ from itertools import combinations
 from anyascii import anyascii
 
 from bloomlink_owner.cleaning.text import to_ascii
+from bloomlink_owner.reading.columns.standards import STANDARD_HEADERS
 from bloomlink_owner.reading.columns.synonyms import (
+    BIRTH_WORDS,
+    DATE_PART_WORDS,
     FILLERS,
     LOCAL_NUMBERS,
     OTHERS,
@@ -19,6 +22,8 @@ from bloomlink_owner.reading.columns.synonyms import (
 
 _FILLERS = frozenset(FILLERS.split())
 _OTHERS = frozenset(OTHERS.split())
+_BIRTH = frozenset(BIRTH_WORDS.split())
+_DATE_PARTS = {word: role for role, words in DATE_PART_WORDS.items() for word in words.split()}
 _PARENTS = {word: parent for parent, words in PARENTS.items() for word in words.split()}
 _PARENT_PARTS = {"name": "", "given": "_given", "middle": "_middle", "family": "_family"}
 _SECONDS = {"given": "middle", "family": "second_family", "street": "unit"}
@@ -48,6 +53,18 @@ def is_about_others(header: str) -> bool:
     return any(word in _OTHERS or word in _PARENTS for word in words)
 
 
+def is_about_birth(header: str) -> bool:
+    """Whether a header mentions a birth, and nothing that would make it another person's."""
+    words = header_words(header)
+    rest = [word for word in words if word not in _BIRTH]
+    return len(rest) < len(words) and not is_about_others(" ".join(rest))
+
+
+def is_misleading(header: str) -> bool:
+    """Whether a standard layout gives this name to a column that is no linkage field."""
+    return STANDARD_HEADERS.get(header_key(header), ("",))[0] == "ignore"
+
+
 def is_personal(header: str) -> bool:
     """Whether a column may identify someone: the row's person, a relative or a doctor."""
     words = header_words(header[:_LONGEST_HEADER])[:_MOST_WORDS]
@@ -55,6 +72,7 @@ def is_personal(header: str) -> bool:
     runs = {"".join(words[start:stop]) for start, stop in combinations(range(len(words) + 1), 2)}
     return (
         (found is not None and found.role not in ("year", "month", "day", "number"))
+        or header_key(header) in STANDARD_HEADERS
         or not runs.isdisjoint((*_synonyms(strong=True), *LOCAL_NUMBERS.split(), "address"))
         or bool(runs & {"name", "nome", "nombre", "nom"} and runs & set(PEOPLE.split()))
     )
@@ -71,11 +89,14 @@ def _synonyms(*, strong: bool = False) -> dict[str, tuple[str, int]]:
 
 @lru_cache(maxsize=4096)
 def meaning(header: str) -> Meaning | None:
+    if standard := STANDARD_HEADERS.get(header_key(header[:_LONGEST_HEADER])):
+        return None if standard[0] == "ignore" else Meaning(standard[0], (0, 0, standard[1], 1))
     words = header_words(header[:_LONGEST_HEADER])
     ordinal = int(words.pop()) if words and words[-1].isdigit() else 1
     if len(words) > _MOST_WORDS or any(word.isdigit() for word in words):
         return None
-    found = _parent(words) or _exact(words) or _run_together(words) or _contained(words)
+    found = _parent(words) or _exact(words) or _date_part(words) or _run_together(words)
+    found = found or _contained(words)
     if found is None:
         return None
     role = _SECONDS.get(found.role, found.role) if ordinal == 2 else found.role
@@ -98,6 +119,14 @@ def _exact(words: list[str]) -> Meaning | None:
         return None
     role, position = _synonyms()[min(telling or known)[2]]
     return Meaning(role, (0, position))
+
+
+def _date_part(words: list[str]) -> Meaning | None:
+    """DOB_MO and birth_mnth."""
+    rest = [word for word in words if word not in _BIRTH and word not in _FILLERS]
+    if len(rest) == 1 and rest[0] in _DATE_PARTS and not _BIRTH.isdisjoint(words):
+        return Meaning(_DATE_PARTS[rest[0]], (1, 0))
+    return None
 
 
 def _run_together(words: list[str]) -> Meaning | None:
@@ -129,7 +158,7 @@ def _contained(words: list[str]) -> Meaning | None:
 
 def _parent(words: list[str]) -> Meaning | None:
     parents = [_PARENTS[word] for word in words if word in _PARENTS]
-    if not parents:
+    if len(parents) != 1:  # a father's father is no parent
         return None
     rest = [word for word in words if word not in _PARENTS]
     part = Meaning("name", (0, 99)) if _FILLERS.issuperset(rest) else _exact(rest)

@@ -1,15 +1,21 @@
 """Which column plays which role: by the user's word, by its header, or by its values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.vocabulary import Kind
-from bloomlink_owner.reading.columns.contents import holds_words, is_mute, role_from_values
-from bloomlink_owner.reading.columns.context import BARE_DATE_PARTS, Context
-from bloomlink_owner.reading.columns.headers import header_key, meaning
+from bloomlink_owner.reading.columns import contents
+from bloomlink_owner.reading.columns.contents import has_whole_dates
+from bloomlink_owner.reading.columns.context import BARE_DATE_PARTS, SPARSE, Context
+from bloomlink_owner.reading.columns.headers import (
+    header_key,
+    is_about_birth,
+    is_misleading,
+    meaning,
+)
 from bloomlink_owner.reading.columns.synonyms import PARENTS, SYNONYMS
 from bloomlink_owner.reading.sources.source import Source
 
@@ -21,6 +27,7 @@ _ROLES = (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"}) | {
     parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
 }
 _MOST_OF_A_KIND = 2
+_DATE_PARTS_APART = 2
 _MOST_EXAMINED = 100
 """Of the columns whose headers mean nothing, how many are judged by their values."""
 
@@ -38,8 +45,7 @@ def assign_roles(
             raise BloomlinkError(f"--map gives the meaning {role} to several columns. Choose one.")
     rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
     found = _from_headers(source, sample, rest)
-    unknown = [position for position in rest if meaning(source.columns[position]) is None]
-    _add_from_values(found, set(roles), source, sample, unknown[:_MOST_EXAMINED])
+    _add_from_values(found, set(roles), source, sample, unknown_columns(source, rest))
     Context(found, set(roles), source.columns, sample).settle()
     for role, positions in found.items():
         if role in ("phone", "email"):
@@ -48,6 +54,13 @@ def assign_roles(
         elif role in _ROLES:
             roles.setdefault(role, sorted(positions) if role == "unit" else positions[:1])
     return roles
+
+
+def unknown_columns(source: Source, positions: Iterable[int]) -> list[int]:
+    """The first of these columns whose headers have no meaning, which their values may show."""
+    headers = {position: source.columns[position] for position in positions}
+    unknown = [n for n, header in headers.items() if not (meaning(header) or is_misleading(header))]
+    return unknown[:_MOST_EXAMINED]
 
 
 def kind_of(name: str) -> Kind | None:
@@ -83,36 +96,62 @@ def _free(role: str, roles: Roles) -> str:
 
 
 def _from_headers(source: Source, sample: pl.DataFrame, positions: list[int]) -> Roles:
-    """Each role's columns, the likeliest first, in an order that the file's does not change."""
-    ranked = []
+    """Each role's columns, the likeliest first, in an order that the file's does not change.
+
+    A column that its values put in the role comes after the others, and an empty one last.
+    """
+    candidates: dict[str, list[tuple[float, bool, tuple[int, ...], str, int]]] = {}
     for position in positions:
         header = source.columns[position]
         if found := meaning(header):
-            empty = not (sample.to_series(position).str.strip_chars() != "").any()
-            ranked.append((empty, found.rank, header_key(header), position, found.role))
+            values = contents.values_of(sample[:, position])
+            if role := contents.confirmed_role(found.role, values):
+                usable = contents.usable_share(role, values, sample.height)
+                rank = usable, role != found.role, found.rank, header_key(header), position
+                candidates.setdefault(role, []).append(rank)
     roles: Roles = {}
-    for *_, position, role in sorted(ranked):
-        roles.setdefault(role, []).append(position)
+    for role, ranks in candidates.items():
+        least = SPARSE * max(usable for usable, *_ in ranks)
+        roles[role] = [rank[-1] for rank in sorted(ranks, key=lambda r: (r[0] < least, *r[1:]))]
     return roles
 
 
 def _add_from_values(
     found: Roles, stated: set[str], source: Source, sample: pl.DataFrame, positions: list[int]
 ) -> None:
+    def values(position: int) -> pl.Series:
+        return contents.values_of(sample[:, position])
+
     known = stated | found.keys()
     foreign = not known & {"name", "given", "family"}
     rest = []
     for position in positions:
-        role = role_from_values(source.columns[position], sample[:, position], foreign=foreign)
+        header = source.columns[position]
+        role = contents.role_from_values(header, sample[:, position], foreign=foreign)
         if role == "given" and role in found and role not in known:
             role = "middle"
         if role is None:
             rest.append(position)
-        elif role not in found and not (role == "birth_date" and "birth_year" in known):
+        elif role == "birth_date" and "birth_year" in known:
+            continue
+        elif role not in found or values(found[role][0]).is_empty():
             found[role] = [position]
+        elif role == "birth_date" and role not in known:
+            # A whole date beats a year.
+            found[role] = [max(found[role][0], position, key=lambda n: has_whole_dates(values(n)))]
     # No list holds all towns, but a town stands between the street and the region or postcode.
     beside = {found[role][0] for role in ("street", "region", "postcode") if role in found}
+    year = next(iter(found.get("birth_year") or found.get("birth_date", [])), None)
     for position in rest:
-        between = {position - 1, position + 1} <= beside
-        if between and is_mute(source.columns[position]) and holds_words(sample[:, position]):
+        header = source.columns[position]
+        mute = contents.is_mute(header)
+        if (
+            mute
+            and {position - 1, position + 1} <= beside
+            and contents.holds_words(values(position))
+        ):
             found.setdefault("place", [position])
+        near_year = mute and year is not None and abs(position - year) <= _DATE_PARTS_APART
+        dated = near_year or is_about_birth(header)
+        if dated and (part := contents.date_part_role(values(position))):
+            found.setdefault(part, [position])

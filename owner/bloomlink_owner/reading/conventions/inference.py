@@ -1,99 +1,215 @@
-"""From the survey of a file to its conventions: its order of dates, its codes and its placeholders."""
+"""From the survey of a file to its conventions: its dates, its codes and its placeholders."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import polars as pl
 
+from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Names
-from bloomlink_owner.cleaning import dates, sex
-from bloomlink_owner.cleaning.date_style import date_style, year_style
+from bloomlink_owner.cleaning import dates, places, sex
+from bloomlink_owner.cleaning.date_style import DateColumn, date_style, year_style
 from bloomlink_owner.cleaning.dates import DateStyle
+from bloomlink_owner.cleaning.names import BABY_WORDS
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions, role_cells
+from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.columns.roles import Roles
 from bloomlink_owner.reading.conventions import placeholders
-from bloomlink_owner.reading.conventions.survey import Survey
+from bloomlink_owner.reading.conventions.survey import (
+    Survey,
+    add_counts,
+    count_rows,
+    name_cells,
+    survey,
+)
+from bloomlink_owner.reading.options import ReadOptions
 from bloomlink_owner.reading.repeats import short_hashes
 from bloomlink_owner.reading.sources.source import Source
 
+_TELLING = ("given", "family", "mother", "birth_date", "identifier", "phone", "email", "street")
+"""Fields that tell people apart, the best first."""
+_UNNAMED_IN_GLIMPSE = 2
 
-def infer_conventions(
-    source: Source,
-    roles: Roles,
-    found: Survey,
-    in_address: tuple[str, ...],
-    date_order: str | None,
-    pivot_year: int,
-) -> Conventions:
-    def counts(role: str) -> pl.DataFrame:
-        rows = found.counts[role]
-        return rows.select("count", cell=role_cells(rows, roles, role))
+Rows = Callable[[pl.DataFrame], pl.Series]
 
-    style, birth_dates = DateStyle(), None
-    if "birth_date" in roles:
-        header = source.columns[roles["birth_date"][0]]
-        days = counts("birth_date")
-        style = date_style(days, date_order, pivot_year, header, source.name)
-        cells = days["cell"].drop_nulls().unique()
-        birth_dates = cells, dates.birth_date(cells, style)
-    elif "birth_year" in roles:
-        years = found.counts["birth_date"]
-        style = year_style(
-            years.select("count", cell=role_cells(years, roles, "birth_year")), pivot_year
+
+@dataclass
+class Inference:
+    """Surveys a file when first asked, and works out its conventions."""
+
+    source: Source
+    glimpse: pl.DataFrame
+    roles: Roles
+    fields: tuple[str, ...]
+    known: Conventions
+    """Those that took no survey to find."""
+    options: ReadOptions
+    earlier_sex_pair: str | None = None
+    _by_pivot: dict[int, Conventions] = field(default_factory=dict)
+
+    @remembered
+    def survey(self) -> Survey:
+        return survey(self.source, self.roles)
+
+    @property
+    def precedents(self) -> dict[str, str]:
+        pair = self._sex_pair if "sex" in self.roles else ""
+        return {"sex": pair} if pair not in ("", sex.STANDARD_PAIR) else {}
+
+    def conventions(self, pivot_year: int) -> Conventions:
+        if pivot_year not in self._by_pivot:
+            self._by_pivot[pivot_year] = self._conventions(pivot_year)
+        return self._by_pivot[pivot_year]
+
+    def _conventions(self, pivot_year: int) -> Conventions:
+        style, birth_dates = self._date_style(pivot_year), None
+        if "birth_date" in self.roles:
+            cells = self._counts("birth_date")["cell"].drop_nulls().unique()
+            birth_dates = cells, dates.birth_date(cells, style)
+        if "sex" in self.roles:
+            codes = sex.sex_codes(self._sex_rows, self._sex_pair)
+        else:
+            codes = sex.flag_codes("m" if "is_male" in self.roles else "f")
+        short_zips = "postcode" in self.roles and places.has_short_zips(
+            role_cells(self.glimpse, self.roles, "postcode"), header_key(self._header("postcode"))
         )
-    if "sex" in roles:
-        codes = sex.sex_codes(counts("sex"))
-    else:
-        codes = sex.flag_codes("m" if "is_male" in roles else "f")
-    conventions = Conventions(style, codes, found.gap_marks, in_address, birth_dates=birth_dates)
-    return replace(conventions, placeholders=_placeholders(source, roles, found, conventions))
-
-
-def convention_remarks(conventions: Conventions, found: Survey) -> list[str]:
-    """What the owner should know about choices that were made for the whole file."""
-    remarks = list(conventions.date_style.remarks)
-    if "sex" in found.counts and "1" not in conventions.sex_codes:
-        remarks.append(
-            "Sex is not used: 0 and 1 may mean either. "
-            "Pass --map COLUMN=is_male if 1 means male, or else --map COLUMN=is_female."
+        known = replace(
+            self.known,
+            date_style=style,
+            sex_codes=codes,
+            gap_marks=self.survey.gap_marks,
+            birth_dates=birth_dates,
+            short_zips=short_zips,
         )
-    remarks += [
-        f"Values of {name} taken as missing, because too many people share them: {len(values)}."
-        for name, values in conventions.placeholders.items()
-    ]
-    return remarks
+        found = self._placeholders(known)
+        remarks = [*style.remarks, *self._sex_remarks()] + [
+            f"Values of {name} taken as missing, because too many people share them: {len(values)}."
+            for name, values in found.items()
+        ]
+        return replace(known, placeholders=found, remarks=tuple(remarks))
 
+    @remembered
+    def _sex_rows(self) -> Counter[str]:
+        return sex.code_counts(self._counts("sex"))
 
-def _placeholders(
-    source: Source, roles: Roles, found: Survey, conventions: Conventions
-) -> dict[str, pl.Series]:
-    """Counts point to suspects; only if there are any is the file read again, to check them."""
-    names = [str(n) for role in ("name", "given", "family") for n in roles.get(role, ())]
+    @remembered
+    def _sex_pair(self) -> str:
+        """The codes for male and female, which are empty if the column is ambiguous."""
+        if self.options.sex_codes:
+            return self.options.sex_codes.lower().replace(" ", "")
+        shown = sex.code_pair(self._sex_rows, header_key(self._header("sex")))
+        earlier = self.earlier_sex_pair
+        if earlier and (not shown or sorted(shown) == sorted(earlier)):
+            return earlier
+        return sex.STANDARD_PAIR if shown is None else shown
 
-    def clean(rows: pl.DataFrame, name: str) -> pl.Series:
-        return Cleaner(rows, roles, conventions, Names.SPLIT).field(name)
-
-    def confirmed(name: str, rows: Callable[[pl.DataFrame], pl.Series]) -> pl.Series:
-        def people(chunk: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
-            suspects = chunk.filter(rows(chunk))
-            return clean(suspects, name), suspects.select(names or pl.all())
-
-        return placeholders.shared_by_many(source.mapped(people))
-
-    values = {}
-    for name, hashes in found.repeated.items():
-        if len(hashes):
-            values[name] = confirmed(name, partial(_has_hash, roles, name, hashes))
-    counts = found.counts.get("birth_date")
-    if counts is not None and roles.keys() & {"birth_date", "birth_year"}:
-        days = counts.select("count", cell=clean(counts, "birth_date")).group_by("cell").sum()
-        if len(suspects := placeholders.outstanding_dates(days)):
-            values["birth_date"] = confirmed(
-                "birth_date", lambda chunk: clean(chunk, "birth_date").is_in(suspects.implode())
+    def _sex_remarks(self) -> list[str]:
+        if "sex" not in self.roles or self._sex_pair == sex.STANDARD_PAIR:
+            return []
+        if not self._sex_pair:
+            unsure = self._sex_rows["1"] + self._sex_rows["v"]
+            remark = (
+                "Sex is not used: its codes may mean either. Pass --sex-codes MALE,FEMALE, "
+                "or --map COLUMN=is_male if 1 means male."
             )
-    return {name: shared for name, shared in values.items() if len(shared)}
+            return [remark] if unsure else []
+        male, female = self._sex_pair.upper().split(",")
+        return [f"Sex was read with {male} as male and {female} as female; --sex-codes sets that."]
+
+    def _header(self, role: str) -> str:
+        return self.source.columns[self.roles[role][0]]
+
+    def _counts(self, role: str, counted: str | None = None) -> pl.DataFrame:
+        rows = self.survey.counts[counted or role]
+        return rows.select("count", cell=role_cells(rows, self.roles, role))
+
+    def _date_style(self, pivot_year: int) -> DateStyle:
+        if "birth_date" in self.roles:
+            column = DateColumn(
+                self._counts("birth_date"),
+                self._header("birth_date"),
+                self.source.name,
+                self.options.date_order,
+                self.options.date_epoch,
+                self.options.time_zone,
+                self.source.epoch,
+            )
+            return date_style(column, pivot_year)
+        if "birth_year" in self.roles:
+            return year_style(self._counts("birth_year", "birth_date"), pivot_year)
+        return DateStyle()
+
+    def _placeholders(self, known: Conventions) -> Mapping[str, pl.Series]:
+        """Counts point to suspects; only if there are any is the file read again, to check them."""
+        cleaner = partial(Cleaner, roles=self.roles, conventions=known, names=Names.SPLIT)
+
+        def counted(name: str, rows: Rows, telling: list[str]) -> pl.DataFrame:
+            total = None
+            for counts in self.source.mapped(partial(_people, cleaner, rows, name, telling)):
+                total = add_counts(total, counts)
+            assert total is not None
+            return total
+
+        def shared(name: str, rows: Rows, least: int = placeholders.MANY_PEOPLE) -> pl.Series:
+            telling = [other for other in _TELLING if other in self.fields and other != name]
+            return placeholders.shared_by_many(counted(name, rows, telling), least)
+
+        values = {
+            name: shared(name, partial(_has_hash, self.roles, name, hashes))
+            for name, hashes in self.survey.repeated.items()
+            if len(hashes)
+        }
+        if "birth_date" in self.fields:
+            counts = self.survey.counts["birth_date"]
+            days = counts.select("count", cell=cleaner(counts).with_placeholders("birth_date"))
+            days = days.group_by("cell").sum()
+            if len(suspects := placeholders.outstanding_dates(days)):
+                born_then = partial(_is_born_on, cleaner, suspects)
+                values["birth_date"] = shared(
+                    "birth_date", born_then, placeholders.crowd_size(days)
+                )
+            if len(hashes := self.survey.repeated_names):
+                named = partial(_has_name, self.roles, hashes)
+                values["name"] = placeholders.stand_in_names(counted("name", named, ["birth_date"]))
+        if {"given", "family", "street"} <= set(self.fields):
+            unnamed = partial(_is_unnamed, self.roles)
+            if unnamed(self.glimpse).sum() >= _UNNAMED_IN_GLIMPSE:
+                # The address of many unnamed babies is the hospital's.
+                values["street"] = shared("street", unnamed)
+        return {name: found for name, found in values.items() if len(found)}
+
+
+def _people(
+    cleaner_of: Callable[[pl.DataFrame], Cleaner],
+    rows: Rows,
+    name: str,
+    telling: list[str],
+    chunk: pl.DataFrame,
+) -> pl.DataFrame:
+    """The count of each suspect value with each of the first two `telling` fields."""
+    cleaner = cleaner_of(chunk.filter(rows(chunk)))
+    first, last = (cleaner.field(other) for other in [*telling, None, None][:2])
+    if not telling:  # with nothing to go by, each distinct row is a person
+        first = cleaner.chunk.hash_rows().cast(pl.String)
+    values = cleaner.full_name if name == "name" else cleaner.field(name)
+    return count_rows(pl.DataFrame({"cell": values, "first": first, "last": last}))
 
 
 def _has_hash(roles: Roles, role: str, hashes: pl.Series, chunk: pl.DataFrame) -> pl.Series:
     return short_hashes(role_cells(chunk, roles, role)).is_in(hashes.implode())
+
+
+def _has_name(roles: Roles, hashes: pl.Series, chunk: pl.DataFrame) -> pl.Series:
+    return short_hashes(name_cells(chunk, roles)[0]).is_in(hashes.implode())
+
+
+def _is_unnamed(roles: Roles, chunk: pl.DataFrame) -> pl.Series:
+    return role_cells(chunk, roles, "name" if "name" in roles else "given").str.contains(BABY_WORDS)
+
+
+def _is_born_on(
+    cleaner_of: Callable[[pl.DataFrame], Cleaner], days: pl.Series, chunk: pl.DataFrame
+) -> pl.Series:
+    return cleaner_of(chunk).with_placeholders("birth_date").is_in(days.implode())

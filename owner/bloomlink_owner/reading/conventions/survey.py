@@ -21,6 +21,8 @@ _MARKS = [*GAPS_OR_NAMES, *map(str.upper, GAPS_OR_NAMES), "NaN", "NaT"]
 _COMMON_MARK = 0.01
 """No large file has this share of people named NA or NULL."""
 _UNIT_SHARE = 0.01
+_ONE_BEARER = 0.8
+"""A stand-in name has at least this share of the rows with its last word; John Smith has not."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,17 @@ class Survey:
     repeated: dict[str, pl.Series]
     """For phones, emails and identifiers, the `short_hashes` that many rows have."""
     gap_marks: tuple[str, ...]
+    repeated_names: pl.Series
+    """The `short_hashes` of whole names that many rows have, and whose last word few others do."""
+
+
+def name_cells(chunk: pl.DataFrame, roles: Roles) -> tuple[pl.Series, pl.Series]:
+    """Each row's name as it is written, and its last part."""
+    if "name" in roles:
+        whole = role_cells(chunk, roles, "name")
+        return whole, whole.str.extract(r"(\S+)\s*$")
+    given, family = (role_cells(chunk, roles, role) for role in ("given", "family"))
+    return pl.DataFrame({"given": given, "family": family}).to_struct(), family
 
 
 def count_rows(rows: pl.DataFrame) -> pl.DataFrame:
@@ -52,6 +65,7 @@ class _Part:
     counts: dict[str, pl.DataFrame]
     hashes: dict[str, pl.Series]
     marks: Counter[tuple[str, str]]
+    names: pl.DataFrame
 
 
 def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
@@ -68,26 +82,50 @@ def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
         if kind_of(role) in placeholders.KINDS and role not in counted:
             cells = role_cells(chunk, roles, role)
             hashes[role] = short_hashes(cells.filter(cells != ""))
-    return _Part(chunk.height, counts, hashes, marks)
+    whole, last = name_cells(chunk, roles)
+    names = pl.DataFrame({"whole": short_hashes(whole), "last": short_hashes(last)})
+    return _Part(chunk.height, counts, hashes, marks, names.filter(last != ""))
 
 
 def survey(source: Source, roles: Roles) -> Survey:
     rows, counts, marks = 0, dict[str, pl.DataFrame](), Counter[tuple[str, str]]()
     hashes: dict[str, list[pl.Series]] = {}
+    names = []
     for part in source.mapped(partial(_survey_chunk, roles)):
         rows += part.rows
         marks += part.marks
+        names.append(part.names)
         counts = {name: add_counts(counts.get(name), more) for name, more in part.counts.items()}
         for role, more_hashes in part.hashes.items():
             hashes.setdefault(role, []).append(more_hashes)
-    gap_marks = {
-        mark
-        for (role, mark), count in marks.items()
-        if role in _NAMELESS or count > max(4, _COMMON_MARK * rows)
-    }
     many = placeholders.MANY_PEOPLE
     suspects = {role: repeated(pl.concat(found), many) for role, found in hashes.items()}
-    return Survey(rows, counts, suspects, tuple(sorted(gap_marks)))
+    return Survey(
+        rows, counts, suspects, _gap_marks(marks, rows), _repeated_names(pl.concat(names))
+    )
+
+
+def _gap_marks(marks: Counter[tuple[str, str]], rows: int) -> tuple[str, ...]:
+    """The marks that stand where no name can, or are too common for a name."""
+    found = []
+    for mark in _MARKS:
+        counts = {role: count for (role, each), count in marks.items() if each == mark}
+        nameless = sum(counts.pop(role, 0) for role in _NAMELESS)
+        most = max(counts.values(), default=0)
+        # One stray mark outweighs one person of that name, but no more.
+        if nameless > (most > 1) or most > max(4, _COMMON_MARK * rows):
+            found.append(mark)
+    return tuple(found)
+
+
+def _repeated_names(names: pl.DataFrame) -> pl.Series:
+    often = repeated(names["whole"], placeholders.MANY_PEOPLE)
+    if often.is_empty():
+        return often
+    counts = count_rows(names.filter(pl.col("whole").is_in(often.implode())))
+    bearers = names["last"].value_counts(name="bearers")
+    counts = counts.join(bearers, on="last")
+    return counts.filter(pl.col("count") >= _ONE_BEARER * pl.col("bearers"))["whole"]
 
 
 def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:
@@ -97,7 +135,7 @@ def address_contents(sample: pl.DataFrame, roles: Roles) -> tuple[str, ...]:
         return ()
     found = []
     # Parsing is slow to set up, so first see whether the lines are long enough to need it.
-    if 2 * lines.str.contains(r"[,;\n]|(\S+ +){4}|\d{4}$").sum() > len(lines):
+    if 2 * lines.str.contains(r"[,;\n^]|(\S+ +){4}|\d{4}$").sum() > len(lines):
         parts = divide_address(lines)
         found = [part for part in PARTS if 2 * parts[part].count() > len(lines)]
     if streets.divide_line(lines)["unit"].count() > _UNIT_SHARE * len(lines):

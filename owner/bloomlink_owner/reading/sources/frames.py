@@ -1,15 +1,17 @@
-"""Typed columns, from Parquet or a data frame, as the text that a CSV file would hold."""
+"""Typed columns, from a data frame or a typed file, as the text that a CSV file would hold."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading.sources.header_row import refuse_long
 
 CHUNK_ROWS = 200_000
+_FARTHEST_DAYS = 3_000_000
+"""From 1970 to just past the year 9999."""
+_CODE_LIKE_SCALES = (3, 4)
+"""Cleaning drops other runs of zeros after a point, but takes these for part of a code."""
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:
@@ -33,39 +35,26 @@ def frame_chunks(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return (_as_text(chunk) for chunk in frame.iter_slices(CHUNK_ROWS))
 
 
-def parquet_columns(path: Path) -> tuple[str, ...]:
-    try:
-        return tuple(pl.scan_parquet(path, glob=False).collect_schema())
-    except pl.exceptions.PolarsError:
-        raise _damaged(path) from None
-
-
-def parquet_chunks(path: Path) -> Iterator[pl.DataFrame]:
-    scan = pl.scan_parquet(path, glob=False)
-    try:
-        rows = scan.select(pl.len()).collect().item()
-        refuse_long(rows, str(path))
-        for start in range(0, rows, CHUNK_ROWS):
-            yield _as_text(scan.slice(start, CHUNK_ROWS).collect())
-    except pl.exceptions.PolarsError:
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> BloomlinkError:
-    return BloomlinkError(f"{path} is a damaged Parquet file. Export it again.")
-
-
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([_column_as_text(column) for column in frame])
 
 
 def _column_as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
+    dtype = column.dtype
+    if isinstance(dtype, pl.datatypes.BaseExtension):
+        return _column_as_text(column.ext.storage())
+    if dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+    if isinstance(dtype, pl.Decimal) and dtype.scale in _CODE_LIKE_SCALES:
+        return column.cast(pl.String).str.replace(r"\.0+$", "")
+    if dtype in (pl.Date, pl.Datetime):
+        # Databases write "infinity" as a number that no calendar holds.
+        days = column.cast(pl.Date, strict=False).to_physical().cast(pl.Int64)
+        return column.set((days.abs() > _FARTHEST_DAYS).fill_null(True), None).cast(pl.String)
+    if dtype.is_nested() or dtype in (pl.Object, pl.Duration):
         texts = [None if cell is None else str(cell) for cell in column.to_list()]
         return pl.Series(column.name, texts, pl.String)
-    if column.dtype == pl.Binary:
+    if dtype == pl.Binary:
         try:
             return column.cast(pl.String)
         except pl.exceptions.PolarsError:

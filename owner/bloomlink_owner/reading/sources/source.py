@@ -1,24 +1,18 @@
-"""Any file or frame as columns of text, a chunk of rows at a time."""
+"""A table from anywhere, as columns of text, a chunk of rows at a time."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.columns.headers import header_key
-from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
-from bloomlink_owner.reading.sources import frames
-from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
-from bloomlink_owner.reading.sources.record_rows import RecordRows
+from bloomlink_owner.reading.sources.header_row import refuse_long
 
 Result = TypeVar("Result")
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _KEPT_BYTES = 192 << 20
 """A file whose cells fit in this much memory is parsed only once."""
 
@@ -31,6 +25,10 @@ class Source:
     read: Callable[[], Iterator[pl.DataFrame]]
     remarks: Callable[[], list[str]] = list
     """What its owner should know about how it was read."""
+    epoch: str | None = None
+    """What the program that wrote it counts days from."""
+    stem: str = "frame"
+    """A short name for the party, such as the file's name without its extensions."""
     _kept: list[pl.DataFrame] | None = field(default=None, repr=False)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
@@ -85,50 +83,3 @@ class Source:
                     f"than {limits.MAX_CELL_CHARACTERS:,} characters. Shorten it, or export the "
                     "file without that column."
                 )
-
-
-def open_source(source: Any, options: ReadOptions) -> Source:
-    """A path, a Polars frame or a pandas frame."""
-    if isinstance(source, str | os.PathLike):
-        opened = _open_file(Path(source), options)
-    else:
-        if isinstance(source, pl.LazyFrame):
-            source = source.collect()
-        elif not hasattr(source, "columns"):
-            raise BloomlinkError("A table must be a path, a Polars frame or a pandas frame.")
-        frame = source if isinstance(source, pl.DataFrame) else frames.from_pandas(source)
-        opened = Source("the frame", tuple(frame.columns), lambda: frames.frame_chunks(frame))
-    refuse_wide(len(opened.columns), opened.name)
-    return opened
-
-
-def read_raw(path: Path, options: ReadOptions = DEFAULTS) -> pl.DataFrame:
-    """A whole file as text under its own headers, with null for an empty cell."""
-    source = open_source(path, options)
-    empty = pl.DataFrame(schema={str(n): pl.String for n in range(len(source.columns))})
-    frame = pl.concat([empty, *source.chunks()]).select(pl.all().replace("", None))
-    frame.columns = list(source.columns)
-    return frame
-
-
-def _open_file(path: Path, options: ReadOptions) -> Source:
-    if not path.is_file():
-        fault = "is not a file" if path.exists() else "does not exist"
-        raise BloomlinkError(f"{path} {fault}. Check the path.")
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
-        return Source(str(path), frames.parquet_columns(path), lambda: frames.parquet_chunks(path))
-    if start in _WORKBOOK_STARTS:
-        from bloomlink_owner.reading.sources.workbooks import read_workbook
-
-        sheet = read_workbook(path, options.sheet)
-        records = RecordRows(tuple(sheet.columns), lambda: frames.frame_chunks(sheet))
-        return Source(str(path), records.columns, records.chunks, records.remarks)
-    from bloomlink_owner.reading.sources.delimited import DelimitedFile
-
-    text = DelimitedFile(path, options.encoding)
-    records = RecordRows(text.columns, text.chunks)
-    return Source(
-        str(path), text.columns, records.chunks, lambda: text.remarks() + records.remarks()
-    )

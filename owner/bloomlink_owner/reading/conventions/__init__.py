@@ -1,0 +1,1 @@
+"""What is decided for a whole file: its date formats, codes, name order and placeholders."""

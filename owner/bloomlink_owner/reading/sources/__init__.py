@@ -1,0 +1,1 @@
+"""Every kind of file, frame and database, as chunks of text columns."""
