@@ -7,7 +7,7 @@ import polars as pl
 
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Names
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
@@ -120,14 +120,14 @@ class Cleaner:
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
         """With gaps for the file's placeholders, and for all that is said of a test patient."""
-        if (shared := self.conventions.placeholders.get(name)) is not None:
-            values = values.replace(shared, None)
-        if (
-            name in _NAME_PARTS
-            and (shared := self.conventions.placeholders.get("name")) is not None
-        ):
-            values = values.set(self.full_name.is_in(shared.implode()).fill_null(False), None)
-        return values.set(self.test_patients, None) if self.test_patients.any() else values
+        shared, gaps = self.conventions.placeholders, self.test_patients
+        if name in _NAME_PARTS and "name" in shared:
+            gaps |= self.full_name.is_in(shared["name"].implode())
+        elif name in HOME and "street" in shared:  # with a street go its town and its postcode
+            gaps |= self._line["street"].is_in(shared["street"].implode())
+        elif name in shared:
+            gaps |= values.is_in(shared[name].implode())
+        return values.set(gaps.fill_null(False), None) if gaps.any() else values
 
     @remembered
     def test_patients(self) -> pl.Series:

@@ -71,5 +71,7 @@ def test_one_patient_with_many_spellings_keeps_every_value(count, whole):
 
 def test_the_address_of_many_unnamed_babies_is_a_gap():
     streets = ["1 Hospital Rd"] * 20 + ["2 Elm St"] * 2
-    babies = read({"first": ["Baby Girl", "BB"] * 11, "last": surnames(22), "street": streets})
+    names = {"first": ["Baby Girl", "BB"] * 11, "last": surnames(22)}
+    babies = read(names | {"street": streets, "zip": ["53906"] * 22})
+    assert babies["postcode"].null_count() == 20
     assert babies["street"].to_list() == [None] * 20 + ["2 elmst"] * 2
