@@ -1,6 +1,7 @@
 """`bloomlink integrate`, and `train`, `recut` and `dendrogram`, which go with it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -17,36 +18,54 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_DISTANCES = ", ".join(Distance)
 Value = TypeVar("Value")
 Files = Annotated[list[Path], typer.Argument(help="One file for each party.")]
 Out = Annotated[Path, typer.Option(help="The folder for the clusters.")]
 Folder = Annotated[
     Path, typer.Argument(help="A folder that `bloomlink link` or `integrate` wrote.")
 ]
-Compare = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="FIELD=DISTANCE", help=f"One field's distance: {', '.join(Distance)}. Repeatable."
-    ),
-]
-Weight = Annotated[
-    list[str] | None,
-    typer.Option(metavar="FIELD=NUMBER", help="One field's weight; 0 leaves it out. Repeatable."),
-]
-MinShared = Annotated[
-    int | None,
-    typer.Option(
-        help="Never link rows with fewer fields in common. Default: half, and at least 2."
-    ),
-]
-Proportional = Annotated[
-    bool, typer.Option("--proportional", help="Divide each distance by the records' length.")
-]
-Mer = Annotated[int | None, typer.Option(metavar="3|4", help="Use TPA, with l-mers this long.")]
+
+
+def distance_options(
+    distance: Annotated[
+        Combination | None,
+        typer.Option(
+            case_sensitive=False,
+            help="One of the paper's. Default: a learned one or, for train, EDall.",
+        ),
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=DISTANCE", help=f"One field's distance: {_DISTANCES}. Repeatable."
+        ),
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NUMBER", help="One field's weight, or 0 for none. Repeatable."),
+    ] = None,
+    min_shared: Annotated[
+        int | None,
+        typer.Option(help="Never link rows with fewer fields in common. Default: half, 2 or more."),
+    ] = None,
+    proportional: Annotated[
+        bool, typer.Option("--proportional", help="Divide each distance by the records' length.")
+    ] = False,
+    mer: Annotated[
+        int | None, typer.Option(metavar="3|4", help="Use TPA, with l-mers this long.")
+    ] = None,
+    threads: Threads = None,
+) -> Settings:
+    by_field = (
+        _parsed(compare, Distance, f"--compare takes FIELD=DISTANCE, with one of: {_DISTANCES}."),
+        _parsed(weight, float, "--weight takes FIELD=NUMBER, such as --weight birth_date=2."),
+    )
+    return Settings(distance, *by_field, min_shared, proportional, mer=mer, threads=threads)
 
 
 @app.command()
-@option_groups(read=read_options)
+@option_groups(settings=distance_options, read=read_options)
 def integrate(
     files: Files,
     out: Out,
@@ -57,14 +76,6 @@ def integrate(
         Path | None,
         typer.Option(help="Add to the result in this folder. Give its files again, with the new."),
     ] = None,
-    distance: Annotated[
-        Combination | None,
-        typer.Option(case_sensitive=False, help="One of the paper's. Default: a learned one."),
-    ] = None,
-    compare: Compare = None,
-    weight: Weight = None,
-    min_shared: MinShared = None,
-    proportional: Proportional = False,
     threshold: Annotated[
         float | None,
         typer.Option(help="The most distance to link at or, for the learned one, a probability."),
@@ -76,24 +87,13 @@ def integrate(
     fced: Annotated[
         bool | None, typer.Option(help="Bound each edit distance. Default: with ids and tpa.")
     ] = None,
-    mer: Mer = None,
-    threads: Threads = None,
     force: Force = False,
     *,
+    settings: Settings,
     read: "ReadOptions",
 ) -> None:
     """Link files that you may see in the clear, and write each row's cluster."""
-    settings = Settings(
-        distance,
-        *_by_field(compare, weight),
-        min_shared=min_shared,
-        proportional=proportional,
-        threshold=threshold,
-        algorithm=algorithm,
-        fced=fced,
-        mer=mer,
-        threads=threads,
-    )
+    settings = replace(settings, threshold=threshold, algorithm=algorithm, fced=fced)
     from bloomlink.integration.commands import integrate_to_folder
     from bloomlink.rehearsal.cluster_files import open_parties
 
@@ -102,25 +102,17 @@ def integrate(
 
 
 @app.command()
-@option_groups(read=read_options)
+@option_groups(settings=distance_options, read=read_options)
 def train(
     files: Files,
     truth: Annotated[Path, typer.Option(help="party,id,entity: the labels to learn from.")],
-    distance: Annotated[Combination, typer.Option(case_sensitive=False)] = Combination.EDALL,
-    compare: Compare = None,
-    weight: Weight = None,
-    min_shared: MinShared = None,
-    proportional: Proportional = False,
-    mer: Mer = None,
     folds: Annotated[int, typer.Option(help="For the cross-validation.")] = 5,
-    threads: Threads = None,
     *,
+    settings: Settings,
     read: "ReadOptions",
 ) -> None:
     """Find a threshold for `integrate --distance` from labelled files, and cross-validate it."""
-    settings = Settings(
-        distance, *_by_field(compare, weight), min_shared, proportional, mer=mer, threads=threads
-    )
+    settings = replace(settings, distance=settings.distance or Combination.EDALL)
     from bloomlink.integration.commands import train_on_files
     from bloomlink_common.formats.parties import by_party
     from bloomlink_owner.reading import open_table
@@ -143,16 +135,6 @@ def dendrogram(
     from bloomlink.integration.commands import draw_cluster
 
     print(draw_cluster(folder, cluster, out, force=force))
-
-
-def _by_field(
-    compare: list[str] | None, weight: list[str] | None
-) -> tuple[dict[str, Distance], dict[str, float]]:
-    choices = ", ".join(Distance)
-    return (
-        _parsed(compare, Distance, f"--compare takes FIELD=DISTANCE, with one of: {choices}."),
-        _parsed(weight, float, "--weight takes FIELD=NUMBER, such as --weight birth_date=2."),
-    )
 
 
 def _parsed(

@@ -45,7 +45,8 @@ def back_up(state: State, out: Path, *, force: bool = False) -> list[str]:
 def restore(backup: Path, folder: Path) -> None:
     """Fill an empty state folder. The database goes in last, so half a restore cannot be served."""
     draft = folder / "restoring"
-    if {*folder.glob("*")} - {draft, folder / "lost+found"}:
+    unfinished = {draft} if (draft / DATABASE).exists() else set()
+    if {*folder.glob("*")} - unfinished - {folder / "lost+found"}:
         raise BloomlinkError(f"{folder} is not empty. Restore into a new or empty folder.")
     made = not folder.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)

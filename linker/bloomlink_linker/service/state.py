@@ -110,6 +110,12 @@ class State:
                     f"{folder} is not a linker's state folder. "
                     "Check --state, or start `linker serve` on it first."
                 )
+            # A server deletes from these whatever its database does not refer to.
+            for taken in (*self.projects.glob("*"), *self.scratch.glob("*")):
+                raise BloomlinkError(
+                    f"{folder} holds {taken.relative_to(self.folder)}, but is not a linker's state "
+                    "folder. Give --state a new or empty folder."
+                )
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             database.touch(0o600)
         try:

@@ -142,3 +142,12 @@ def test_a_one_off_project_uses_no_run_number_again_after_a_restore(tmp_path):
         own.start()
         own.succeed("project", "recut", project.name)
         assert project.result("a").run == project.client("a").status().run > 2
+
+
+@pytest.mark.parametrize("name", ["projects", "scratch"])
+def test_a_server_does_not_take_over_a_folder_whose_files_it_would_delete(tmp_path, name):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "thesis.txt").write_text("mine")
+    said = fail("linker", "serve", "--state", tmp_path, "--listen", "127.0.0.1:0")
+    assert "new or empty folder" in said
+    assert [path.name for path in tmp_path.rglob("*")] == [name, "thesis.txt"]
