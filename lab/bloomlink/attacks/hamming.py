@@ -31,8 +31,17 @@ def presence(words: Words, segments: list[Segment]) -> Flags:
 
 def distances(words: Words, left: Integers, right: Integers) -> Integers:
     """The Hamming distance of each pair of rows."""
-    counts: Integers = np.bitwise_count(words[left] ^ words[right]).sum(axis=1, dtype=np.int64)
+    counts = np.zeros(len(left), np.int64)
+    _distances(words, left.astype(np.int64), right.astype(np.int64), counts)
     return counts
+
+
+@kernel
+def _distances(words: Words, left: Integers, right: Integers, counts: Integers) -> None:
+    """`words` is (rows, words), and the others are (pairs,)."""
+    for pair in range(len(counts)):
+        for word in range(words.shape[1]):
+            counts[pair] += popcount(words[left[pair], word] ^ words[right[pair], word])
 
 
 def by_distance(left: Words, right: Words, table: Matrix) -> Matrix:

@@ -7,7 +7,7 @@ from bloomlink.attacks.gaussian_process import MOST_LANDMARKS
 from bloomlink.attacks.hamming import Matrix, all_signs
 from bloomlink.attacks.nearest_neighbours import best_matches
 from bloomlink.attacks.view import Guesses, Landmarks, Matches, View
-from bloomlink_common.arrays import Integers
+from bloomlink_common.arrays import Floats, Integers
 from bloomlink_owner.schemes.text import Text
 from bloomlink_owner.schemes.tokens import tokenise
 
@@ -51,6 +51,17 @@ def _indicators(view: View, name: str, values: pl.Series, vocabulary: Integers) 
     return held
 
 
+def _penalised_inverse(examples: Matrix, penalty: float) -> Floats:
+    """The inverse of XXᵀ + penalty × I, by Woodbury's identity where X has few columns."""
+    rows, bits = examples.shape
+    if 2 * bits > rows:
+        gram = (examples @ examples.T).astype(np.float64)
+        return np.linalg.inv(gram + penalty * np.eye(rows)).astype(np.float64, copy=False)
+    wide = examples.astype(np.float64)
+    hat = wide @ np.linalg.solve(wide.T @ wide + penalty * np.eye(bits), wide.T)
+    return (np.eye(rows) - hat) / penalty
+
+
 def _log_odds(examples: Matrix, held: Matrix, queries: Matrix) -> Matrix:
     """For each query and token, the log likelihood ratio of its having the token.
 
@@ -58,8 +69,7 @@ def _log_odds(examples: Matrix, held: Matrix, queries: Matrix) -> Matrix:
     """
     centre, share = examples.mean(axis=0), held.mean(axis=0)
     examples, queries = examples - centre, queries - centre
-    gram = (examples @ examples.T).astype(np.float64)
-    inverse = np.linalg.inv(gram + _RIDGE * examples.shape[1] * np.eye(len(gram)))
+    inverse = _penalised_inverse(examples, _RIDGE * examples.shape[1])
     inverse -= inverse.mean()  # the intercept's direction is fitted without a penalty
     dual = inverse @ (held - share)
     unseen = held - dual / np.diag(inverse)[:, None]
