@@ -35,6 +35,7 @@ class Job:
     party: Bytes
     """Each row's index into `parties`."""
     options: Options
+    study_id: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
@@ -52,6 +53,7 @@ class Job:
         counts = (np.bincount(rows, minlength=len(free)).tolist() for rows in (self.party, empty))
         return Run(
             scheme=self.scheme,
+            study_id=self.study_id,
             method=self.options.method,
             unit=scorer.unit,
             floor=scorer.floor,
@@ -70,7 +72,7 @@ class Job:
 def link(records: Records, options: Options) -> Linkage:
     """Search encoded records for candidates, and link those."""
     study = records.study
-    job = Job(study.scheme, records.parties, records.party, options)
+    job = Job(study.scheme, records.parties, records.party, options, study.id)
     with as_nodes(records, options.threads) as (nodes, words, rows):
         comparator = comparator_for(study, words)
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import jinja2
 
+from bloomlink_common.pages.counts import LEAST_COUNT
 from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.report.charts import cut_chart, score_chart
 from bloomlink_linker.summary import Summary
-from bloomlink_linker.summary.counts import LEAST_COUNT
 
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers
+from bloomlink_common.pages.counts import LEAST_COUNT, coarse
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.summary.counts import LEAST_COUNT, coarse
 from bloomlink_linker.summary.run import Run
 from bloomlink_linker.summary.schema import Curves, Overlap, Sizes, Summary
 from bloomlink_linker.summary.warning import warnings_of

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Integers, Levels
+from bloomlink_common.pages.counts import LEAST_COUNT
 from bloomlink_common.study.agreement import EQUAL, NEAR, UNKNOWN
 from bloomlink_common.study.vocabulary import PERSONAL, Kind
 from bloomlink_linker.comparison import Comparator
 from bloomlink_linker.model.scorer import Graph, Scorer
 from bloomlink_linker.records.nodes import Nodes
-from bloomlink_linker.summary.counts import LEAST_COUNT
 from bloomlink_linker.summary.run import Agreement, Histogram, Observed
 
 _BINS = 20

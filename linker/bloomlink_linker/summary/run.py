@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
+from bloomlink_common.pages.counts import Count, Exact, Share
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Method, Search
-from bloomlink_linker.summary.counts import Count, Exact, Share
 
 
 class PartyRun(BaseModel):
@@ -55,6 +55,7 @@ class Observed(BaseModel):
 class Run(BaseModel):
     scheme: Scheme | None = None
     """None for plaintext."""
+    study_id: str | None = None
     method: Method
     unit: Literal["probability", "dice", "distance"]
     """Of the threshold and the floor."""

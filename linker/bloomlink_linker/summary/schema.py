@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bloomlink_linker.summary.counts import LEAST_COUNT, Count, Exact, Share, spelt
+from bloomlink_common.pages.counts import LEAST_COUNT, Count, Exact, Share, spelt
 from bloomlink_linker.summary.run import Run
 
 

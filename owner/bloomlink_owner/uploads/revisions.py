@@ -22,8 +22,10 @@ from bloomlink_owner.reading.row_ids import RowIds, all_ids
 from bloomlink_owner.uploads.row_map import first_handle, read_row_map
 
 _CHECKPOINT = np.dtype([("number", ">u8"), ("lineages", ">u4", 2)])
-_RANDOM_BITS = 32
-"""The low bits of a checkpoint's number, which tell two copies of one map apart."""
+_RANDOM_BITS = 44
+"""The low bits of a checkpoint's number. They tell two copies of one map apart and, with the
+lineage, are all that an analyst would have to guess to open that row of a payload."""
+_LAST_SERIAL = (1 << 64 - _RANDOM_BITS) - 1
 _SENT_CHECKPOINTS = 1_024
 """So many updates in a row may be encoded and never submitted."""
 
@@ -35,7 +37,7 @@ def new_revision(row_map: Path | None, kept: Bytes, *, adds_rows: bool) -> Revis
     held = np.ascontiguousarray(kept).reshape(-1).view(_CHECKPOINT)
     numbers = sorted(held["number"][held["lineages"][:, 0] == int.from_bytes(lineage)].tolist())
     if adds_rows:
-        serial = (max(numbers, default=0) >> _RANDOM_BITS) + 1
+        serial = min((max(numbers, default=0) >> _RANDOM_BITS) + 1, _LAST_SERIAL)
         numbers.append(serial << _RANDOM_BITS | secrets.randbits(_RANDOM_BITS))
     return Revision(lineage=lineage, made=time.time_ns(), checkpoints=numbers[-_SENT_CHECKPOINTS:])
 

@@ -67,7 +67,7 @@ def link_in(
 
 
 def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Outcome:
-    job = Job(study.scheme, uploads.parties, np.empty(0, np.uint8), options)
+    job = Job(study.scheme, uploads.parties, np.empty(0, np.uint8), options, study.id)
     with job.stage("read", "Reading"):
         shards = store_nodes(tasks, uploads, study, options)
     with job.stage("search", "Searching"):
