@@ -104,14 +104,15 @@ def report(
     if described != latest:
         note = f"This describes run {described}, the last that linked all rows, not run {latest}."
         typer.echo(note, err=True)
+    summary, page = runs.report(_open(state), name)
     if out is None:
-        print(runs.latest(_open(state), name, "summary.json").decode())
+        print(summary)
         return
     from bloomlink_linker.linkage.run_files import REPORT
 
     REPORT.check(out, force=force)
     with written(out) as file:
-        file.write(runs.latest(_open(state), name, "report.html"))
+        file.write(page.encode())
     print(f"Wrote {out}.")
 
 

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bloomlink_linker.options import LEAST_PROBABILITY
 from bloomlink_linker.summary import Curves, Summary
+from bloomlink_linker.summary.aggregates import LANDMARKS
 
 
 @dataclass(frozen=True)
@@ -12,10 +14,16 @@ class Axis:
     low: float
     high: float
     ticks: dict[float, str]
+    log_odds: bool = False
 
     def place(self, value: float) -> float:
         """From 0 at the low end to 100 at the high end."""
-        return round(100 * (value - self.low) / (self.high - self.low), 2)
+        points = (self.low, value, self.high)
+        if self.log_odds:
+            low, value, high = (_log_odds(min(max(p, self.low), self.high)) for p in points)
+        else:
+            low, value, high = points
+        return round(100 * (value - low) / (high - low), 2)
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,8 @@ def cut_chart(summary: Summary) -> Chart | None:
     if not summary.estimated.threshold:
         return None
     x = _shares(summary.run.floor)
+    if summary.run.unit == "probability":
+        x = Axis(LEAST_PROBABILITY, LANDMARKS[-1], {at: f"{at:g}" for at in LANDMARKS}, True)
     y = _shares(min(min(*curves.precision, *curves.recall) for curves in shown.values()))
     lines = [
         Line(_points(x, y, curves.threshold, values), f"{source} {measure}")
@@ -84,6 +94,10 @@ def _shares(least: float) -> Axis:
     steps = max(2, math.ceil((1 - least) / step - 1e-9))
     ticks = [round(1 - index * step, 2) for index in range(steps + 1)]
     return Axis(ticks[-1], 1, {tick: f"{tick:g}" for tick in ticks})
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def _points(x: Axis, y: Axis, across: Sequence[float], up: Sequence[float]) -> str:

@@ -2,32 +2,29 @@
 
 from pathlib import Path
 
-import jinja2
-
-from bloomlink_common.pages.counts import LEAST_COUNT
+from bloomlink_common.pages.templates import filled
 from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.report.charts import cut_chart, score_chart
+from bloomlink_linker.report.tables import agreement_rows, other_cuts
 from bloomlink_linker.summary import Summary
 
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"
+_MOST_PAIRED_PARTIES = 5
+"""With more, a line for each two parties makes too long a page, so each party gets one."""
 
 
 def render(summary: Summary) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["counted"] = _counted
-    return environment.get_template("page.html").render(
+    paired = len(summary.run.parties) <= _MOST_PAIRED_PARTIES
+    return filled(
+        Path(__file__).with_name("page.html"),
         summary=summary,
         run=summary.run,
+        paired=paired,
         scores=score_chart(summary),
         cuts=cut_chart(summary),
-        least=LEAST_COUNT,
+        other_cuts=other_cuts(summary),
+        agreement=agreement_rows(summary.run, paired=paired),
     )
 
 
@@ -36,7 +33,3 @@ def save_report(summary: Summary, folder: Path) -> None:
     with written(folder / SUMMARY_FILE) as file, written(folder / REPORT_FILE) as page:
         file.write(summary.model_dump_json(indent=1).encode())
         page.write(render(summary).encode())
-
-
-def _counted(count: int | None) -> str:
-    return f"<\N{NO-BREAK SPACE}{LEAST_COUNT}" if count is None else f"{count:,}"

@@ -61,10 +61,20 @@ def finished(state: State, name: str) -> Project:
     return project
 
 
-def latest(state: State, name: str, file: str) -> bytes:
-    """One file of the project's latest run."""
+def report(state: State, name: str) -> tuple[str, str]:
+    """The latest summary as JSON and as a page, both naming the project and the run."""
+    from bloomlink_linker.report.page import REPORT_FILE, SUMMARY_FILE, render
+    from bloomlink_linker.summary import Summary
+
     project = finished(state, name)
-    return (project.run_folder(project.run) / file).read_bytes()
+    folder = project.run_folder(project.run)
+    stored = (folder / SUMMARY_FILE).read_text("utf-8")
+    try:
+        summary = Summary.model_validate_json(stored)
+    except ValueError:  # an earlier release's, which lacks figures that the page now shows
+        return stored, (folder / REPORT_FILE).read_text("utf-8")
+    summary.project, summary.project_run = name, reported_run(state, name)[0]
+    return summary.model_dump_json(indent=1), render(summary)
 
 
 def recut(state: State, name: str, threshold: float | None) -> int:

@@ -1,16 +1,22 @@
 """From a dendrogram and its cut to their summary."""
 
+from typing import Literal
+
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers
-from bloomlink_common.pages.counts import LEAST_COUNT, coarse
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers
+from bloomlink_common.pages.counts import LEAST_COUNT, coarse, expected
+from bloomlink_common.pages.templates import today, version
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.options import LEAST_PROBABILITY
 from bloomlink_linker.summary.run import Run
-from bloomlink_linker.summary.schema import Curves, Overlap, Sizes, Summary
+from bloomlink_linker.summary.schema import Curves, Errors, Overlap, Sizes, Summary
 from bloomlink_linker.summary.warning import warnings_of
 
 _LEAST_SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 101)
 _CUTS = 50
+LANDMARKS = (0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
+"""Probabilities at which every run is estimated. The last is the highest."""
 
 
 def summarise(
@@ -22,17 +28,27 @@ def summarise(
     labels: Indexes,
 ) -> Summary:
     size = np.bincount(labels)
-    estimated, precision, recall = Curves(), None, None
+    estimated, precision, recall, errors = Curves(), None, None, None
     if run.unit != "distance":
         estimated, precision, recall = _estimates(run, dendrogram, confidence, threshold)
+        errors = _errors(run, confidence, dendrogram.height >= threshold)
     overlap = _overlap(run.names, party, labels, size)
     # An exact total would give away a tiny party, and exact clusters a handful of links.
-    rows = len(party) if all(member.rows for member in run.parties) else coarse(len(party))
+    rounded: list[Literal["rows", "clusters"]] = []
+    if not all(member.rows for member in run.parties):
+        rounded.append("rows")
+    if (links := len(party) - len(size)) < LEAST_COUNT:
+        rounded.append("clusters")
     return Summary(
+        made=today(),
+        version=version(),
         run=run,
         threshold=threshold,
-        rows=rows,
-        clusters=len(size) if len(party) - len(size) >= LEAST_COUNT else coarse(len(size)),
+        rows=coarse(len(party)) if "rows" in rounded else len(party),
+        clusters=coarse(len(size)) if "clusters" in rounded else len(size),
+        rounded=rounded,
+        links=links,
+        estimated_errors=errors,
         linked_rows=int(size[size > 1].sum()),
         estimated_precision=precision,
         estimated_recall=recall,
@@ -47,12 +63,12 @@ def _estimates(
     run: Run, dendrogram: Dendrogram, confidence: Floats, threshold: float
 ) -> tuple[Curves, float, float]:
     """Precision and recall at many cuts and at this one, if each merge is as right as it says."""
-    cuts = np.union1d(np.linspace(run.floor, 1, _CUTS).round(4)[1:-1], [run.floor, threshold])
+    cuts = np.union1d(_cuts(run), [run.floor, threshold])
     merges = np.searchsorted(-dendrogram.height, -cuts, side="right")
     added = dendrogram.pairs_added()
     linked = np.append(0, np.cumsum(added))[merges]
     true = np.append(0, np.cumsum(added * confidence))
-    every = true[-1] * (1 + run.unseen) * (1 + run.observed.below_floor)
+    every = true[-1] * (1 + run.hidden)
     precision = np.where(linked, true[merges] / np.maximum(linked, 1), 1.0)
     recall = true[merges] / every if every else np.ones(len(merges))
     here, shown = np.searchsorted(cuts, threshold), merges >= LEAST_COUNT
@@ -64,21 +80,43 @@ def _estimates(
     return curves, precision[here], recall[here]
 
 
+def _cuts(run: Run) -> Floats:
+    """Even steps in Dice or, since most probabilities are near 1, in their log odds."""
+    if run.unit == "dice":
+        cuts = np.linspace(run.floor, 1, _CUTS).round(4)
+    else:
+        odds = np.geomspace(LEAST_PROBABILITY, 1 / (1 - LANDMARKS[-1]), _CUTS)[:-1]
+        cuts = np.append((odds / (1 + odds)).round(4), LANDMARKS)
+    return cuts[cuts > run.floor]
+
+
+def _errors(run: Run, confidence: Floats, made: Flags) -> Errors:
+    missed = confidence[~made].sum() + confidence.sum() * run.hidden
+    return Errors(wrong=expected((1 - confidence[made]).sum()), missed=expected(missed))
+
+
 def _overlap(names: list[str], party: Bytes, labels: Indexes, size: Integers) -> list[Overlap]:
     linked = (size > 1)[labels]
+    alone = np.bincount(party[~linked], minlength=len(names))
     party, labels = party[linked], labels[linked]
     held = [np.unique(labels[party == index], return_counts=True) for index in range(len(names))]
     members = np.zeros(len(size), np.uint64)
     for index, (clusters, _) in enumerate(held):
         members[clusters] |= np.uint64(1 << index)
     overlap = []
-    for own, (clusters, rows) in zip(names, held, strict=True):
+    for own, (clusters, rows), single in zip(names, held, alone, strict=True):
         present = members[clusters]
-        shared: dict[str, int | None] = {
-            name: int(rows @ (rows > 1 if name == own else present & np.uint64(1 << index) > 0))
-            for index, name in enumerate(names)
-        }
-        overlap.append(Overlap(party=own, linked_rows=int(rows.sum()), shared_rows=shared))
+        shared = {name: present & np.uint64(1 << index) > 0 for index, name in enumerate(names)}
+        del shared[own]
+        overlap.append(
+            Overlap(
+                party=own,
+                linked_rows=int(rows.sum()),
+                shared_rows={name: int(rows @ shared.get(name, rows > 1)) for name in names},
+                people=int(len(clusters) + single),
+                shared_people={name: int(both.sum()) for name, both in shared.items()},
+            )
+        )
     return overlap
 
 

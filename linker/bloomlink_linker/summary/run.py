@@ -78,6 +78,11 @@ class Run(BaseModel):
     def names(self) -> list[str]:
         return [party.name for party in self.parties]
 
+    @property
+    def hidden(self) -> float:
+        """For each true pair in the dendrogram, how many are missing from it."""
+        return (1 + self.unseen) * (1 + self.observed.below_floor) - 1
+
     def height(self, threshold: float) -> float:
         """In the dendrogram, where higher is closer and so a distance is negated."""
         return -threshold if self.unit == "distance" else threshold

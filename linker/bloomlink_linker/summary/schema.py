@@ -1,10 +1,11 @@
 """The summary of a run at one cut: all that summary.json and the report hold."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
 
-from bloomlink_common.pages.counts import LEAST_COUNT, Count, Exact, Share, spelt
+from bloomlink_common.pages.counts import LEAST_COUNT, Count, Exact, Share, about, spelt
 from bloomlink_linker.summary.run import Run
 
 
@@ -13,6 +14,17 @@ class Overlap(BaseModel):
     linked_rows: Count
     shared_rows: dict[str, Count]
     """By party: this party's rows whose cluster holds another row, of that party."""
+    people: Count
+    """The clusters that hold a row of this party."""
+    shared_people: dict[str, Count]
+    """By other party: the clusters that hold a row of both."""
+
+
+class Errors(BaseModel):
+    """The expected numbers of links, where a cluster of n rows has n - 1."""
+
+    wrong: Count
+    missed: Count
 
 
 class Sizes(BaseModel):
@@ -44,10 +56,19 @@ class TrueScore(BaseModel):
 
 class Summary(BaseModel):
     format: Literal[1] = 1
+    made: date
+    version: str
+    project: str | None = None
+    """On a server: its name, and `project_run` the number of the run."""
+    project_run: int | None = None
     threshold: float
     rows: Exact
     clusters: Exact
+    rounded: list[Literal["rows", "clusters"]]
+    """Those of the two totals that are rounded down like other counts."""
     linked_rows: Count
+    links: Count
+    estimated_errors: Errors | None
     estimated_precision: Share | None
     estimated_recall: Share | None
     """None for a cut by distance, which has no model behind it."""
@@ -62,12 +83,14 @@ class Summary(BaseModel):
     run: Run
 
     def in_words(self) -> str:
+        rows = (about if "rows" in self.rounded else spelt)(self.rows)
+        clusters = (about if "clusters" in self.rounded else spelt)(self.clusters)
         if self.linked_rows is None:
-            lines = [f"Of {spelt(self.rows)} rows, fewer than {LEAST_COUNT} are linked to another."]
+            lines = [f"Of {rows} rows, fewer than {LEAST_COUNT} are linked to another."]
         else:
             lines = [
-                f"{spelt(self.rows)} rows form {spelt(self.clusters)} clusters; "
-                f"about {self.linked_rows:,} rows are linked to another."
+                f"{rows.capitalize()} rows form {clusters} clusters; "
+                f"{about(self.linked_rows)} rows are linked to another."
             ]
         if self.linked_rows and self.estimated_precision is not None:
             lines.append(

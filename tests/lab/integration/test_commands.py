@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from bloomlink.integration.earlier_run import Facts
+from bloomlink.integration.picture import picture
 from bloomlink.integration.pipeline import integrate
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
 from bloomlink.papers.mi_data import health_records
@@ -118,6 +119,17 @@ def test_the_picture_shows_a_clusters_rows_as_text(tmp_path):
         f"a: {name}" for name in ids[:3]
     }
     assert sum("H" in part.get("d", "") for part in drawn) == 2
+
+
+def test_the_picture_keeps_long_ids_parts_sure_rows_and_names_the_real_threshold(files):
+    party = "a_long_name_" * 5
+    result = integrate({party: open_table(files[0]), "copy": open_table(files[0])}).recut(0.9)
+    drawn = list(ElementTree.fromstring(picture(result, result.labels[0])))
+    texts = [part.text for part in drawn if part.text]
+    assert f"{party}: {result.ids[party][0]}" in texts
+    assert texts[texts.index("threshold") - 1] == "0.9"
+    merges = [re.match(r"M(\S+) \S+H(\S+)V", part.get("d", "")) for part in drawn]
+    assert float([*filter(None, merges)][-1][2]) > float([*filter(None, merges)][-1][1]) + 10
 
 
 def test_training_finds_a_threshold_that_holds_on_every_fold(files):

@@ -1,17 +1,8 @@
-import shutil
-
 import pytest
 
 from bloomlink.synth import Recipe
 from bloomlink.synth.population import write_population
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
+from tests.browsers import chromium
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +14,5 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    with chromium() as launched:
+        yield launched

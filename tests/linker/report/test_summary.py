@@ -81,3 +81,13 @@ def test_parties_with_nobody_in_common_get_a_warning():
     recipe = Recipe(rows=(1000, 1000), overlap=0, households=Households.APART)
     with pytest.warns(UserWarning, match="Almost no row of a is linked to b"):
         bloomlink.link(synthesise(recipe).parties)
+
+
+def test_the_estimates_of_wrong_and_missed_links_are_near_the_truth():
+    made = synthesise(Recipe(rows=(8000, 8000), errors=2, seed=11))
+    linked = bloomlink.link(made.parties)
+    rows = pl.concat(linked.values()).with_columns(made.truth["entity"])
+    parts = rows.n_unique(["cluster_id", "entity"])
+    errors = linked.summary.estimated_errors
+    assert (errors.wrong or 0) == pytest.approx(parts - rows["cluster_id"].n_unique(), abs=40)
+    assert errors.missed == pytest.approx(parts - rows["entity"].n_unique(), rel=0.6)

@@ -1,0 +1,34 @@
+"""Filling a page's template, and what a page says of its own making."""
+
+from datetime import UTC, date, datetime
+from importlib import metadata
+from pathlib import Path
+
+import jinja2
+
+from bloomlink_common.pages import counts
+
+
+def filled(template: Path, **values: object) -> str:
+    """One self-contained page, in which every value stays text."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(exact=counts.exact_cell, rounded=counts.rounded_cell)
+    environment.filters.update(estimate=counts.estimate_cell, percent=counts.percent)
+    return environment.get_template(template.name).render(least=counts.LEAST_COUNT, **values)
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def version() -> str:
+    try:
+        return metadata.version("bloomlink")
+    except metadata.PackageNotFoundError:  # run from its source, without installing
+        return "unknown"
