@@ -15,12 +15,13 @@ from end_to_end import hundred_thousand, million, ten_million, threads
 from measuring import Failed
 from search import forest, scan
 from service import service
+from sources import sources
 from start_up import start_up
 from sweep import sweep
 from workspace import opened, parser
 
 _PEERS = million, hundred_thousand, encoding, scan, forest
-_ALONE = threads, service, awkward, start_up, sweep, ten_million
+_ALONE = sources, threads, service, awkward, start_up, sweep, ten_million
 CASES = {case.__name__.replace("_", "-"): case for case in (*_PEERS, *_ALONE)}
 
 

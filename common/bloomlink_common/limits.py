@@ -5,6 +5,9 @@ MAX_CELL_CHARACTERS = 10_000
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_WORKBOOK_BYTES = 512 << 20
+MAX_UNPACKED_BYTES = 2 << 30  # of a packed file that cannot be read as a stream
+MAX_PARTY_FILES = 10_000
+MAX_RESOURCE_BYTES = 64 << 20  # one line of FHIR, which may hold a photograph
 MAX_SHEET_CELLS = 20_000_000
 MAX_ROWS = 200_000_000
 

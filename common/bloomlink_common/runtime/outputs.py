@@ -36,13 +36,17 @@ class Output:
     def check(self, *paths: object, force: bool, inputs: Iterable[object] = ()) -> None:
         """Refuse to write this kind to `paths` if a file would be lost. Call it before the work.
 
-        Not even `force` replaces one of the `inputs`. What is not a path, such as None or a frame,
-        is passed over.
+        Not even `force` replaces one of the `inputs`, or a file in a folder among them. What is
+        neither a path nor a list of paths, such as None or a frame, is passed over.
         """
         sources = _existing(inputs)
         for path in _existing(paths):
             _refuse_special(path)
-            if any(map(path.samefile, sources)):
+            if any(
+                place.samefile(source)
+                for place in (path, *path.resolve().parents)
+                for source in sources
+            ):
                 raise BloomlinkError(f"Writing {path} would replace an input. Choose another name.")
             if not force and not self.recognises(path):
                 other = f", and is not {self.noun}" if self.opening else ""
@@ -110,7 +114,8 @@ def _lock(path: Path, held: ExitStack) -> bool:
 
 
 def _existing(given: Iterable[object]) -> list[Path]:
-    paths = (Path(each) for each in given if isinstance(each, str | os.PathLike))
+    flat = (one for each in given for one in (each if isinstance(each, list | tuple) else [each]))
+    paths = (Path(each) for each in flat if isinstance(each, str | os.PathLike))
     return [path for path in paths if path.exists()]
 
 

@@ -11,9 +11,9 @@ import polars as pl
 from bloomlink.evaluation.truth import read_columns
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.reading import ReadOptions, Table, open_table
+from bloomlink_owner.reading import ReadOptions, Table, open_table, party_name
 from bloomlink_owner.reading.sources.frames import frame_chunks, from_pandas
-from bloomlink_owner.steps.arguments import Data
+from bloomlink_owner.steps.arguments import Data, is_named
 
 Parties: TypeAlias = "Data | Sequence[Data] | Mapping[str, Data]"
 Reading: TypeAlias = ReadOptions | Mapping[str, ReadOptions] | None
@@ -26,7 +26,7 @@ def named(parties: Parties) -> dict[str, Data]:
     else:
         given = list(parties) if isinstance(parties, list | tuple) else [parties]
         names = [
-            Path(data).stem if isinstance(data, str | os.PathLike) else letter
+            party_name(data) if is_named(data) else letter
             for data, letter in zip(given, ascii_letters, strict=False)
         ]
     if not 0 < len(given) <= limits.MAX_PARTIES:
@@ -48,7 +48,7 @@ def opened(parties: Mapping[str, Data], read: Reading) -> dict[str, Table]:
             tables[name] = open_table(data, options.get(name, ReadOptions()))
         except BloomlinkError as error:
             raise BloomlinkError(f"Party {name}: {error}") from None
-        if not isinstance(data, str | os.PathLike):
+        if not is_named(data):
             tables[name].source.name = f"frame {name}"
     return tables
 
@@ -57,8 +57,10 @@ def as_text(data: Data, columns: tuple[str, ...], name: str) -> pl.DataFrame:
     """These columns, spelt as the IDs of a table are. Messages call the frame `name`."""
     if isinstance(data, str | os.PathLike):
         return read_columns(Path(data), columns)
-    polars = isinstance(data, pl.DataFrame | pl.LazyFrame)
-    frame = data.lazy().collect() if polars else from_pandas(data)
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        frame = data.lazy().collect()
+    else:
+        frame = from_pandas(data)
     if set(columns) <= set(frame.columns) and len(frame):
         text = pl.concat(frame_chunks(frame.select(columns)))
         if not any(column.has_nulls() for column in text):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bloomlink_common.runtime.commandline import option_groups
-from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.reading_options import Parties, read_options
 
 if TYPE_CHECKING:
     from bloomlink_owner.reading import ReadOptions
@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 @option_groups(read=read_options)
 def attack(
-    files: Annotated[list[Path], typer.Argument(help="Plaintext: one file for each party.")],
+    files: Parties,
     study: Annotated[Path, typer.Option(help="The study to judge.")],
     truth: Annotated[
         Path | None, typer.Option(help="party,id,entity[,group]. Default: a linkage decides.")
@@ -61,16 +61,17 @@ def attack(
     from bloomlink.evaluation.truth import read_columns, read_truth
     from bloomlink_common.formats.parties import by_party
     from bloomlink_common.study_file import load_study
-    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.reading import open_tables, party_name
 
+    listed = {"": register} if register else {}  # no party has an empty name
+    tables = open_tables(by_party(files, party_name) | listed, read)
     scenario = attacks.Scenario(
         read_truth(truth) if truth else None,
-        open_table(register, read) if register else None,
+        tables.pop("", None),
         read_columns(households, ("entity", "household")) if households else None,
         known,
         targets,
         seed,
     )
-    tables = {party: open_table(path, read) for party, path in by_party(files).items()}
     audit = attacks.attack(load_study(study), tables, scenario, only or ("linker", "owner"))
     typer.echo(audit.as_json() if as_json else audit.in_words())

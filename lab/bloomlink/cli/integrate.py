@@ -11,7 +11,7 @@ from bloomlink.integration.settings import Algorithm, Combination, Distance, Set
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Force, Threads, option_groups
 from bloomlink_linker.cli.offline import recut
-from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.reading_options import Parties, read_options
 
 if TYPE_CHECKING:
     from bloomlink_owner.reading import ReadOptions
@@ -20,7 +20,6 @@ app = typer.Typer()
 
 _DISTANCES = ", ".join(Distance)
 Value = TypeVar("Value")
-Files = Annotated[list[Path], typer.Argument(help="One file for each party.")]
 Out = Annotated[Path, typer.Option(help="The folder for the clusters.")]
 Folder = Annotated[
     Path, typer.Argument(help="A folder that `bloomlink link` or `integrate` wrote.")
@@ -67,7 +66,7 @@ def distance_options(
 @app.command()
 @option_groups(settings=distance_options, read=read_options)
 def integrate(
-    files: Files,
+    files: Parties,
     out: Out,
     truth: Annotated[
         Path | None, typer.Option(help="party,id,entity: only to score the result.")
@@ -104,7 +103,7 @@ def integrate(
 @app.command()
 @option_groups(settings=distance_options, read=read_options)
 def train(
-    files: Files,
+    files: Parties,
     truth: Annotated[Path, typer.Option(help="party,id,entity: the labels to learn from.")],
     folds: Annotated[int, typer.Option(help="For the cross-validation.")] = 5,
     *,
@@ -115,9 +114,9 @@ def train(
     settings = replace(settings, distance=settings.distance or Combination.EDALL)
     from bloomlink.integration.commands import train_on_files
     from bloomlink_common.formats.parties import by_party
-    from bloomlink_owner.reading import open_table
+    from bloomlink_owner.reading import open_tables, party_name
 
-    tables = {party: open_table(path, read) for party, path in by_party(files).items()}
+    tables = open_tables(by_party(files, party_name), read)
     print(train_on_files(tables, truth, settings, folds))
 
 

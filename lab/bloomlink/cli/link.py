@@ -8,7 +8,7 @@ import typer
 from bloomlink_common.runtime.commandline import Force, option_groups
 from bloomlink_linker.cli.link_options import link_options
 from bloomlink_linker.options import Options
-from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.reading_options import Parties, read_options
 from bloomlink_owner.cli.study_options import study_options
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ app = typer.Typer()
 @app.command()
 @option_groups(choices=study_options, options=link_options, read=read_options)
 def link(
-    files: Annotated[list[Path], typer.Argument(help="One file for each party.")],
+    files: Parties,
     out: Annotated[Path, typer.Option(help="The folder for the clusters and the report.")],
     truth: Annotated[
         Path | None, typer.Option(help="party,id,entity: only to score the result.")

@@ -1,16 +1,17 @@
 """The inputs of `bloomlink link` and `bloomlink integrate`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from bloomlink_common.formats.parties import by_party
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_linker.linkage.run_files import check_run_folder
-from bloomlink_owner.reading import ReadOptions, Table, open_table
+from bloomlink_owner.reading import ReadOptions, Table, open_tables, party_name
 
 
 def open_parties(
-    files: Sequence[Path],
+    files: Sequence[str],
     options: ReadOptions,
     out: Path,
     *,
@@ -19,7 +20,6 @@ def open_parties(
     threads: int | None = 1,
 ) -> dict[str, Table]:
     """Each party's table, once it is clear that a run in `out` would replace no other file."""
-    paths = by_party(files)
+    paths = by_party(files, party_name)
     check_run_folder(out, paths, ".csv", force=force, inputs=[*files, *inputs])
-    tables = in_threads(lambda path: open_table(path, options), paths.values(), threads)
-    return dict(zip(paths, tables, strict=True))
+    return open_tables(paths, options, partial(in_threads, threads=threads))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bloomlink_common.runtime.commandline import Force, option_groups
-from bloomlink_owner.cli.reading_options import TableFile, read_options
+from bloomlink_owner.cli.reading_options import TableFile, TableFiles, read_options
 from bloomlink_owner.cli.study_options import study_options
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ app = typer.Typer()
 @app.command()
 @option_groups(read=read_options)
 def describe(
-    file: TableFile,
+    files: TableFiles,
     out: Annotated[Path, typer.Option(help="The profile to write.")],
     force: Force = False,
     *,
@@ -29,7 +29,7 @@ def describe(
     """Write a profile for the study's drafter: kinds of field and coarse rates, no values."""
     from bloomlink_owner.steps.drafting import describe
 
-    describe(file, out=out, force=force, read=read)
+    describe(files, out=out, force=force, read=read)
     print(f"Wrote {out}. Send it to the drafter.")
 
 
@@ -68,17 +68,26 @@ def init(
 @app.command()
 @option_groups(read=read_options)
 def check(
-    file: TableFile,
+    files: TableFiles,
     study: Annotated[
         Path | None, typer.Option(help="The study. Without it, every recognised field is checked.")
     ] = None,
     show_values: Annotated[
         bool, typer.Option("--show-values", help="Print unreadable and over-frequent values.")
     ] = False,
+    save_options: Annotated[
+        Path | None, typer.Option(help="Write the reading options to a file, for --read-options.")
+    ] = None,
+    force: Force = False,
     *,
     read: "ReadOptions",
 ) -> None:
     """Count gaps, unreadable and over-frequent values, and the rows too empty to link."""
     from bloomlink_owner.steps.drafting import check
 
-    print("", check(file, study, show_values=show_values, read=read), sep="\n")
+    report = check(
+        files, study, show_values=show_values, save_options=save_options, force=force, read=read
+    )
+    print(f"\n{report}")
+    if save_options:
+        print(f"Wrote {save_options}. Pass it to any command as --read-options.")

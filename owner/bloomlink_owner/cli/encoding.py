@@ -10,7 +10,7 @@ import typer
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Force, Threads, option_groups
 from bloomlink_common.runtime.engines import Engine
-from bloomlink_owner.cli.reading_options import read_options
+from bloomlink_owner.cli.reading_options import TableFiles, read_options
 
 if TYPE_CHECKING:
     from bloomlink_owner.reading import ReadOptions
@@ -35,12 +35,7 @@ WithdrawMost = Annotated[
 @app.command()
 @option_groups(read=read_options)
 def encode(
-    file: Annotated[
-        Path,
-        typer.Argument(
-            help="Your table: CSV, TSV, Excel or Parquet. For Spark, a folder of Parquet."
-        ),
-    ],
+    files: TableFiles,
     secret: SecretFile,
     out: Annotated[Path, typer.Option(help="The encoded file to write, such as a.enc.")],
     study: Annotated[Path | None, typer.Option(help="The study that all parties use.")] = None,
@@ -57,7 +52,9 @@ def encode(
     withdraw_most: WithdrawMost = False,
     force: Force = False,
     threads: Threads = None,
-    engine: Annotated[Engine, typer.Option(help="Encode here, or on Spark.")] = Engine.EMBEDDED,
+    engine: Annotated[
+        Engine, typer.Option(help="Encode here, or a folder of Parquet on Spark.")
+    ] = Engine.EMBEDDED,
     master: Annotated[
         str | None, typer.Option(help="Your own Spark master. Default: this machine.")
     ] = None,
@@ -73,12 +70,14 @@ def encode(
         from bloomlink_owner.clkhash import LACKS, encode_like_clkhash
 
         ours = study or no_duplicates or previous or master or engine is Engine.SPARK
-        if ours or read != type(read)(encoding=read.encoding):
+        if ours or len(files) > 1 or read != type(read)(encoding=read.encoding):
             raise BloomlinkError(
                 "A clkhash schema says all there is to say about the columns. "
-                "Pass only --secret, --out and perhaps --encoding with --clkhash-schema."
+                "Pass only one file, --secret, --out and perhaps --encoding with --clkhash-schema."
             )
-        rows = encode_like_clkhash(file, clkhash_schema, secret, out, read.encoding, force=force)
+        rows = encode_like_clkhash(
+            Path(files[0]), clkhash_schema, secret, out, read.encoding, force=force
+        )
         print(f"Wrote {rows:,} filters to {out}.", LACKS, sep="\n")
         return
     if not study:
@@ -91,7 +90,7 @@ def encode(
     from bloomlink_owner.steps.encoding import encode
 
     done = encode(
-        *(file, study, secret, out),
+        *(files, study, secret, out),
         no_duplicates=no_duplicates,
         previous=previous,
         withdraw_most=withdraw_most,
@@ -106,7 +105,7 @@ def encode(
     if done.replaced_map:
         print(f"Kept the map that it replaces as {done.replaced_map}.")
     if done.left_out:
-        print(f"{done.left_out:,} rows of {previous} are not in {file}. Submitting withdraws them.")
+        print(f"{done.left_out:,} rows of {previous} are absent. Submitting withdraws them.")
     if done.empty_rows:
         print(
             f"{done.empty_rows:,} of {done.rows:,} rows had nothing to encode, and will each get "
@@ -121,8 +120,8 @@ def update(
     study: Annotated[Path, typer.Option(help="The project's study.")],
     secret: SecretFile,
     out: Annotated[Path, typer.Option(help="The change to write, such as monday.enc.")],
-    file: Annotated[
-        Path | None, typer.Argument(help="A table of only the new and the corrected rows.")
+    files: Annotated[
+        list[str] | None, typer.Argument(help="A table of only the new and the corrected rows.")
     ] = None,
     withdraw: Annotated[
         list[str] | None, typer.Option(help="The ID of a row to withdraw. Repeat it for each.")
@@ -140,7 +139,7 @@ def update(
     from bloomlink_owner.steps.encoding import update
 
     done = update(
-        *(file, study, secret, ids, out),
+        *(files or None, study, secret, ids, out),
         withdraw=withdraw or (),
         withdraw_list=withdraw_list,
         withdraw_most=withdraw_most,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bloomlink_common.runtime.commandline import Force, option_groups
-from bloomlink_owner.cli.reading_options import TableFile, read_options
+from bloomlink_owner.cli.reading_options import TableFiles, read_options
 
 if TYPE_CHECKING:
     from bloomlink_common.channel import Route
@@ -121,7 +121,7 @@ def fetch(
 @app.command()
 @option_groups(read=read_options)
 def attach(
-    file: TableFile,
+    files: TableFiles,
     clusters: Annotated[Path, typer.Argument(help="Its cluster IDs, from `owner fetch`.")],
     keep: Annotated[
         list[str], typer.Option(metavar="COLUMNS", help="The columns to keep, with commas between.")
@@ -134,8 +134,10 @@ def attach(
     read: "ReadOptions",
 ) -> None:
     """Write the analyst's file: cluster IDs and the kept columns, without names or row IDs."""
+    from bloomlink_owner.reading.sources.formats import is_url, party_name
     from bloomlink_owner.steps.results import attach
 
-    out = out or file.with_suffix(".analyst.csv")
-    rows = attach(file, clusters, keep, out, force=force, read=read)
+    folder = Path() if is_url(files[0]) else Path(files[0]).parent
+    out = out or folder / f"{party_name(files)}.analyst.csv"
+    rows = attach(files, clusters, keep, out, force=force, read=read)
     print(f"Wrote {rows:,} rows to {out}, for the analyst.")

@@ -10,7 +10,17 @@ from bloomlink_common.errors import BloomlinkError
 if TYPE_CHECKING:
     from bloomlink_owner.reading import ReadOptions
 
-TableFile = Annotated[Path, typer.Argument(help="Your table: CSV, TSV, Excel or Parquet.")]
+_FORMATS = "CSV, Excel, Parquet, FHIR, SAS, Stata, SPSS, dBase or SQLite"
+TableFile = Annotated[
+    str, typer.Argument(help=f"Your table: a file ({_FORMATS}), a folder or a database's URL.")
+]
+TableFiles = Annotated[
+    list[str],
+    typer.Argument(help=f"Your table: files ({_FORMATS}), folders, or a database's URL."),
+]
+Parties = Annotated[
+    list[str], typer.Argument(help="One file, folder or database's URL for each party.")
+]
 
 
 def read_options(
@@ -59,6 +69,19 @@ def read_options(
         str | None,
         typer.Option(metavar="ZONE", help="Where people were born, if birth times are in UTC."),
     ] = None,
+    query: Annotated[
+        str | None, typer.Option(metavar="SQL", help="The SELECT statement, for a database.")
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table or view of a database.")
+    ] = None,
+    layout: Annotated[
+        Path | None, typer.Option(help="For columns of fixed width: a CSV of name,start,width.")
+    ] = None,
+    saved_options: Annotated[
+        Path | None,
+        typer.Option("--read-options", help="These options, from `owner check --save-options`."),
+    ] = None,
 ) -> "ReadOptions":
     from bloomlink_owner.reading import ReadOptions
 
@@ -66,7 +89,7 @@ def read_options(
     if not all(column and meaning for column, _, meaning in pairs):
         raise BloomlinkError("--map takes COLUMN=MEANING, such as --map vorname=given.")
     meanings = {column: meaning for column, _, meaning in pairs}
-    return ReadOptions(
+    given = ReadOptions(
         id_column,
         meanings,
         encoding,
@@ -76,4 +99,8 @@ def read_options(
         sex_codes=sex_codes,
         date_epoch=date_epoch and date_epoch.lower(),
         time_zone=time_zone,
+        query=query,
+        table=table,
+        layout=layout,
     )
+    return given.over(ReadOptions.load(saved_options)) if saved_options else given

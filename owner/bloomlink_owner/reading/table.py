@@ -1,6 +1,7 @@
 """A user's table: its rows, their IDs, and the fields that it can supply."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,11 +16,12 @@ from bloomlink_owner.reading.columns.headers import meaning
 from bloomlink_owner.reading.columns.roles import assign_roles, kind_of
 from bloomlink_owner.reading.conventions.inference import Inference
 from bloomlink_owner.reading.conventions.name_order import SAMPLE_ROWS, NameOrder
+from bloomlink_owner.reading.conventions.parts import refuse_unlike_parts
 from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivot_year
 from bloomlink_owner.reading.conventions.survey import address_contents
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
-from bloomlink_owner.reading.sources.formats import open_source
+from bloomlink_owner.reading.sources.formats import is_database, open_source, party_name
 from bloomlink_owner.reading.sources.source import Source
 
 _GLIMPSE_ROWS = 2_000
@@ -28,8 +30,43 @@ _LISTED_COLUMNS = 20
 
 def open_table(source: Any, options: ReadOptions = DEFAULTS) -> "Table":
     """Open a path, a list of paths, a database's URL or a frame, and recognise its columns."""
-    opened = open_source(source, options)
-    return Table(opened.stem, opened, options)
+    return _recognised(party_name(source), open_source(source, options), options)
+
+
+def open_tables(
+    sources: Mapping[str, Any], options: ReadOptions, each: Callable[..., Iterable[Any]] = map
+) -> dict[str, "Table"]:
+    """Several parties' tables under one set of options, each of which holds where it can.
+
+    `each` maps a function over the parties, and may use threads.
+    """
+    has_database = any(map(is_database, sources.values()))
+
+    def opened(source: Any) -> Source:
+        own = options
+        if has_database and not is_database(source):
+            own = replace(own, query=None, table=None)
+        if len(sources) > 1 and str(source).lower().endswith((".csv", ".tsv")):
+            own = replace(own, layout=None)
+        return open_source(source, own)
+
+    def recognised(name: str) -> Table:
+        own = {
+            header: role
+            for header, role in options.mapping.items()
+            if found[name].find(header) is not None
+            or all(source.find(header) is None for source in found.values())
+        }
+        return _recognised(name, found[name], replace(options, mapping=own))
+
+    found = dict(zip(sources, each(opened, sources.values()), strict=True))
+    return dict(zip(sources, each(recognised, sources), strict=True))
+
+
+def _recognised(name: str, source: Source, options: ReadOptions) -> "Table":
+    table = Table(name, source, options)
+    refuse_unlike_parts(source, table.roles)
+    return table
 
 
 def _spread(rows: pl.DataFrame, most: int) -> pl.DataFrame:
@@ -104,6 +141,11 @@ class Table:
 
     def row_ids(self) -> RowIds:
         """The same IDs, checked but left in the file."""
+        if self.id_column is None and not self.source.ordered:
+            raise BloomlinkError(
+                f"{self.source.name} has no column named id, and may give its rows in another "
+                "order next time. Name the column of row IDs with --id-column."
+            )
         if self.id_column is None:
             return RowNumbers(self.rows)
         return IdColumn(self.source, self.id_column)

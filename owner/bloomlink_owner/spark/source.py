@@ -15,7 +15,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_owner.reading import ReadOptions, Table
 from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.reading.sources.frames import CHUNK_ROWS, frame_chunks
+from bloomlink_owner.reading.sources.frames import frame_chunks, gathered
 from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.spark.courier import Courier
@@ -104,14 +104,6 @@ def _local(cells: Any, zone: str | None) -> Any:
 
 def _chunks(batches: Iterator[Any], zones: dict[str, str | None]) -> Iterator[pl.DataFrame]:
     """Spark's small Arrow batches, gathered into chunks of text."""
-    held: list[pl.DataFrame] = []
-    for batch in batches:
-        columns = [
-            _local(cells, zones[name]) for name, cells in zip(zones, batch.columns, strict=True)
-        ]
-        held.append(pl.DataFrame(pa.record_batch(columns, names=list(zones))))
-        if sum(part.height for part in held) >= CHUNK_ROWS:
-            yield from frame_chunks(pl.concat(held, rechunk=True))
-            held = []
-    if held:
-        yield from frame_chunks(pl.concat(held, rechunk=True))
+    local = ([*map(_local, batch.columns, zones.values())] for batch in batches)
+    for rows in gathered(pl.DataFrame(pa.record_batch(cells, names=[*zones])) for cells in local):
+        yield from frame_chunks(rows)

@@ -1,6 +1,7 @@
 """From what a notebook holds to what the product's functions take, and back."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -20,8 +21,14 @@ if TYPE_CHECKING:
 
 File: TypeAlias = str | os.PathLike[str]
 Frame: TypeAlias = "pl.DataFrame | pd.DataFrame"
-Data: TypeAlias = "Frame | pl.LazyFrame | File"
+Data: TypeAlias = "Frame | pl.LazyFrame | File | Sequence[File]"
+"""A frame, a file, a folder, a list of those that make one table, or a database's URL."""
 Settings = TypeVar("Settings", bound="DataclassInstance")
+
+
+def is_named(data: Data) -> bool:
+    """Whether the data is stored somewhere, as opposed to a frame."""
+    return isinstance(data, str | os.PathLike | Sequence)
 
 
 def as_study(study: Study | File) -> Study:
@@ -52,7 +59,7 @@ def clusters_like(data: Data, table: Table, clusters: pl.DataFrame) -> Frame:
         place = table.id_column
         own = clusters if place is None else data.lazy().select(id=pl.nth(place)).collect()
         return clusters.with_columns(own["id"])
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike | Sequence):
         return clusters
     import pandas as pd
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import Output
+from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import save_study
 from bloomlink_owner import drafting
@@ -17,6 +17,8 @@ from bloomlink_owner.steps.arguments import Data, File, as_settings, as_study, s
 
 _PROFILE = Output("a profile", rb'\{\s*"format": \d+,\s*"rows": \d+,\s*"people":')
 _STUDY = Output("a study")
+_OPTIONS_HEADING = b"# How Bloomlink reads a table\n"
+_OPTIONS = Output("a file of reading options", _OPTIONS_HEADING)
 
 
 def describe(
@@ -65,15 +67,25 @@ def check(
     study: Study | File | None = None,
     *,
     show_values: bool = False,
+    save_options: File | None = None,
+    force: bool = False,
     read: ReadOptions = DEFAULTS,
 ) -> str:
-    """A report on gaps, unreadable and over-frequent values, and the rows too empty to link."""
+    """A report on gaps, unreadable and over-frequent values, and the rows too empty to link.
+
+    With `save_options`, `read` is written to a file that `ReadOptions.load` reads.
+    """
     from bloomlink_owner.check import faults
     from bloomlink_owner.check.report import check_report
 
+    _OPTIONS.check(save_options, force=force, inputs=[data, study, read.layout])
     agreed, table = as_study(study) if study else None, open_table(data, read)
     say_columns(table, agreed)
-    return check_report(faults.check(table, agreed), show_values=show_values)
+    report = check_report(faults.check(table, agreed), show_values=show_values)
+    if save_options:
+        with written(Path(save_options)) as file:
+            file.write(_OPTIONS_HEADING + read.to_toml(Path(save_options).parent).encode())
+    return report
 
 
 def _named_profile(profile: Profile | File, place: int) -> tuple[str, Profile]:

@@ -10,6 +10,7 @@ from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import CHANGE_FILE, Encoded, check_outputs, encode_file, follow_map
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
+from bloomlink_owner.reading.sources.formats import is_url
 from bloomlink_owner.secret import Secret
 from bloomlink_owner.steps.arguments import Data, File, as_study, say_columns
 from bloomlink_owner.uploads.update import Updated, encode_change, ids_to_withdraw
@@ -48,8 +49,10 @@ def encode(
 
     from bloomlink_owner.spark import encode_spark_table, open_spark_table, parquet_frame
 
-    if not isinstance(data, str | Path):
-        raise BloomlinkError("Spark encodes Parquet files. Pass their path in place of a frame.")
+    if isinstance(data, list) and len(data) == 1:
+        data = data[0]
+    if not isinstance(data, str | Path) or is_url(data):
+        raise BloomlinkError("Spark encodes Parquet files. Pass the path of their one folder.")
     with parquet_frame(Path(data), master, threads) as frame:
         table = open_spark_table(frame, secret, read, str(data))
         follow_map(table, choices["previous"])

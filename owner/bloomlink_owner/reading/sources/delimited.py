@@ -5,44 +5,34 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
-from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.sources.header_row import HEAD_ROWS, HeaderRow, find_header
 from bloomlink_owner.reading.sources.irregular_csv import IrregularParser
+from bloomlink_owner.reading.sources.record_rows import RecordRows
+from bloomlink_owner.reading.sources.source import Source
+from bloomlink_owner.reading.sources.text_file import TextFile
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_SAMPLE_BYTES = 1 << 16
+_PADDING = re.compile(r"\S {3,}\S")
 _HEAD_CHARACTERS = 1 << 18
 _BLOCK_CHARACTERS = 8 << 20
 
 
-def _detect_encoding(path: Path) -> str:
-    """The encoding of the first stretch of the file that is more than ASCII."""
-    with path.open("rb") as file:
-        stretches = iter(lambda: file.read(_SAMPLE_BYTES), b"")
-        sample = next((text for text in stretches if not text.isascii() or b"\0" in text), b"")
-        if b"\0" not in sample:
-            sample += file.readline(_SAMPLE_BYTES)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
-        raise BloomlinkError(
-            f"{path} is not a CSV, Excel or Parquet file, or its text is in an unusual encoding. "
-            "Save it as CSV in UTF-8, or pass --encoding."
-        )
-    return match.encoding
+def open_delimited(text: TextFile) -> Source:
+    file = DelimitedFile(text)
+    rows = RecordRows(file.columns, file.chunks)
+    return Source(
+        text.file.name, file.columns, rows.chunks, lambda: file.remarks() + rows.remarks()
+    )
 
 
 def _count(content: bytes, character: str) -> int:
@@ -51,69 +41,47 @@ def _count(content: bytes, character: str) -> int:
 
 
 class DelimitedFile:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self._path = path
-        self.encoding = encoding or _detect_encoding(path)
+    def __init__(self, text: TextFile) -> None:
+        self._text, self._name = text, text.file.name
         self.short_rows = 0
         """How many rows have fewer cells than the header, as of the last full reading."""
-        with self._open() as file:
-            start = file.read(_HEAD_CHARACTERS) + next(self._lines(file), "")
-        head = list(islice(self._lines(io.StringIO(start)), 3 * HEAD_ROWS))
+        with self._text.open() as file:
+            start = text.block(file, _HEAD_CHARACTERS)
+        head = list(islice(self._text.lines(io.StringIO(start)), 3 * HEAD_ROWS))
         self._separator, self._layout = self._choose_separator(head)
         self.columns = self._layout.columns
+        if len(self.columns) == 1 and 2 * sum(map(bool, map(_PADDING.search, head))) > len(head):
+            raise BloomlinkError(
+                f"{self._name} has columns of fixed width. Say where each is with --layout."
+            )
         space_then_quote = re.compile(re.escape(self._separator) + r' +"[^",;\t|\n]')
         self._spaced = any(space_then_quote.search(line) for line in head)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
-        with self._open() as file:
-            above = self._reader(self._lines(file), self._separator)
+        with self._text.open() as file:
+            above = self._reader(self._text.lines(file), self._separator)
             for _ in islice(above, self._layout.skip):
                 pass
             irregular = IrregularParser(
-                str(self._path), self.columns, self._separator, self._spaced, above.line_num
+                self._name, self.columns, self._separator, self._spaced, above.line_num
             )
-            while block := file.read(_BLOCK_CHARACTERS):
-                block += next(self._lines(file), "")
+            while block := self._text.block(file, _BLOCK_CHARACTERS):
                 frame = None if self._spaced else self._parse_regular(block)
                 if frame is None:
-                    yield from irregular.parse(block, self._lines(file))
+                    yield from irregular.parse(block, self._text.lines(file))
                 else:
                     irregular.line += frame.height
                     yield frame
             self.short_rows = irregular.short_rows
 
     def remarks(self) -> list[str]:
-        remarks = []
-        if not self.encoding.lower().startswith(("utf", "ascii")):
-            remarks.append(f"The text was read as {self.encoding}; --encoding overrides that.")
+        remarks = self._text.remarks()
         if self.short_rows:
             remarks.append(
                 f"Rows with fewer cells than the header: {self.short_rows:,}. "
                 "Their last cells count as empty."
             )
         return remarks
-
-    @contextmanager
-    def _open(self) -> Iterator[TextIO]:
-        try:
-            with self._path.open(encoding=self.encoding) as file:
-                if file.read(1) != "\ufeff":
-                    file.seek(0)
-                yield file
-        except (UnicodeError, LookupError):
-            raise BloomlinkError(
-                f"{self._path} cannot be read as {self.encoding} text. "
-                "Pass --encoding with the file's encoding, such as utf-8, cp1252 or utf-16."
-            ) from None
-
-    def _lines(self, file: TextIO) -> Iterator[str]:
-        while line := file.readline(limits.MAX_LINE_CHARACTERS + 1):
-            if len(line) > limits.MAX_LINE_CHARACTERS:
-                raise BloomlinkError(
-                    f"{self._path} has a line of more than {limits.MAX_LINE_CHARACTERS:,} "
-                    "characters. Check that it is a table, and export fewer columns."
-                )
-            yield line
 
     @staticmethod
     def _reader(lines: Iterator[str], separator: str) -> "Reader":
@@ -128,12 +96,12 @@ class DelimitedFile:
                 rows.extend(islice(self._reader(iter(head), separator), HEAD_ROWS))
             except csv.Error:
                 rows = rows or [[]]  # reading the rows for good says what is wrong, and where
-            if layout := find_header(rows, str(self._path)):
+            if layout := find_header(rows, self._name):
                 width = len(layout.columns)
                 regular = Counter(map(len, rows))[width]
                 choices.append(((width > 1, layout.known, regular, width), separator, layout))
         if not any(line.strip(f"{_SEPARATORS} \n") for line in head) or not choices:
-            raise BloomlinkError(f"{self._path} is empty. Export the records again.")
+            raise BloomlinkError(f"{self._name} is empty. Export the records again.")
         return max(choices, key=lambda choice: choice[0])[1:]
 
     def _parse_regular(self, block: str) -> pl.DataFrame | None:

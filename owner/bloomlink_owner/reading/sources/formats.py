@@ -1,65 +1,188 @@
-"""Telling what kind of source a user has named, and opening it."""
+"""Telling what a user has named, by its content and not its suffix, and opening it."""
 
 import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import polars as pl
 
+from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
-from bloomlink_owner.reading.sources import frames
+from bloomlink_owner.reading.sources import databases, dbase, fhir, frames, statistics
+from bloomlink_owner.reading.sources.delimited import open_delimited
+from bloomlink_owner.reading.sources.files import PACKED_SUFFIXES, File
+from bloomlink_owner.reading.sources.fixed_width import open_fixed_width
 from bloomlink_owner.reading.sources.header_row import refuse_wide
+from bloomlink_owner.reading.sources.other_formats import refuse_other_format
 from bloomlink_owner.reading.sources.parquet import open_parquet
-from bloomlink_owner.reading.sources.record_rows import RecordRows
 from bloomlink_owner.reading.sources.source import Source
+from bloomlink_owner.reading.sources.text_file import TextFile
+from bloomlink_owner.reading.sources.union import union
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP, _OLD_WORKBOOK, _SQLITE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format 3\0"
+_OFFICE_PARTS = ("[Content_Types].xml", "mimetype")
+_BESIDE_TABLES = r"(?i)(readme|leiame|manifest).*|.*(\.(sas7bcat|dbt|fpt|cpg|crc|pdf|md)|-wal|-shm)"
+"""What exports put beside their tables."""
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(re.match(r"[a-zA-Z][\w+]+://", source))
+
+
+def is_database(source: object) -> bool:
+    return is_url(source) or (
+        isinstance(source, str | os.PathLike)
+        and Path(source).is_file()
+        and File.at(Path(source)).decompressed().start.startswith(_SQLITE)
+    )
+
+
+def is_file_list(source: object) -> bool:
+    return isinstance(source, list | tuple) and all(
+        isinstance(each, str | os.PathLike) for each in source
+    )
+
+
+def party_name(source: Any) -> str:
+    """A short name: a file's or a folder's without its suffixes, or a database's."""
+    if is_url(source):
+        databases.refuse_password(source)
+        source = re.sub(r"[?;].*", "", source).rpartition("/")[2] or "database"
+    elif is_file_list(source) and source:
+        return party_name(source[0])
+    elif not isinstance(source, str | os.PathLike):
+        return "frame"
+    path = Path(os.path.normpath(Path(source).absolute()))
+    return Path(path.stem).stem if path.suffix.lower() in PACKED_SUFFIXES else path.stem
 
 
 def open_source(source: Any, options: ReadOptions) -> Source:
-    """A path, a Polars frame or a pandas frame."""
-    if isinstance(source, str | os.PathLike):
-        opened = _open_file(Path(source), options)
-        opened.stem = Path(source).stem
+    """A file, a folder, a list of those, a database's URL, a Polars frame or a pandas frame."""
+    named = list(source) if is_file_list(source) else [source]
+    if (options.query or options.table) and not all(map(is_database, named)):
+        raise BloomlinkError("--query and --table are for a database, which this table is not.")
+    if len(named) > 1 and any(map(is_url, named)):
+        raise BloomlinkError("A database is a party by itself. Join its tables in the --query.")
+    named = [re.sub("^sqlite:///", "", each) if is_url(each) else each for each in named]
+    if not named:
+        raise BloomlinkError("Name at least one file.")
+    if is_url(named[0]):
+        opened = databases.open_database(named[0], options)
+    elif is_file_list(named):
+        opened = _open_files([Path(each) for each in named], options)
     else:
-        if isinstance(source, pl.LazyFrame):
-            source = source.collect()
-        elif not hasattr(source, "columns"):
-            raise BloomlinkError("A table must be a path, a Polars frame or a pandas frame.")
-        frame = source if isinstance(source, pl.DataFrame) else frames.from_pandas(source)
-        opened = Source("the frame", tuple(frame.columns), lambda: frames.frame_chunks(frame))
+        opened = _open_frame(source)
     refuse_wide(len(opened.columns), opened.name)
     return opened
 
 
-def read_raw(path: Path, options: ReadOptions = DEFAULTS) -> pl.DataFrame:
-    """A whole file as text under its own headers, with null for an empty cell."""
-    source = open_source(path, options)
-    empty = pl.DataFrame(schema={str(n): pl.String for n in range(len(source.columns))})
-    frame = pl.concat([empty, *source.chunks()]).select(pl.all().replace("", None))
-    frame.columns = list(source.columns)
+def read_raw(source: Any, options: ReadOptions = DEFAULTS) -> pl.DataFrame:
+    """A whole table as text under its own headers, with null for an empty cell."""
+    opened = open_source(source, options)
+    empty = pl.DataFrame(schema={str(n): pl.String for n in range(len(opened.columns))})
+    frame = pl.concat([empty, *opened.chunks()]).select(pl.all().replace("", None))
+    frame.columns = list(opened.columns)
     return frame
 
 
-def _open_file(path: Path, options: ReadOptions) -> Source:
-    if not path.is_file():
+def _open_frame(source: Any) -> Source:
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+    elif not hasattr(source, "columns"):
+        raise BloomlinkError(
+            "A table must be a path, a list of paths, a database's URL, a Polars frame or a "
+            "pandas frame."
+        )
+    frame = source if isinstance(source, pl.DataFrame) else frames.from_pandas(source)
+    return Source("the frame", tuple(frame.columns), lambda: frames.frame_chunks(frame))
+
+
+def _open_files(paths: Sequence[Path], options: ReadOptions) -> Source:
+    left_out: list[File] = []
+    files = [file for path in paths for file in _files_at(path, options, left_out)]
+    name = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    if len(files) > limits.MAX_PARTY_FILES:
+        raise BloomlinkError(f"{name} has more than {limits.MAX_PARTY_FILES:,} files. Join some.")
+    if not files:
+        raise BloomlinkError(f"{name} holds no table of people. Check the path.")
+    if len({file.path.resolve() if file.path else file.name for file in files}) < len(files):
+        raise BloomlinkError("One file is named twice. Name each once.")
+    parts = [_with_partitions(_open_file(file, options), file) for file in files]
+    if len(parts) == 1 and not left_out:
+        return parts[0]
+    remarks = [f"Files read: {len(files):,}."]
+    remarks += [f"Files left out: {len(left_out):,}, such as {file}." for file in left_out[:1]]
+    return union(name, parts, remarks)
+
+
+def _files_at(path: Path, options: ReadOptions, left_out: list[File]) -> Iterator[File]:
+    """The tables at a path. What else a folder or an archive holds goes to `left_out`."""
+    if path.is_dir():
+        found = [File.at(each, path) for each in sorted(path.rglob("*")) if each.is_file()]
+        listed = _tables_among(found, options, left_out)
+    elif path.is_file():
+        listed = [File.at(path).decompressed()]
+    else:
         fault = "is not a file" if path.exists() else "does not exist"
         raise BloomlinkError(f"{path} {fault}. Check the path.")
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
-        return open_parquet(path)
-    if start in _WORKBOOK_STARTS:
-        from bloomlink_owner.reading.sources.workbooks import read_workbook
+    for file in listed:
+        members = file.members() if file.start.startswith(_ZIP) else [file]
+        if file in members or any(str(member.place) in _OFFICE_PARTS for member in members):
+            yield file
+        else:
+            yield from _tables_among(members, options, left_out)
 
-        sheet = read_workbook(path, options.sheet)
-        records = RecordRows(tuple(sheet.columns), lambda: frames.frame_chunks(sheet))
-        return Source(str(path), records.columns, records.chunks, records.remarks, "excel")
-    from bloomlink_owner.reading.sources.delimited import DelimitedFile
 
-    text = DelimitedFile(path, options.encoding)
-    records = RecordRows(text.columns, text.chunks)
-    return Source(
-        str(path), text.columns, records.chunks, lambda: text.remarks() + records.remarks()
+def _tables_among(files: list[File], options: ReadOptions, left_out: list[File]) -> list[File]:
+    tables: list[File] = []
+    layout = options.layout and Path(options.layout).resolve()
+    for file in files:
+        # Spark, macOS and Excel start the names of their own files so.
+        if not any(part.startswith((".", "_", "~$")) for part in file.place.parts):
+            is_layout = file.path and file.path.resolve() == layout
+            beside = is_layout or re.fullmatch(_BESIDE_TABLES, file.place.name)
+            file = file.decompressed()
+            (left_out if beside or fhir.holds_no_patients(file) else tables).append(file)
+    return tables
+
+
+def _with_partitions(source: Source, file: File) -> Source:
+    """A folder named sex=F gives a column to the files in it, as in Spark and Hive."""
+    folders = (part.partition("=") for part in file.place.parts[:-1])
+    more = {key: unquote(cell) for key, sign, cell in folders if sign and key not in source.columns}
+    if not more:
+        return source
+    cells = [
+        pl.lit(cell).replace("__HIVE_DEFAULT_PARTITION__", None).alias(key)
+        for key, cell in more.items()
+    ]
+    return replace(
+        source,
+        columns=(*source.columns, *more),
+        read=lambda: (chunk.with_columns(cells) for chunk in source.read()),
     )
+
+
+def _open_file(file: File, options: ReadOptions) -> Source:
+    if file.start.startswith(b"PAR1"):
+        return open_parquet(file)
+    if file.start.startswith(_SQLITE):
+        return databases.open_sqlite(file, options)
+    if package := statistics.package_of(file):
+        return statistics.open_statistics(file, package, options.encoding)
+    if dbase.is_dbase(file):
+        return dbase.open_dbase(file, options.encoding)
+    if fhir.is_fhir(file):
+        return fhir.open_fhir(file)
+    refuse_other_format(file)
+    if file.start.startswith((_ZIP, _OLD_WORKBOOK)):
+        from bloomlink_owner.reading.sources.workbooks import open_workbook
+
+        return open_workbook(file, options.sheet)
+    text = TextFile(file, options.encoding)
+    return open_fixed_width(text, Path(options.layout)) if options.layout else open_delimited(text)

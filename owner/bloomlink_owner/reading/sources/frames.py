@@ -1,6 +1,9 @@
 """Typed columns, from a data frame or a typed file, as the text that a CSV file would hold."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -8,6 +11,8 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 
 CHUNK_ROWS = 200_000
+_TYPES = {str: pl.String, int: pl.Int64, float: pl.Float64, date: pl.Date}
+_GATHERED_BYTES = 32 << 20
 _FARTHEST_DAYS = 3_000_000
 """From 1970 to just past the year 9999."""
 _CODE_LIKE_SCALES = (3, 4)
@@ -32,17 +37,31 @@ def from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def frame_chunks(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return (_as_text(chunk) for chunk in frame.iter_slices(CHUNK_ROWS))
+    return (_frame_as_text(chunk) for chunk in frame.iter_slices(CHUNK_ROWS))
 
 
-def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([_column_as_text(column) for column in frame])
+def gathered(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Small pieces joined into chunks. The first must be large enough to show the columns."""
+    waiting: list[pl.DataFrame] = []
+    rows = size = 0
+    for piece in pieces:
+        waiting.append(piece)
+        rows, size = rows + piece.height, size + int(piece.estimated_size())
+        if 2 * rows >= CHUNK_ROWS or size >= _GATHERED_BYTES:
+            yield pl.concat(waiting, rechunk=True)
+            waiting, rows, size = [], 0, 0
+    if waiting:
+        yield pl.concat(waiting, rechunk=True)
 
 
-def _column_as_text(column: pl.Series) -> pl.Series:
+def _frame_as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([as_text(column) for column in frame])
+
+
+def as_text(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if isinstance(dtype, pl.datatypes.BaseExtension):
-        return _column_as_text(column.ext.storage())
+        return as_text(column.ext.storage())
     if dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(dtype, pl.Decimal) and dtype.scale in _CODE_LIKE_SCALES:
@@ -60,3 +79,20 @@ def _column_as_text(column: pl.Series) -> pl.Series:
         except pl.exceptions.PolarsError:
             return column.bin.encode("hex")
     return column.cast(pl.String)
+
+
+def typed_column(cells: Sequence[Any]) -> pl.Series:
+    """Python values as a column. Mixed types, decimals and times become text, unchanged."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if len(kinds) == 1 and (dtype := _TYPES.get(kinds.pop())):
+        try:
+            return pl.Series(cells, dtype=dtype)
+        except (TypeError, OverflowError):  # an integer of over 64 bits
+            pass
+    return pl.Series([None if cell is None else _text(cell) for cell in cells], dtype=pl.String)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, Decimal | float):
+        return re.sub(r"\.0+$", "", f"{cell:f}" if isinstance(cell, Decimal) else repr(cell))
+    return bytes(cell).hex() if isinstance(cell, bytes | memoryview) else str(cell)

@@ -42,15 +42,15 @@ def find_header(head: Sequence[Row], name: str) -> HeaderRow | None:
     known |= {number: 0 for number in data if known[number] < 3}
     best = max(known, key=lambda number: known[number])
     if known[best] > 1:
-        return HeaderRow(_distinct(rows[best]), best + 1, known[best])
+        return HeaderRow(distinct_headers(rows[best]), best + 1, known[best])
     for number in full:
         if number in data or any(_NUMBER.match(cell) for cell in rows[number] if not known[number]):
             if filled[number] >= usual:
                 break
         elif known[number] or filled[number] >= usual - 1:
-            return HeaderRow(_distinct(rows[number]), number + 1, known[number])
+            return HeaderRow(distinct_headers(rows[number]), number + 1, known[number])
     first = next(number for number, count in enumerate(filled) if count >= min(usual, 2))
-    return HeaderRow(_distinct([""] * max(map(len, rows))), first, 0)
+    return HeaderRow(distinct_headers([""] * max(map(len, rows))), first, 0)
 
 
 def refuse_wide(columns: int, name: str) -> None:
@@ -78,7 +78,7 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _distinct(headers: list[str]) -> tuple[str, ...]:
+def distinct_headers(headers: list[str]) -> tuple[str, ...]:
     """A name for every column: its header, made unique, or else its position."""
     names: dict[str, None] = {}
     for position, header in enumerate(headers, 1):

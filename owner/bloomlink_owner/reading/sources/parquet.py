@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import polars as pl
 
-from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.sources import frames
 from bloomlink_owner.reading.sources.extras import library
+from bloomlink_owner.reading.sources.files import File
 from bloomlink_owner.reading.sources.header_row import refuse_long
 from bloomlink_owner.reading.sources.source import Source
 
@@ -17,40 +16,40 @@ _MOST_DIGITS = 38
 """Of a decimal that Polars can read."""
 
 
-def open_parquet(path: Path) -> Source:
-    scan = pl.scan_parquet(path, glob=False)
+def open_parquet(file: File) -> Source:
+    scan = pl.scan_parquet(file.seekable(), glob=False)
     try:
         schema = scan.collect_schema()
     except pl.exceptions.PolarsError:
-        raise _damaged(path) from None
+        raise file.damaged("Parquet file") from None
     except pl.exceptions.PanicException:  # a time zone such as +05:30
-        return _through_arrow(path)
+        return _through_arrow(file)
     wide = [
         name
         for name, dtype in schema.items()
         if isinstance(dtype, pl.Decimal) and (dtype.precision or 0) > _MOST_DIGITS
     ]
     if wide and find_spec("pyarrow"):
-        return _through_arrow(path)
+        return _through_arrow(file)
     remarks = [f"Column {name} is left out: its type needs the extra `readers`." for name in wide]
     columns = tuple(name for name in schema if name not in wide)
-    chunks = partial(_chunks, scan.select(pl.selectors.by_name(columns)), path)
-    return Source(str(path), columns, chunks, remarks.copy)
+    chunks = partial(_chunks, scan.select(pl.selectors.by_name(columns)), file)
+    return Source(file.name, columns, chunks, remarks.copy)
 
 
-def _chunks(scan: pl.LazyFrame, path: Path) -> Iterator[pl.DataFrame]:
+def _chunks(scan: pl.LazyFrame, file: File) -> Iterator[pl.DataFrame]:
     try:
         rows = scan.select(pl.len()).collect().item()
-        refuse_long(rows, str(path))
+        refuse_long(rows, file.name)
         for start in range(0, rows, frames.CHUNK_ROWS):
             yield from frames.frame_chunks(scan.slice(start, frames.CHUNK_ROWS).collect())
     except pl.exceptions.PolarsError:
-        raise _damaged(path) from None
+        raise file.damaged("Parquet file") from None
 
 
-def _through_arrow(path: Path) -> Source:
+def _through_arrow(file: File) -> Source:
     """Arrow turns the types that Polars lacks into text."""
-    arrow, parquet = library("pyarrow", path), library("pyarrow.parquet", path)
+    arrow, parquet = library("pyarrow", file), library("pyarrow.parquet", file)
 
     def lacked(kind: object) -> bool:
         offset = str(getattr(kind, "tz", "")).startswith(("+", "-"))
@@ -58,19 +57,15 @@ def _through_arrow(path: Path) -> Source:
 
     def chunks() -> Iterator[pl.DataFrame]:
         try:
-            with parquet.ParquetFile(path) as file:
-                for batch in file.iter_batches(frames.CHUNK_ROWS):
+            with parquet.ParquetFile(file.seekable()) as stored:
+                for batch in stored.iter_batches(frames.CHUNK_ROWS):
                     cells = [c.cast(arrow.string()) if lacked(c.type) else c for c in batch.columns]
                     table = arrow.table(cells, names=batch.schema.names)
                     yield from frames.frame_chunks(pl.DataFrame(table))
         except (arrow.ArrowException, OSError):
-            raise _damaged(path) from None
+            raise file.damaged("Parquet file") from None
 
     try:
-        return Source(str(path), tuple(parquet.read_schema(path).names), chunks)
+        return Source(file.name, tuple(parquet.read_schema(file.seekable()).names), chunks)
     except (arrow.ArrowException, OSError):
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> BloomlinkError:
-    return BloomlinkError(f"{path} is a damaged Parquet file. Export it again.")
+        raise file.damaged("Parquet file") from None

@@ -1,6 +1,7 @@
 """A table from anywhere, as columns of text, a chunk of rows at a time."""
 
-from collections.abc import Callable, Iterator
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ import polars as pl
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.columns.headers import header_key
+from bloomlink_owner.reading.sources.frames import gathered
 from bloomlink_owner.reading.sources.header_row import refuse_long
 
 Result = TypeVar("Result")
@@ -27,8 +29,12 @@ class Source:
     """What its owner should know about how it was read."""
     epoch: str | None = None
     """What the program that wrote it counts days from."""
-    stem: str = "frame"
-    """A short name for the party, such as the file's name without its extensions."""
+    ordered: bool = True
+    """Whether the rows come in the same order next time, so that their numbers can be their IDs."""
+    sparse: bool = False
+    """Whether it has only those columns of a fixed set that its rows fill."""
+    parts: Sequence["Source"] = ()
+    """The files that it joins, if there are several."""
     _kept: list[pl.DataFrame] | None = field(default=None, repr=False)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
@@ -83,3 +89,12 @@ class Source:
                     f"than {limits.MAX_CELL_CHARACTERS:,} characters. Shorten it, or export the "
                     "file without that column."
                 )
+
+
+def held(chunks: Iterable[pl.DataFrame], name: str) -> Callable[[], Iterator[pl.DataFrame]]:
+    """Read rows once, because they may change or are slow to parse, and keep them compressed."""
+    packed, rows = [], 0
+    for chunk in gathered(chunks):
+        refuse_long(rows := rows + chunk.height, name)
+        packed.append(chunk.write_ipc(None, compression="lz4").getvalue())
+    return lambda: (pl.read_ipc(io.BytesIO(content)) for content in packed)
