@@ -20,8 +20,8 @@ ROWS = 600
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     for name, value in {
-        "reading.sources._KEPT_BYTES": 0,
-        "reading.delimited._BLOCK_CHARACTERS": 1 << 13,
+        "reading.sources.source._KEPT_BYTES": 0,
+        "reading.sources.delimited._BLOCK_CHARACTERS": 1 << 13,
         "schemes.encoder._BLOCK_ROWS": 20,
         "uploads.shuffle._PILE_BYTES": 1 << 10,
         "uploads.shuffle._RESIDENT_BYTES": 0,
