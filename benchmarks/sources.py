@@ -20,7 +20,7 @@ _FETCH = "rows = cursor.execute('SELECT * FROM people')\nwhile rows.fetchmany(50
 _LIBRARY_ALONE = {
     "a.csv.gz": "import gzip; gzip.open(name).read()",
     "a.sqlite": f"import sqlite3; cursor = sqlite3.connect(name)\n{_FETCH}",
-    "a.ndjson": "import polars; polars.read_ndjson(name)",
+    "a.ndjson": "import json\nfor line in open(name): json.loads(line)",
     "a.json": "import ijson\nfor _ in ijson.items(open(name, 'rb'), 'entry.item'): pass",
     "a.dta": _READSTAT.format("dta"),
     "a.sav": _READSTAT.format("sav"),

@@ -137,6 +137,23 @@ def test_a_layout_gives_ends_or_widths(tmp_path, layout):
         read(tmp_path / "a.txt", layout=tmp_path / "layout.csv")
 
 
+@pytest.mark.parametrize("line", ["Müller F", "MüllerF", "Mu\u0308ller F"])
+def test_accents_shift_no_column_whether_padding_counts_letters_or_bytes(tmp_path, line):
+    (tmp_path / "a.txt").write_text(f"{line}\nNg     M\n", "utf-8")
+    (tmp_path / "layout.csv").write_text("name,width\nlast,7\nsex,1")
+    assert read(tmp_path / "a.txt", layout=tmp_path / "layout.csv").row(0) == ("muller", "f")
+
+
+@pytest.mark.parametrize(
+    "second",
+    ['{"id": "2"}', '{"resourceType": "patient"}', '{"resourceType": "Patient", "name": "Secret"}'],
+)
+def test_no_patient_is_dropped_for_being_invalid(tmp_path, second):
+    (tmp_path / "a.ndjson").write_text('{"resourceType": "Patient", "id": "1"}\n' + second)
+    with pytest.raises(BloomlinkError, match="not valid FHIR"):
+        open_table(tmp_path / "a.ndjson")
+
+
 def test_a_patients_current_names_addresses_and_numbers_come_first(tmp_path):
     from fhir.resources.R4B.patient import Patient
 

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -14,13 +16,15 @@ from bloomlink_owner.reading.sources.fhir_patient import SCHEMA, patient_rows
 from bloomlink_owner.reading.sources.files import File
 from bloomlink_owner.reading.sources.source import Source, held
 
-_BLOCK_BYTES = 24 << 20
+_BLOCK_BYTES = 8 << 20
 _BLOCK_RESOURCES = 20_000
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def is_fhir(file: File) -> bool:
-    return bool(re.match(rb'(?s)(\xef\xbb\xbf)?\s*\{.*"resourceType"\s*:', file.start))
+    """In a CSV cell, the quotation marks of a resource would be doubled."""
+    stored = file.start.startswith(b"PK")  # in a zip archive, uncompressed
+    return not stored and bool(re.search(rb'[{,]\s*"resourceType"\s*:', file.start))
 
 
 def holds_no_patients(file: File) -> bool:
@@ -31,35 +35,48 @@ def holds_no_patients(file: File) -> bool:
 def open_fhir(file: File) -> Source:
     """Columns that no patient fills are left out."""
     by_line = _first_line_type(file) not in (None, "Bundle")
-    filled: dict[str, int] = {}
+    filled, others = Counter[str](), Counter[str]()
 
     def patients() -> Iterator[pl.DataFrame]:
-        for block in _lines(file) if by_line else _bundled(file):
-            try:
-                rows = patient_rows(pl.read_ndjson(block, schema=SCHEMA))
-            except pl.exceptions.PolarsError:
-                raise _invalid(file) from None
-            filled.update({cells.name: filled.get(cells.name, 0) + cells.count() for cells in rows})
+        for texts in _lines(file) if by_line else _bundled(file):
+            resources = _decoded(texts, file)
+            is_patient = resources["resourceType"] == "Patient"
+            others.update(resources["resourceType"].filter(~is_patient))
+            rows = patient_rows(resources.filter(is_patient))
+            filled.update({cells.name: cells.count() for cells in rows})
             yield rows
 
     chunks = held(patients(), file.name)
     if not (columns := tuple(name for name, count in filled.items() if count)):
         raise BloomlinkError(f"{file} is FHIR, but holds no Patient. Export the patients.")
+    remarks = [f"Resources left out, being no Patient: {others.total():,}."] if others else []
     return Source(
-        file.name, columns, lambda: (chunk.select(columns) for chunk in chunks()), sparse=True
+        file.name, columns, lambda: (c.select(columns) for c in chunks()), remarks.copy, sparse=True
     )
+
+
+def _decoded(texts: pl.Series, file: File) -> pl.DataFrame:
+    """On nested records this is ten times as fast as `read_ndjson`."""
+    try:
+        resources = texts.str.json_decode(pl.Struct(SCHEMA)).struct.unnest()
+    except pl.exceptions.PolarsError:
+        raise _invalid(file) from None
+    # A patient whose type is missing or misspelt would be lost among the other resources.
+    if not resources["resourceType"].fill_null("").str.contains("^([A-Z][a-z]+)+$").all():
+        raise _invalid(file)
+    return resources
 
 
 def _first_line_type(file: File) -> str | None:
     with file.open() as stream:
         line = stream.readline(limits.MAX_RESOURCE_BYTES)
     try:
-        return str(json.loads(line).get("resourceType"))
-    except (ValueError, RecursionError):
+        return str(json.loads(line)["resourceType"])
+    except (ValueError, LookupError, TypeError, RecursionError):
         return None
 
 
-def _lines(file: File) -> Iterator[bytes]:
+def _lines(file: File) -> Iterator[pl.Series]:
     with file.open() as stream:
         while block := stream.read(_BLOCK_BYTES):
             rest = stream.readline(limits.MAX_RESOURCE_BYTES)
@@ -68,32 +85,37 @@ def _lines(file: File) -> Iterator[bytes]:
                     f"{file} has a resource of more than {limits.MAX_RESOURCE_BYTES >> 20} MiB. "
                     "Export the patients without their photographs."
                 )
-            if block := (block + rest).removeprefix(_BYTE_ORDER_MARK).strip():
-                yield block
+            try:
+                lines = pl.Series((block + rest).decode("utf-8-sig").split("\n")).str.strip_chars()
+            except UnicodeDecodeError:
+                raise _invalid(file) from None
+            if len(lines := lines.filter(lines != "")):
+                yield lines
 
 
-def _bundled(file: File) -> Iterator[bytes]:
-    """The patients of a Bundle, or a lone resource, as blocks of lines."""
+def _bundled(file: File) -> Iterator[pl.Series]:
+    """The resources of Bundles, of a list, or a lone one, each as JSON."""
     parser = library("ijson", file)
-    bundle = b'"entry"' in file.start or b'"Bundle"' in file.start
+    start = file.start.removeprefix(_BYTE_ORDER_MARK)
+    bundle = b'"entry"' in start or b'"Bundle"' in start
+    place = ["item"] * start.lstrip().startswith(b"[") + ["entry", "item"] * bundle
     with file.open() as stream:
-        stream.read(len(_BYTE_ORDER_MARK) * file.start.startswith(_BYTE_ORDER_MARK))
-        items = parser.items(stream, "entry.item" * bundle, multiple_values=True, use_float=True)
+        stream.read(len(file.start) - len(start))
+        items = parser.items(stream, ".".join(place), multiple_values=True, use_float=True)
         entries = items if bundle else ({"resource": item} for item in items)
-        lines = (
-            json.dumps({"id": entry.get("fullUrl"), **_known(resource)})
-            for entry in entries
-            if (resource := entry.get("resource", {})).get("resourceType") == "Patient"
-        )
+        texts = (json.dumps(_known(entry)) for entry in entries if "resource" in entry)
         try:
-            while block := "\n".join(islice(lines, _BLOCK_RESOURCES)):
-                yield block.encode()
-        except (parser.JSONError, AttributeError, ValueError, RecursionError):
+            while block := list(islice(texts, _BLOCK_RESOURCES)):
+                yield pl.Series(block)
+        except (parser.JSONError, AttributeError, TypeError, ValueError, RecursionError):
             raise _invalid(file) from None
 
 
-def _known(resource: dict[str, object]) -> dict[str, object]:
-    return {name: value for name, value in resource.items() if name in SCHEMA}
+def _known(entry: dict[str, Any]) -> dict[str, Any]:
+    """What is needed of an entry's resource. In a transaction, only the entry has an ID."""
+    resource = entry["resource"]
+    needed = SCHEMA if resource.get("resourceType") == "Patient" else ["resourceType"]
+    return {"id": entry.get("fullUrl")} | {key: resource[key] for key in needed if key in resource}
 
 
 def _invalid(file: File) -> BloomlinkError:

@@ -51,8 +51,8 @@ _USE, _SYSTEM, _VALUE = pl.col("use"), pl.col("system"), pl.col("value")
 
 
 def patient_rows(resources: pl.DataFrame) -> pl.DataFrame:
-    """A row of text for each Patient among resources that have the `SCHEMA`."""
-    patients = resources.filter(pl.col("resourceType") == "Patient").with_row_index("row")
+    """A row of text for each Patient, given their elements in the `SCHEMA`."""
+    patients = resources.with_row_index("row")
     rows = patients.select(
         "row",
         "id",

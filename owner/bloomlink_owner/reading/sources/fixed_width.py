@@ -27,18 +27,35 @@ _LAYOUT_HEADERS = {
 def open_fixed_width(text: TextFile, layout: Path) -> Source:
     names, starts, widths = _read_layout(layout)
     columns = distinct_headers(names)
-    cells = [
-        pl.first().str.slice(start - 1, width).str.strip_chars().alias(name)
-        for name, start, width in zip(columns, starts, widths, strict=True)
-    ]
+    places = dict(zip(columns, zip(starts, widths, strict=True), strict=True))
 
     def chunks() -> Iterator[pl.DataFrame]:
         with text.open() as stream:
             while block := text.block(stream, _BLOCK_CHARACTERS):
-                yield pl.Series([block]).str.split("\n")[0].to_frame().select(cells)
+                try:
+                    yield _cells(pl.Series([block]).str.split("\n")[0], places)
+                except pl.exceptions.ComputeError:
+                    raise BloomlinkError(
+                        f"{layout} cuts a letter of {text.file} in two. Mend it."
+                    ) from None
 
     rows = RecordRows(columns, chunks)
     return Source(text.file.name, columns, rows.chunks, lambda: text.remarks() + rows.remarks())
+
+
+def _cells(lines: pl.Series, places: dict[str, tuple[int, int]]) -> pl.DataFrame:
+    """Some programs pad to so many bytes, not letters: then all lines have one length in bytes."""
+    line = pl.first()
+    filled = lines.filter(lines != "")
+    if filled.str.len_bytes().n_unique() == 1 < filled.str.len_chars().n_unique():
+        cut = [
+            line.cast(pl.Binary).bin.slice(at - 1, n).cast(pl.String) for at, n in places.values()
+        ]
+    else:
+        lines = lines.str.normalize("NFC")
+        cut = [line.str.slice(at - 1, n) for at, n in places.values()]
+    named = (cells.str.strip_chars().alias(name) for name, cells in zip(places, cut, strict=True))
+    return lines.to_frame().select(named)
 
 
 def _read_layout(path: Path) -> tuple[list[str], list[int], list[int]]:
@@ -53,7 +70,9 @@ def _read_layout(path: Path) -> tuple[list[str], list[int], list[int]]:
         if key in keys and rows.height
     }
     start, width, end = (
-        found[role].cast(pl.Int64, strict=False) if role in found else None
+        found[role].cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+        if role in found
+        else None
         for role in ("start", "width", "end")
     )
     if width is None and start is not None and end is not None:
