@@ -125,8 +125,11 @@ def _by_lists(people: pl.DataFrame, *, worldwide: bool) -> bool | None:
         given, family = words.is_in(lists.given), words.is_in(lists.family)
         return int((given & ~family).sum()), int((family & ~given).sum())
 
-    first_given, first_family = known(people["first"].unique())
-    last_given, last_family = known(people["last"].unique())
+    # Some rows have their names the other way round, so a word counts only where it is commoner.
+    places = pl.concat([people.select(word=_FIRST, side=1), people.select(word=_LAST, side=-1)])
+    sides = places.group_by("word").sum()
+    first_given, first_family = known(sides.filter(pl.col("side") > 0)["word"])
+    last_given, last_family = known(sides.filter(pl.col("side") < 0)["word"])
     if (first_family - first_given) * (last_given - last_family) <= 0:
         return None
     return _vote(first_family + last_given, first_given + last_family)

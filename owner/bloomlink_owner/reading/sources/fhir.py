@@ -68,6 +68,8 @@ def _decoded(texts: pl.Series, file: File) -> pl.DataFrame:
 
 
 def _first_line_type(file: File) -> str | None:
+    if re.match(rb'\s*\{\s*("entry"|"resourceType"\s*:\s*"Bundle")', file.start):
+        return "Bundle"  # which may be one very long line
     with file.open() as stream:
         line = stream.readline(limits.MAX_RESOURCE_BYTES)
     try:
@@ -103,7 +105,8 @@ def _bundled(file: File) -> Iterator[pl.Series]:
         stream.read(len(file.start) - len(start))
         items = parser.items(stream, ".".join(place), multiple_values=True, use_float=True)
         entries = items if bundle else ({"resource": item} for item in items)
-        texts = (json.dumps(_known(entry)) for entry in entries if "resource" in entry)
+        resources = (_identified(entry) for entry in entries if "resource" in entry)
+        texts = map(json.JSONEncoder(check_circular=False).encode, resources)
         try:
             while block := list(islice(texts, _BLOCK_RESOURCES)):
                 yield pl.Series(block)
@@ -111,11 +114,13 @@ def _bundled(file: File) -> Iterator[pl.Series]:
             raise _invalid(file) from None
 
 
-def _known(entry: dict[str, Any]) -> dict[str, Any]:
-    """What is needed of an entry's resource. In a transaction, only the entry has an ID."""
-    resource = entry["resource"]
-    needed = SCHEMA if resource.get("resourceType") == "Patient" else ["resourceType"]
-    return {"id": entry.get("fullUrl")} | {key: resource[key] for key in needed if key in resource}
+def _identified(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry's resource. Of other types, only the type is kept."""
+    resource: dict[str, Any] = entry["resource"]
+    if (kind := resource.get("resourceType")) != "Patient":
+        return {"resourceType": kind}
+    resource.setdefault("id", entry.get("fullUrl"))  # in a transaction, only the entry has one
+    return resource
 
 
 def _invalid(file: File) -> BloomlinkError:

@@ -7,6 +7,7 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_owner.cleaning.text import only_if
 from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.sources.delimited import open_delimited
 from bloomlink_owner.reading.sources.files import File
@@ -52,10 +53,15 @@ def _cells(lines: pl.Series, places: dict[str, tuple[int, int]]) -> pl.DataFrame
             line.cast(pl.Binary).bin.slice(at - 1, n).cast(pl.String) for at, n in places.values()
         ]
     else:
-        lines = lines.str.normalize("NFC")
+        lines = lines.to_frame().select(only_if(r"\p{M}", line, _composed)).to_series()
         cut = [line.str.slice(at - 1, n) for at, n in places.values()]
     named = (cells.str.strip_chars().alias(name) for name, cells in zip(places, cut, strict=True))
     return lines.to_frame().select(named)
+
+
+def _composed(line: pl.Expr) -> pl.Expr:
+    """With each accent part of its letter, so that it takes no place of its own."""
+    return line.str.normalize("NFC")
 
 
 def _read_layout(path: Path) -> tuple[list[str], list[int], list[int]]:
