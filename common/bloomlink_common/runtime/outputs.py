@@ -42,11 +42,9 @@ class Output:
         sources = _existing(inputs)
         for path in _existing(paths):
             _refuse_special(path)
-            if any(
-                place.samefile(source)
-                for place in (path, *path.resolve().parents)
-                for source in sources
-            ):
+            # A folder of inputs may also hold an earlier output.
+            folders = () if self.recognises(path) else path.resolve().parents
+            if any(place.samefile(source) for place in (path, *folders) for source in sources):
                 raise BloomlinkError(f"Writing {path} would replace an input. Choose another name.")
             if not force and not self.recognises(path):
                 other = f", and is not {self.noun}" if self.opening else ""

@@ -13,6 +13,7 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Names
 from bloomlink_owner.drafting import draft_study
 from bloomlink_owner.reading import ReadOptions, open_table, read_raw
+from bloomlink_owner.steps.drafting import describe
 from bloomlink_owner.uploads.records import encode_in_memory
 from tests.commands import fail, succeed
 from tests.owner.reading.tables import read, sources
@@ -268,6 +269,12 @@ def test_every_command_takes_several_files_and_saved_options(tmp_path):
     assert "300 rows" in owner("attach", *files, "clusters.csv", "--keep", "cost", *saved)
     replacing = "encode", *files, *keys, "--out", "feb.parquet", "--force"
     assert "would replace an input" in fail("owner", *replacing, cwd=tmp_path)
+
+
+def test_no_output_replaces_a_file_in_a_folder_of_inputs(tmp_path):
+    PEOPLE.write_csv(tmp_path / "jan.csv")
+    with pytest.raises(BloomlinkError, match="would replace an input"):
+        describe(tmp_path, out=tmp_path / "jan.csv", force=True)
 
 
 def test_saved_options_come_back_and_yield_to_stated_ones(tmp_path):
