@@ -38,7 +38,7 @@ def ten_million(work: Workspace) -> None:
     runs = {_size(base): plain_run(work, base), _size(rows): link_households(work, rows, LINK)}
     _compare("Bloomlink", runs)
     with work.scratch(rows) as folder:
-        row(f"`owner encode`, {rows:,} rows", *cost_cells(encoding_cost(folder, "diffused")), "")
+        row(f"`owner encode`, {rows:,} rows", *cost_cells(encoding_cost(folder, "anchored")), "")
 
 
 def _beside(work: Workspace, rows: int, peers: dict[str, list[object]]) -> None:

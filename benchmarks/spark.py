@@ -133,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000], help="In all.")
     parser.add_argument("--parties", type=int, default=2)
-    parser.add_argument("--scheme", nargs="+", default=["diffused", "clk"])
+    parser.add_argument("--scheme", nargs="+", default=["anchored", "clk"])
     parser.add_argument("--partition-rows")
     parser.add_argument("--kill", action="store_true", help="Link again, and kill a worker.")
     parser.add_argument("--data", type=Path, help="Keep the files here, for another run.")

@@ -77,7 +77,7 @@ def agreement() -> float:
     return pairwise(*(column.rank("dense").to_numpy() for column in both.drop("id"))).f1
 
 
-def standing(work: Workspace, scheme: str = "diffused", approximate: bool = False) -> None:
+def standing(work: Workspace, scheme: str = "anchored", approximate: bool = False) -> None:
     """10,000 rows added to a standing project of 1M x 1M, beside a fresh run."""
     rows = work.rows(MILLION)
     added = rows // 100
@@ -115,7 +115,7 @@ def standing(work: Workspace, scheme: str = "diffused", approximate: bool = Fals
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--scheme", default="diffused")
+    options.add_argument("--scheme", default="anchored")
     options.add_argument("--approximate", action="store_true", help="as for `project create`")
     chosen = options.parse_args()
     with opened(chosen) as workspace:

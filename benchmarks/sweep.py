@@ -48,10 +48,10 @@ _SERVED = (
 )
 _LAB = (
     "bloomlink synth --rows {rows} --out invented --force",
-    "bloomlink link a.csv b.csv --out diffused",
+    "bloomlink link a.csv b.csv --out anchored",
     *(f"bloomlink link a.csv b.csv --out {s} --scheme {s}" for s in ("clk", "rlb", "abf")),
     *(f"bloomlink link a.csv b.csv --out {s} --scheme clk --search {s}" for s in ("tree", "exact")),
-    "bloomlink evaluate diffused --truth truth.csv",
+    "bloomlink evaluate anchored --truth truth.csv",
     "bloomlink integrate a.csv b.csv --out integrated",
     "bloomlink recut integrated --threshold 0.9 --out cut",
     "bloomlink dendrogram integrated --cluster 0 --out cluster.svg",

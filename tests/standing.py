@@ -21,7 +21,7 @@ SECRET = bytes(range(32))
 class Owners:
     """Each party starts with `rows` rows, and has `spare` more to add."""
 
-    def __init__(self, folder, rows, spare, scheme=Scheme.DIFFUSED, parties=2):
+    def __init__(self, folder, rows, spare, scheme=Scheme.ANCHORED, parties=2):
         frames, _ = invent(rows=(rows + spare,) * parties)
         frames = {party: frame.cast(pl.String) for party, frame in frames.items()}
         choices = Choices(scheme=scheme, standing=True, study_id="7" * 32)

@@ -21,7 +21,9 @@ MAX_HASHES = 1_000
 MAX_XOR = 16
 MAX_ANCHORS = 128
 MAX_FILTER_FILL = 0.9  # the mean share of ones; a few points fuller, F1 collapses
-MAX_ROWS_OVER_EXPECTED = 4  # times a diffused study's expected rows, in one party's file
+MAX_ROWS_OVER_EXPECTED = 1.25  # times an anchored study's expected rows, in one party's file
+MAX_STANDING_GROWTH = 4  # the same in a standing project
+MIN_EXPECTED_ROWS = 1_000  # a study that expects fewer is held to this
 MAX_INNER_BITS = 65_536  # a Bloom filter before it is sampled, diffused or folded
 
 # Key pairs, sealed secrets and clkhash secrets

@@ -25,11 +25,13 @@ from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.row_ids import RowIds
+from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.schemes.saturation import unsaturated
 from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
+from bloomlink_owner.uploads.frequency_file import FREQUENCY_FILE, frequency_path, save_frequencies
 from bloomlink_owner.uploads.probe import probe_digest
-from bloomlink_owner.uploads.records import encoded_batches
+from bloomlink_owner.uploads.records import encoded_batches, kept_frequencies
 from bloomlink_owner.uploads.row_map import RowMapWriter, map_path, read_precedents, set_aside
 from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
@@ -71,7 +73,9 @@ def encode_file(
     check_outputs(out, force=force)
     secret = Secret(secret)
     follow_map(table, previous)
-    batches = encoded_batches(table, study, secret, threads)
+    study.refuse_outgrown(table.rows)
+    frequencies = kept_frequencies(table, study, secret, previous)
+    batches = encoded_batches(table, study, secret, frequencies, threads)
     return write_shuffled(
         table.row_ids(),
         batches,
@@ -83,6 +87,7 @@ def encode_file(
         withdraw_most=withdraw_most,
         threads=threads,
         precedents=table.precedents,
+        frequencies=frequencies,
     )
 
 
@@ -102,6 +107,7 @@ def write_shuffled(
     no_duplicates: bool,
     previous: Path | None,
     precedents: Mapping[str, str],
+    frequencies: Sequence[Frequencies],
     withdraw_most: bool = False,
     threads: int | None = None,
 ) -> Encoded:
@@ -124,6 +130,8 @@ def write_shuffled(
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
+        for own in frequencies[:1] if study.standing else ():
+            save_frequencies(own, header.key_check, map_path(out))
         replaced = set_aside(map_path(out)) if study.standing else None
     return Encoded(len(ids), empty_rows, map_path(out), left_out, replaced)
 
@@ -136,7 +144,6 @@ def header_of(
     *,
     no_duplicates: bool = False,
 ) -> UploadHeader:
-    study.refuse_outgrown(rows)
     return new_header(
         study,
         key_check=key_check(study, secret),
@@ -157,6 +164,7 @@ def check_outputs(out: Path, *, force: bool, inputs: Sequence[object] = ()) -> N
     _ENCODED_FILE.check(out, force=force, inputs=inputs)
     if out.exists() and _is_change(out):
         CHANGE_FILE.check(out, force=force)
+    FREQUENCY_FILE.check(frequency_path(map_path(out)), force=force, inputs=inputs)
     _ROW_MAP.check(map_path(out), force=force, inputs=inputs)
 
 

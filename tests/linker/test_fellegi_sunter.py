@@ -1,11 +1,16 @@
 """The fit, on comparison vectors that are drawn from known parameters."""
 
+import re
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from bloomlink_common.study.agreement import UNKNOWN
 from bloomlink_common.study.vocabulary import Kind
-from bloomlink_linker.comparison import Fields
+from bloomlink_linker.comparison import Fields, Vectors
+from bloomlink_linker.model import priors
 from bloomlink_linker.model.expectation_maximisation import fit_fellegi_sunter
 from bloomlink_linker.model.relations import MATCH, TWIN
 
@@ -25,7 +30,10 @@ def fit(*parts):
     levels = np.concatenate([levels for _, levels in parts])
     strata = np.concatenate([np.full(len(levels), stratum) for stratum, levels in parts])
     fields = Fields(tuple(KINDS), KINDS, U, households=0.3, relatives_found=0.02)
-    return fit_fellegi_sunter(fields, np.full(2, float(ROWS)), levels, strata, np.ones(len(levels)))
+    vectors = replace(Vectors.unknown(*levels.shape), levels=levels)
+    return fit_fellegi_sunter(
+        fields, np.full(2, float(ROWS)), vectors, strata, np.ones(len(levels))
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -54,3 +62,13 @@ def test_twins_are_counted_as_twins_because_they_also_occur_within_a_party():
     assert sizes[0, 1, MATCH] == pytest.approx(10_000, rel=0.02)
     assert sizes[..., TWIN].sum() == pytest.approx(sum(len(t) for _, t in twins), rel=0.05)
     assert model.m[0] == pytest.approx(m[0], abs=0.01)
+
+
+def test_the_manual_lists_every_prior_with_its_value():
+    page = (Path(__file__).parents[2] / "docs" / "model.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", page, re.MULTILINE))
+    values = {name: value for name, value in vars(priors).items() if name.isupper()}
+    assert listed.keys() == values.keys()
+    for name, value in values.items():
+        numbers = np.ravel(list(value.values()) if isinstance(value, dict) else value)
+        assert listed[name] in ("by field", ", ".join(f"{number:g}" for number in numbers)), name

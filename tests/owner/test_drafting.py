@@ -35,11 +35,11 @@ def folder(frames, tmp_path):
 
 @pytest.mark.parametrize("count", [3, 6, 12])
 @pytest.mark.parametrize("rows", [2_000, 1_000_000])
-def test_a_record_takes_at_most_a_kibibyte_and_every_anchor_is_personal(count, rows):
+def test_a_record_has_a_bounded_size_and_every_anchor_is_personal(count, rows):
     frame = invent(rows=(1_000,), fields=FIELDS[:count])[0]["a"]
     study = draft_study(open_table(frame), choices=Choices(expected_rows=rows))
-    assert study.scheme is Scheme.DIFFUSED
-    assert 0 < 8 * study.width <= 1024
+    assert study.scheme is Scheme.ANCHORED
+    assert 0 < 8 * study.width <= (1024 if rows > 100_000 else 1536)
     for anchor in study.anchors:
         assert any(study.kinds[split_feature(feature)[0]] in PERSONAL for feature in anchor.on)
     assert parse_study(study_text(study).encode(), "the study").digest == study.digest
@@ -153,7 +153,7 @@ def test_a_file_far_larger_than_the_study_expects_is_refused(frames, folder):
     encode = ["encode", "--study", "study.toml", "--secret", "secret.key", "--out", "x.enc"]
     assert "not safe for your 12,000" in fail("owner", *encode, "large.csv", cwd=folder)
     assert not list(folder.glob("x.*"))
-    succeed("owner", *encode, "b.csv", cwd=folder)
+    succeed("owner", *encode, "small.csv", cwd=folder)
 
 
 def test_an_email_address_that_relatives_share_is_no_anchor_alone():

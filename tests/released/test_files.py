@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bloomlink_common.study_file import load_study
 from bloomlink_common.v1.streams_pb2 import UploadFrame
 from tests.released.freeze import STUDIES
 from tests.released.samples import SECRET, both, f1, links, rows, run
@@ -37,7 +38,17 @@ def test_a_study_gives_the_same_digests_and_bits(name):
     (header, words), (old_header, old_words) = upload("b"), upload(f"studies/{name}/b")
     for part in ("study_digest", "key_check", "probe_digest", "width", "segment_bits"):
         assert getattr(header, part) == getattr(old_header, part), part
-    assert words == old_words
+    assert words.keys() == old_words.keys()
+    # An anchor whose key is now withheld as common differs. Nothing else may.
+    segments, withheld = load_study(Path(f"studies/{name}/study.toml")).segments, []
+    for row, record in words.items():
+        same = [record[s.words] == old_words[row][s.words] for s in segments]
+        sent = {s.source: own for s, own in zip(segments, same, strict=True) if s.kind == "key"}
+        assert same == [
+            sent.get(s.source, True) or own for s, own in zip(segments, same, strict=True)
+        ]
+        withheld += [not own for own in sent.values()]
+    assert sum(withheld) <= 0.05 * len(withheld)
 
 
 @pytest.mark.parametrize("name", ["xor", "clk", "rlb", "abf"])

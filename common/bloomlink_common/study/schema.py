@@ -36,6 +36,16 @@ class _Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Coarse(_Settings):
+    """How a field follows from a finer one, for a party that has only so much of that."""
+
+    of: str
+    keep: Annotated[int, pydantic.Field(ge=-64, le=64)]
+    """So many characters from the front or, if negative, from the end."""
+    defaults: tuple[Annotated[str, pydantic.Field(pattern=r"^(\d\d){1,2}$")], ...] = ()
+    """For a date: the endings, such as 0101, that stand for an unknown month and day, or day."""
+
+
 class Field(_Settings):
     """One cleaned identifying column."""
 
@@ -47,6 +57,20 @@ class Field(_Settings):
     """The share of rows without a value, roughly."""
     pivot_year: Annotated[int, pydantic.Field(ge=1900, le=2199)] | None = None
     """For a birth date: the latest year that a year of two digits can mean."""
+    coarse: Coarse | None = None
+    relatives: Share | None = None
+    """For an identifier: the share of relatives who carry the same one."""
+
+    @property
+    def base(self) -> str:
+        """The field whose columns it is read from."""
+        return self.coarse.of if self.coarse else self.name
+
+    @property
+    def forms_of_value(self) -> tuple[Form, ...]:
+        """The whole, and the parts that a key may use."""
+        short = self.coarse and (self.kind is Kind.BIRTH_DATE or abs(self.coarse.keep) < 4)
+        return Form.WHOLE, *(() if short else FORMS.get(self.kind, ()))
 
 
 class Filter(_Settings):
@@ -69,6 +93,10 @@ class Anchor(_Settings):
     on: Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
     """Features, written `field` or `field:form`."""
     compare: tuple[str, ...] = ()
+    nicknames: str | None = None
+    """A given name of which it also shows whether one may be short for the other."""
+    rarity: Surprise | None = None
+    """In bits: how much rarer than the average key are those that owners do not withhold."""
 
 
 class Study(_Settings):
@@ -79,6 +107,8 @@ class Study(_Settings):
     id: Annotated[str, pydantic.Field(pattern=r"^[0-9a-f]{32}$")]
     scheme: Scheme
     expected_rows: Annotated[int, pydantic.Field(ge=1)]
+    expected_people: Annotated[int, pydantic.Field(ge=1)] | None = None
+    """The same rows, less those that repeat a person within a party."""
     standing: bool = False
     hashing: Hashing = Hashing.INDEPENDENT
     names: Names = Names.SPLIT
@@ -93,6 +123,9 @@ class Study(_Settings):
     def kinds(self) -> dict[str, Kind]:
         """Each field's kind, by name."""
         return {field.name: field.kind for field in self.fields}
+
+    def field(self, name: str) -> Field:
+        return self.fields[list(self.kinds).index(name)]
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
@@ -110,6 +143,8 @@ class Study(_Settings):
             add(SegmentKind.KEY, KEY_BITS, anchor.on, number)
             for name in anchor.compare:
                 add(SegmentKind.LOCKED, self.locked_bits, (name,), number)
+            if anchor.nicknames:
+                add(SegmentKind.TAGS, 64, (anchor.nicknames,), number)
         return tuple(segments)
 
     @property
@@ -135,8 +170,11 @@ class Study(_Settings):
                 **dict.fromkeys(("id", "encoding", "scheme", "hashing", "names"), True),
                 **dict.fromkeys(("locked_bits", "filters", "anchors"), True),
             },
+            exclude={"anchors": {"__all__": {"rarity"}}},
             exclude_none=True,
         )
+        if coarse := {f.name: f.coarse.model_dump(mode="json") for f in self.fields if f.coarse}:
+            settings["coarse"] = coarse
         canonical = json.dumps(
             {**settings, **more, "fields": self.kinds}, sort_keys=True, separators=(",", ":")
         )
@@ -144,7 +182,8 @@ class Study(_Settings):
 
     def refuse_outgrown(self, rows: int) -> None:
         """Among many more rows than expected, anchors are common and show who shares them."""
-        if self.anchors and rows > limits.MAX_ROWS_OVER_EXPECTED * max(self.expected_rows, 2_500):
+        most = limits.MAX_STANDING_GROWTH if self.standing else limits.MAX_ROWS_OVER_EXPECTED
+        if self.anchors and rows > most * max(self.expected_rows, limits.MIN_EXPECTED_ROWS):
             raise BloomlinkError(
                 f"The study was drafted for {self.expected_rows:,} rows in all, and is not safe "
                 f"for your {rows:,}. Send the drafter a profile from `owner describe`, or have "
@@ -159,15 +198,21 @@ class Study(_Settings):
             raise ValueError("it needs at least one filter or anchor")
         if 64 * self.width > limits.MAX_RECORD_BITS:
             raise ValueError(f"a record may take at most {limits.MAX_RECORD_BITS} bits")
+        if self.scheme is Scheme.ANCHORED and self.filters:
+            raise ValueError("the anchored scheme has no filter: diffused does")
+        fine = {field.name: field.kind for field in self.fields if not field.coarse}
+        for field in self.fields:
+            if field.coarse and (fine.get(field.base) is not field.kind or not field.coarse.keep):
+                raise ValueError(f"{field.name} must keep part of a fine field of its own kind")
         for segment in self.segments:
-            if (segment.kind is SegmentKind.PLAIN) == (self.scheme is Scheme.DIFFUSED):
+            if (segment.kind is SegmentKind.PLAIN) == self.scheme.has_anchors:
                 raise ValueError(
                     "the diffused scheme needs xor of 2 or more in every filter, "
-                    "and no other scheme takes xor or anchors"
+                    "and no other scheme takes xor; clk, rlb and abf take no anchors"
                 )
             for feature in segment.features:
                 self._check_feature(feature, forms=segment.kind is SegmentKind.KEY)
-        if self.scheme in (Scheme.CLK, Scheme.RLB) and len(self.filters) != 1:
+        if self.scheme.has_one_filter and len(self.filters) != 1:
             raise ValueError(f"the {self.scheme} scheme has exactly one filter")
         if self.scheme is Scheme.ABF and any(len(spec.weights) > 1 for spec in self.filters):
             raise ValueError("each filter of the abf scheme has exactly one field")

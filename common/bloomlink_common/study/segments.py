@@ -7,12 +7,15 @@ i % 64 of its word i // 64, and its spare bits are zero. A segment of all zeros 
 from dataclasses import dataclass
 from enum import StrEnum
 
+TAGS, TAG_BITS = 5, 12
+
 
 class SegmentKind(StrEnum):
     PLAIN = "plain"  # a Bloom filter
     DIFFUSED = "diffused"  # XORs of a Bloom filter's bits
     KEY = "key"  # a keyed digest of an anchor: equal, or noise
     LOCKED = "locked"  # one field's filter, masked by an anchor: noise unless the keys are equal
+    TAGS = "tags"  # the formal names of a given name, hashed by an anchor
 
 
 @dataclass(frozen=True)

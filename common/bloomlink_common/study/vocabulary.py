@@ -4,10 +4,15 @@ from enum import StrEnum
 
 
 class Scheme(StrEnum):
+    ANCHORED = "anchored"
     DIFFUSED = "diffused"
     CLK = "clk"
     RLB = "rlb"
     ABF = "abf"
+
+    @property
+    def has_anchors(self) -> bool:
+        return self in (Scheme.ANCHORED, Scheme.DIFFUSED)
 
     @property
     def has_one_filter(self) -> bool:
@@ -94,6 +99,9 @@ HOME = (Kind.REGION, Kind.PLACE, Kind.POSTCODE, Kind.STREET, Kind.UNIT)
 
 PERSONAL = (Kind.GIVEN, Kind.MIDDLE, Kind.BIRTH_DATE, Kind.EMAIL, Kind.IDENTIFIER)
 """What tells the members of one household apart."""
+
+ISSUED = (Kind.IDENTIFIER, Kind.EMAIL, Kind.PHONE)
+"""What is handed out so that no two people have the same."""
 
 TYPICAL_SURPRISE: dict[Kind, float] = {
     Kind.GIVEN: 8,

@@ -79,7 +79,7 @@ class Linked(Clusters):
 def link(
     parties: Parties,
     *,
-    scheme: str = Scheme.DIFFUSED,
+    scheme: str = Scheme.ANCHORED,
     threshold: float | None = None,
     no_duplicates: Collection[str] = (),
     search: str = Search.FOREST,

@@ -18,6 +18,7 @@ from bloomlink_common.runtime.kernels import spans
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_common.study.vocabulary import Kind
+from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
 from bloomlink_owner.reading import ReadOptions, Table, open_table
 from bloomlink_owner.reading.columns.roles import kind_of
 from bloomlink_owner.schemes import Encoder, field_filters
@@ -74,6 +75,11 @@ class Reference:
         return self if np.array_equal(words, self.words) else replace(self, words=words)
 
     @cached_property
+    def field_values(self) -> pl.DataFrame:
+        """With the coarse fields, as the encoder sees them."""
+        return with_coarse_fields(self.values, self.study.fields)
+
+    @cached_property
     def filters(self) -> list[Undiffused]:
         return [self._undiffused(number) for number in range(len(self.study.filters))]
 
@@ -82,7 +88,9 @@ class Reference:
         """The fields that anchors compare, without their masks."""
         compared = {name for anchor in self.study.anchors for name in anchor.compare}
         return {
-            field.name: field_filters(_FIELD_BITS, self.secret, field, self.values[field.name])
+            field.name: field_filters(
+                _FIELD_BITS, self.secret, field, self.field_values[field.name]
+            )
             for field in self.study.fields
             if field.name in compared
         }
@@ -97,7 +105,7 @@ class Reference:
         words = np.zeros((len(self.values), flat.words), np.uint64)
         for span in spans(len(words), _BLOCK_ROWS):
             pieces = {
-                name: tokenise(Text.of(self.values[name][span]), study.kinds[name])
+                name: tokenise(Text.of(self.field_values[name][span]), study.kinds[name])
                 for name in spec.weights
             }
             flat.fill(pieces, words[span], 0)
@@ -107,7 +115,9 @@ class Reference:
 
 def as_table(study: Study, values: pl.DataFrame) -> Table:
     """Cleaned values as an owner's table, with a column for each field that has any."""
-    filled = [column.name for column in values if column.count()]
+    filled = [
+        column.name for column in values if column.count() and not study.field(column.name).coarse
+    ]
     meanings = {name: _meaning(name, study.kinds[name]) for name in filled}
     return open_table(values.select(filled), ReadOptions(mapping=meanings, date_order="ymd"))
 

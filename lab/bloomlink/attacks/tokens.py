@@ -38,7 +38,7 @@ def _tokens(view: View, name: str, values: pl.Series) -> tuple[Integers, Integer
 
 
 def _vocabulary(view: View, name: str, landmarks: Landmarks) -> Integers:
-    _, held = _tokens(view, name, view.reference.values[name].gather(landmarks.references))
+    _, held = _tokens(view, name, view.reference.field_values[name].gather(landmarks.references))
     tokens, counts = np.unique(held, return_counts=True)
     return tokens[(counts >= _LEAST_EXAMPLES) & (counts < len(landmarks))]
 
@@ -83,7 +83,7 @@ def _log_odds(examples: Matrix, held: Matrix, queries: Matrix) -> Matrix:
 
 
 def _match_by_tokens(view: View, landmarks: Landmarks, rows: Integers) -> Matches:
-    values, odds, vocabularies = view.reference.values, [], {}
+    values, odds, vocabularies = view.reference.field_values, [], {}
     for name in sorted({name for segment in view.filters for name in segment.features}):
         segments = [segment for segment in view.filters if name in segment.features]
         examples, queries = (all_signs(view.words[own], segments) for own in (landmarks.rows, rows))

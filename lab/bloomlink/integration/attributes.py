@@ -8,6 +8,7 @@ import polars as pl
 
 from bloomlink.integration.values import MISSING, Values, coded
 from bloomlink_common.arrays import Flags, Floats, Indexes
+from bloomlink_common.study.schema import Field
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.clustering import Dendrogram
 
@@ -18,11 +19,18 @@ NAMES = ("given", "family")
 class Attribute:
     """One field of every record."""
 
-    name: str
-    kind: Kind
+    field: Field
     values: Values
     codes: Indexes
     """Shape (records,): indexes into `values`."""
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.field.kind
 
     @cached_property
     def present(self) -> Flags:
@@ -68,14 +76,16 @@ class Pool:
         return Dendrogram(len(first), left[order], right[order], height[order])
 
 
-def pooled(cleaned: pl.DataFrame, kinds: dict[str, Kind]) -> Pool:
+def pooled(cleaned: pl.DataFrame, kinds: dict[str, Kind], coarse: tuple[Field, ...] = ()) -> Pool:
+    fields = {name: Field(name=name, kind=kind) for name, kind in kinds.items()}
+    fields |= {field.name: field for field in coarse}
     groups = [[name for name in NAMES if name in kinds]]
     groups += [[name] for name in kinds if name not in NAMES]
     found = {}
     for group in filter(None, groups):
         values, joined = coded(pl.concat([cleaned[name] for name in group]))
         for name, own in zip(group, np.split(joined, len(group)), strict=True):
-            found[name] = Attribute(name, kinds[name], values, own)
+            found[name] = Attribute(fields[name], values, own)
     first_row, record = _distinct_rows([found[name] for name in kinds])
     attributes = {name: replace(found[name], codes=found[name].codes[first_row]) for name in kinds}
     return Pool(attributes, record, first_row)

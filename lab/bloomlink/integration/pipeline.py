@@ -31,12 +31,12 @@ def prepared(
         settings = earlier_run.inherited(settings, earlier)
     rows = sum(table.rows for table in tables.values())
     paper_method.refuse_quadratic(settings.algorithm, rows, len(earlier.labels) if earlier else 0)
-    return gathered(tables), settings
+    return gathered(tables, coarse=settings.learned), settings
 
 
 def integrated(sources: Sources, settings: Settings, earlier: Clustered | None = None) -> Clustered:
     places = earlier_run.places_of(earlier, sources) if earlier else None
-    pool = pooled(sources.cleaned, sources.kinds)
+    pool = pooled(sources.cleaned, sources.kinds, sources.coarse)
     options = Options(threshold=settings.threshold, threads=settings.threads)
     job = Job(None, tuple(map(Party, sources.ids)), sources.party, options)
     if settings.learned:

@@ -11,9 +11,13 @@ from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
-from bloomlink_common.study.schema import Names
+from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
+from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
+from bloomlink_owner.drafting.resolution import agreed_coarse_fields, coarse_fields
 from bloomlink_owner.reading import Table
+
+_SAMPLE_ROWS = 15_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Sources:
     """Each party's row IDs, in the order of the rows."""
     cleaned: pl.DataFrame
     kinds: dict[str, Kind]
+    coarse: tuple[Field, ...] = ()
 
     @property
     def party(self) -> Bytes:
@@ -29,7 +34,8 @@ class Sources:
         return np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
 
 
-def gathered(tables: Mapping[str, Table]) -> Sources:
+def gathered(tables: Mapping[str, Table], *, coarse: bool = False) -> Sources:
+    """With `coarse`, a party's years or initials become fields of their own."""
     if not 1 <= len(tables) <= limits.MAX_PARTIES:
         raise BloomlinkError(f"Give 1 to {limits.MAX_PARTIES} files.")
     held = Counter(field for table in tables.values() for field in table.fields)
@@ -49,10 +55,19 @@ def gathered(tables: Mapping[str, Table]) -> Sources:
             ids[party] = table.ids()
             frames.append(table.cleaned(fields, names))
             advance(1)
-    cleaned = pl.concat(frames)
+    if coarse:
+        fields += agreed_coarse_fields([_with_coarse(frame, fields) for frame in frames])
+    cleaned = with_coarse_fields(pl.concat(frames), fields)
     filled = {field.name: field.kind for field in fields if cleaned[field.name].count()}
     if not filled:
         raise BloomlinkError(
             "Every identifying column is empty. Check the files with `owner check`."
         )
-    return Sources(ids, cleaned.select(*filled), filled)
+    return Sources(ids, cleaned.select(*filled), filled, tuple(f for f in fields if f.coarse))
+
+
+def _with_coarse(frame: pl.DataFrame, fields: list[Field]) -> list[Field]:
+    """The fields that one party has, and the coarse ones that its values call for."""
+    some = frame.gather_every(1 + len(frame) // _SAMPLE_ROWS).unique(maintain_order=True)
+    own = [field for field in fields if some[field.name].count()]
+    return own + [coarse for field in own for coarse, _ in coarse_fields(field, some[field.name])]

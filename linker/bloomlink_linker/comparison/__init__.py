@@ -16,5 +16,8 @@ def comparator_for(study: Study, words: Words) -> Comparator | RecordFilters:
     return field_comparator(study, words)
 
 
-def field_comparator(study: Study, words: Words) -> Comparator:
-    return (FieldFilters if study.scheme is Scheme.ABF else LockedFilters)(study, words)
+def field_comparator(study: Study, words: Words, sample: Words | None = None) -> Comparator:
+    """If `words` are only some of the records, the first of `sample` are a fair sample of all."""
+    if study.scheme is Scheme.ABF:
+        return FieldFilters(study, words, words if sample is None else sample)
+    return LockedFilters(study, words)

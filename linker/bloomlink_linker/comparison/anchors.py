@@ -8,13 +8,14 @@ from bloomlink_common.study.agreement import (
     CLOSE,
     DIFFERENT,
     EQUAL,
+    FAR,
     UNKNOWN,
     agreement_level,
     levels_by_distance,
 )
 from bloomlink_common.study.schema import Study
-from bloomlink_common.study.segments import SegmentKind
-from bloomlink_common.study.vocabulary import MOST_OF_A_DATE, settles, split_feature
+from bloomlink_common.study.segments import TAG_BITS, TAGS, SegmentKind
+from bloomlink_common.study.vocabulary import MOST_OF_A_DATE, Form, Kind, settles, split_feature
 from bloomlink_linker.comparison.comparator import Comparator, Fields, Vectors
 from bloomlink_linker.comparison.filters import correlation, noise, overlaps
 from bloomlink_linker.records.pairs import Pairs
@@ -32,12 +33,25 @@ class LockedFilters(Comparator):
     def __init__(self, study: Study, words: Words) -> None:
         self.fields = Fields.stated(study.fields, study.households, _RELATIVES_SHARING_A_KEY)
         self.anchors = len(study.anchors)
+        keyed = [{study.field(split_feature(f)[0]).base for f in a.on} for a in study.anchors]
+        self.indispensable = tuple(sorted(set.intersection(*keyed or [set()])))
+        self._rarity = np.array([round(anchor.rarity or 0) for anchor in study.anchors], np.int8)
         self._study, self._words = study, words
         self._layout = (*_layout(study), levels_by_distance(study.locked_bits))
 
     def fill(self, pairs: Pairs, vectors: Vectors) -> None:
         levels = vectors.levels
-        _unlock(self._words, pairs.left, pairs.right, *self._layout, levels, vectors.keys)
+        _unlock(
+            self._words,
+            pairs.left,
+            pairs.right,
+            *self._layout,
+            self._rarity,
+            levels,
+            vectors.keys,
+            vectors.rarity,
+        )
+        self.fields.keep_finest(levels)
         if self._study.filters:
             keyless = np.flatnonzero((levels == UNKNOWN).all(axis=1))
             levels[keyless] = self._diffused_levels(pairs[keyless])
@@ -55,15 +69,20 @@ class LockedFilters(Comparator):
         return levels
 
 
-def _layout(study: Study) -> tuple[Integers, Integers, Levels]:
-    """Each anchor's key word and, for each field, its locked word and what equal keys ensure."""
+def _layout(study: Study) -> tuple[Integers, Integers, Levels, Integers]:
+    """Each anchor's key word; for each field, its locked word and what equal keys ensure; and
+    the word and the field of its nickname tags, if it has any.
+    """
     column = list(study.kinds).index
     keys = np.zeros(len(study.anchors), np.int64)
     starts = np.zeros((len(keys), len(study.fields)), np.int64)
     worst = np.full(starts.shape, DIFFERENT, np.int8)
+    tags = np.zeros((len(keys), 2), np.int64)
     for segment in study.segments:
         if segment.kind is SegmentKind.LOCKED:
             starts[segment.source, column(segment.features[0])] = segment.start
+        elif segment.kind is SegmentKind.TAGS:
+            tags[segment.source] = segment.start, column(segment.features[0])
         elif segment.kind is SegmentKind.KEY:
             keys[segment.source] = segment.start
             for name, form in map(split_feature, segment.features):
@@ -71,7 +90,9 @@ def _layout(study: Study) -> tuple[Integers, Integers, Levels]:
                     worst[segment.source, column(name)] = EQUAL
                 elif form in MOST_OF_A_DATE:
                     worst[segment.source, column(name)] = CLOSE
-    return keys, starts, worst
+                elif form in (Form.HEAD, Form.TAIL) and study.kinds[name] is Kind.GIVEN:
+                    worst[segment.source, column(name)] = FAR
+    return keys, starts, worst, tags
 
 
 @kernel
@@ -82,9 +103,12 @@ def _unlock(
     keys: Integers,
     starts: Integers,
     worst: Levels,
+    tags: Integers,
     by_distance: Levels,
+    of_anchor: Levels,
     levels: Levels,
     counts: Bytes,
+    rarity: Levels,
 ) -> None:
     """Under equal keys the masks cancel, so XOR gives the distance of the fields' own filters."""
     length = len(by_distance) // 64
@@ -100,6 +124,7 @@ def _unlock(
             if a[key] == 0 or a[key] != b[key]:
                 continue
             counts[pair, 1] += 1
+            rarity[pair] = max(rarity[pair], of_anchor[anchor])
             for field in range(levels.shape[1]):
                 start, level = starts[anchor, field], worst[anchor, field]
                 if start > 0 and a[start] != 0 and b[start] != 0:
@@ -111,3 +136,15 @@ def _unlock(
                     continue
                 if levels[pair, field] == UNKNOWN or level < levels[pair, field]:
                     levels[pair, field] = level
+            word, field = tags[anchor]
+            if word and levels[pair, field] > CLOSE and _share_a_tag(a[word], b[word]):
+                levels[pair, field] = CLOSE
+
+
+@kernel
+def _share_a_tag(a: np.uint64, b: np.uint64) -> bool:
+    mask, found = np.uint64(2**TAG_BITS - 1), False
+    for i in range(0, TAGS * TAG_BITS, TAG_BITS):
+        for j in range(0, TAGS * TAG_BITS, TAG_BITS):
+            found |= (a >> np.uint64(i) ^ b >> np.uint64(j)) & mask == 0
+    return found

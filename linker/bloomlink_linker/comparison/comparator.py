@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Self
 
 import numpy as np
@@ -30,6 +31,20 @@ class Fields:
     relatives_found: float
     """The share of relatives that become candidates although all that is personal differs."""
 
+    shared_by_relatives: float | None = None
+    """The share of relatives who carry one identifier, where a file shows it."""
+    bases: tuple[str, ...] = ()
+    """For each field, the fine one that it is a coarse form of, or else itself."""
+
+    def keep_finest(self, levels: Levels) -> None:
+        """Blank a coarse field wherever a finer form of it shows: that is the same evidence."""
+        for finer, coarser in permutations(range(len(self.bases)), 2):
+            related = self.bases[finer] == self.bases[coarser] != self.names[coarser]
+            if related and (
+                self.bases[finer] == self.names[finer] or self.u[finer, 0] < self.u[coarser, 0]
+            ):
+                levels[levels[:, finer] != UNKNOWN, coarser] = UNKNOWN
+
     @classmethod
     def stated(cls, fields: Sequence[Field], households: float, relatives_found: float) -> Self:
         """With u as a study states it or, where it is silent, as is typical of each kind."""
@@ -41,7 +56,10 @@ class Fields:
             row[:-1] = 2.0 ** -np.array(surprise)
             row[-1] = max(1 - row[:-1].sum(), 0.02)
         names, kinds = zip(*((field.name, field.kind) for field in fields), strict=True)
-        return cls(names, kinds, u / u.sum(axis=1, keepdims=True), households, relatives_found)
+        shared = max((f.relatives for f in fields if f.relatives is not None), default=None)
+        bases = tuple(field.base for field in fields)
+        u /= u.sum(axis=1, keepdims=True)
+        return cls(names, kinds, u, households, relatives_found, shared, bases)
 
 
 @dataclass(frozen=True)
@@ -52,16 +70,21 @@ class Vectors:
     """Shape (pairs, fields): each field's level of agreement."""
     keys: Bytes
     """Shape (pairs, 2): the anchors that both records hold, and those that they share."""
+    rarity: Levels
+    """Shape (pairs,): by how many bits the values that agree are rarer than u takes them for."""
 
     @classmethod
     def unknown(cls, pairs: int, fields: int) -> Self:
-        return cls(np.full((pairs, fields), UNKNOWN, np.int8), np.zeros((pairs, 2), np.uint8))
+        levels = np.full((pairs, fields), UNKNOWN, np.int8)
+        return cls(levels, np.zeros((pairs, 2), np.uint8), np.zeros(pairs, np.int8))
 
     def __getitem__(self, chosen: Integers | slice) -> "Vectors":
-        return Vectors(self.levels[chosen], self.keys[chosen])
+        return Vectors(self.levels[chosen], self.keys[chosen], self.rarity[chosen])
 
     def __add__(self, other: "Vectors") -> "Vectors":
-        return Vectors(np.vstack([self.levels, other.levels]), np.vstack([self.keys, other.keys]))
+        return Vectors(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 class Comparator(ABC):
@@ -69,6 +92,8 @@ class Comparator(ABC):
 
     fields: Fields
     anchors = 0
+    indispensable: tuple[str, ...] = ()
+    """The fine fields of which every anchor holds a part."""
     absent_weight = 0.3
     """The least weight of each pair in a cluster's average. Pairs not scored count as 0, so
     too few candidates between two clusters keep them apart."""
@@ -82,7 +107,3 @@ class Comparator(ABC):
         tasks = spans(len(pairs), _PAIRS_IN_A_TASK)
         in_threads(lambda span: self.fill(pairs[span], vectors[span]), tasks, threads)
         return vectors
-
-    def term_frequency(self, pairs: Pairs, vectors: Vectors) -> Floats:
-        """How much likelier than u says it is that strangers agree on these very values."""
-        return np.ones(len(pairs))

@@ -6,11 +6,14 @@ import numpy as np
 
 from bloomlink_common.arrays import Floats, Indexes, Words
 from bloomlink_common.runtime.kernels import kernel, popcount
-from bloomlink_common.study.agreement import UNKNOWN, agreement_level
+from bloomlink_common.study.agreement import EQUAL, UNKNOWN, agreement_level
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import Segment
 from bloomlink_linker.comparison.comparator import Comparator, Fields, Vectors
+from bloomlink_linker.comparison.term_frequencies import Bits, fill_rarity, value_rarity
 from bloomlink_linker.records.pairs import Pairs
+
+_COUNTED_RECORDS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,44 @@ class RecordFilters:
 class FieldFilters(Comparator):
     """The filters of `abf`, one for each field."""
 
-    def __init__(self, study: Study, words: Words) -> None:
+    def __init__(self, study: Study, words: Words, sample: Words) -> None:
+        """Equal filters are equal values, so a `sample` of all records shows how common each is."""
         self.fields = Fields.stated(study.fields, study.households, relatives_found=1)
         self._segments, self._words = study.segments, words
+        self._frequencies = []
+        for segment in study.segments:
+            own = sample[:_COUNTED_RECORDS, segment.start]
+            values, records = np.unique(own[own != 0], return_counts=True)
+            field = self.fields.names.index(segment.features[0])
+            stated = self.fields.u[field, EQUAL]
+            equal, rarity = value_rarity(
+                np.append(records, 0), self.fields.kinds[field], -np.log2(stated)
+            )
+            self._frequencies.append((values, rarity + np.log2(stated / equal)))
 
     def fill(self, pairs: Pairs, vectors: Vectors) -> None:
         for segment in self._segments:
             found = correlation(overlaps(self._words, segment, pairs), segment.bits)
             level = np.where(np.isnan(found), UNKNOWN, agreement_level(np.nan_to_num(found)))
             vectors.levels[:, self.fields.names.index(segment.features[0])] = level
+        self.fields.keep_finest(vectors.levels)
+        rarity = dict.fromkeys(self.fields.names, np.zeros(len(pairs), np.float32))
+        for segment, (values, of_value) in zip(self._segments, self._frequencies, strict=True):
+            rarity[segment.features[0]] = np.minimum(
+                *(
+                    _look_up(values, of_value, own)
+                    for own in pairs.sides(self._words[:, segment.start])
+                )
+            )
+        fill_rarity(vectors, rarity.values())
+
+
+def _look_up(values: Words, of_value: Bits, wanted: Words) -> Bits:
+    """The last of `of_value` is for a value that is not among the sorted `values`."""
+    if not len(values):
+        return np.zeros(len(wanted), np.float32)
+    place = np.searchsorted(values, wanted)
+    return of_value[np.where(values.take(place, mode="clip") == wanted, place, -1)]
 
 
 def overlaps(words: Words, segment: Segment, pairs: Pairs) -> Indexes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Indexes
+from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers
 from bloomlink_common.runtime import progress
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.clustering.graph import cluster_rows, free_of_duplicates, merge_confidence
@@ -50,7 +50,7 @@ class Job:
     ) -> Run:
         """`empty` holds the party of each row that has nothing to compare."""
         free = dict(zip((party.name for party in scorer.nodes.parties), exclusive, strict=True))
-        counts = (np.bincount(rows, minlength=len(free)).tolist() for rows in (self.party, empty))
+        counts = [np.bincount(rows, minlength=len(free)) for rows in (self.party, empty)]
         return Run(
             scheme=self.scheme,
             study_id=self.study_id,
@@ -60,13 +60,23 @@ class Job:
             first_cut=scorer.cut,
             observed=observed,
             parties=[
-                PartyRun(name=p.name, rows=rows, empty_rows=blank, no_duplicates=free[p.name])
+                PartyRun(
+                    name=p.name, rows=int(rows), empty_rows=int(blank), no_duplicates=free[p.name]
+                )
                 for p, rows, blank in zip(self.parties, *counts, strict=True)
             ],
             search=search,
-            unseen=scorer.model.unseen,
+            unseen=_unseen(scorer, *counts),
             seconds=self.seconds,
         )
+
+
+def _unseen(scorer: Scorer, rows: Integers, empty: Integers) -> float:
+    """For each true pair found, how many share no key or have a row with nothing to encode."""
+    unseen = scorer.model.coverage.unseen if scorer.model.coverage else 0
+    # Each party is taken to have links in proportion to its rows.
+    filled = 1 - empty.sum() / max(rows.sum(), 1)
+    return float((1 + unseen) / max(filled**2, 0.01) - 1)
 
 
 def link(records: Records, options: Options) -> Linkage:

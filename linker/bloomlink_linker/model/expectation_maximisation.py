@@ -11,9 +11,11 @@ import numpy as np
 
 from bloomlink_common.arrays import Floats, Integers, Levels
 from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVELS, UNKNOWN
-from bloomlink_linker.comparison import Fields
+from bloomlink_common.study.vocabulary import HOME
+from bloomlink_linker.comparison import Fields, Vectors
 from bloomlink_linker.model import priors
 from bloomlink_linker.model.fellegi_sunter import FellegiSunter, Patterns
+from bloomlink_linker.model.field_agreement import FieldAgreement
 from bloomlink_linker.model.relations import (
     JUNIOR,
     KIN,
@@ -21,9 +23,9 @@ from bloomlink_linker.model.relations import (
     RELATIONS,
     STRANGER,
     TWIN,
-    decisive,
     depths,
     personal,
+    unlike,
 )
 
 _TIED_ROUNDS, _FREE_ROUNDS = 40, 10
@@ -32,28 +34,32 @@ _MOST_PATTERNS = 20_000
 
 
 def fit_fellegi_sunter(
-    fields: Fields, sizes: Floats, levels: Levels, stratum: Integers, weight: Floats
+    fields: Fields, sizes: Floats, vectors: Vectors, stratum: Integers, weight: Floats
 ) -> FellegiSunter:
-    """`sizes` are the parties' rows, and `weight` the pairs of rows behind each of `levels`."""
-    patterns = Patterns.of(levels, stratum)
+    """`sizes` are the parties' rows, and `weight` the pairs of rows behind each vector."""
+    patterns = Patterns.of(vectors.levels, stratum << 8 | vectors.rarity.view(np.uint8))
     levels, stratum, count = _thinned(patterns, np.bincount(patterns.member, weight).astype(float))
+    stratum, rarity = stratum >> 8, stratum.astype(np.int8)
+    agreement = FieldAgreement.of(fields, sizes, levels, stratum, count)
+    levels = agreement.used(levels, stratum)
     count *= (levels != UNKNOWN).any(axis=1)
+    stated = fields
     if fields.relatives_found > priors.UNLIKE_WEIGHT * 2:
         # Whole households would teach the model that matches differ in all that is personal.
-        own = levels[:, decisive(fields.kinds)]
-        unlike = (own >= FAR).any(axis=1) & ((own >= FAR) | (own == UNKNOWN)).all(axis=1)
-        count[unlike] *= priors.UNLIKE_WEIGHT
+        count[unlike(fields.kinds, levels)] *= priors.UNLIKE_WEIGHT
         fields = replace(fields, relatives_found=fields.relatives_found * priors.UNLIKE_WEIGHT)
     pairs = np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes * (sizes - 1) / 2)
-    model = _first_guess(fields, pairs, np.bincount(stratum, count, pairs.size).astype(float))
+    model = _first_guess(
+        fields, agreement, pairs, np.bincount(stratum, count, pairs.size).astype(float)
+    )
     for step in range(_TIED_ROUNDS + _FREE_ROUNDS if count.any() else 0):
-        mass = model.posterior(levels, stratum) * count[:, None, None]
+        mass = model.posterior(levels, stratum, rarity) * count[:, None, None]
         found = np.zeros((pairs.size, *mass.shape[1:]))
         np.add.at(found, stratum, mass)
         found[:, MATCH] *= _supported(model, levels, stratum, mass[:, MATCH].sum(axis=1))[:, None]
         class_sizes = _class_sizes(fields, pairs, found.reshape(model.class_sizes.shape), step)
         model = replace(model, m=_m(model, levels, mass), class_sizes=class_sizes)
-    return _calibrated(model, levels, count)
+    return replace(_calibrated(model, levels, rarity, count), fields=stated)
 
 
 def _thinned(patterns: Patterns, count: Floats) -> tuple[Levels, Integers, Floats]:
@@ -64,7 +70,9 @@ def _thinned(patterns: Patterns, count: Floats) -> tuple[Levels, Integers, Float
     return patterns.levels[kept], patterns.stratum[kept], (count / chance)[kept]
 
 
-def _first_guess(fields: Fields, pairs: Floats, candidates: Floats) -> FellegiSunter:
+def _first_guess(
+    fields: Fields, agreement: FieldAgreement, pairs: Floats, candidates: Floats
+) -> FellegiSunter:
     found = np.zeros((*pairs.shape, RELATIONS, max(depths(fields.kinds)) + 1))
     twins = priors.FIRST_TWINS * max(fields.households, 0.01)
     found[..., -1] = candidates.reshape(*pairs.shape, 1) * (
@@ -77,7 +85,9 @@ def _first_guess(fields: Fields, pairs: Floats, candidates: Floats) -> FellegiSu
     found[..., :-1] = found[..., -1:] / 10
     m = np.tile(priors.USUAL_M, (len(fields.kinds), 1))
     class_sizes = _class_sizes(fields, pairs, found, 0)
-    return FellegiSunter(fields, m, class_sizes, np.empty((0, len(m)), np.int8), np.ones(0))
+    return FellegiSunter(
+        fields, m, class_sizes, np.empty((0, len(m)), np.int8), np.ones(0), agreement
+    )
 
 
 def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches: Floats) -> Floats:
@@ -150,7 +160,9 @@ def _neighbours(fields: Fields) -> Floats:
     return exactly
 
 
-def _calibrated(model: FellegiSunter, levels: Levels, count: Floats) -> FellegiSunter:
+def _calibrated(
+    model: FellegiSunter, levels: Levels, rarity: Levels, count: Floats
+) -> FellegiSunter:
     """The model with higher odds for each pattern of matches that is commoner than it expects.
 
     The model takes fields to err independently, which they never quite do.
@@ -161,7 +173,12 @@ def _calibrated(model: FellegiSunter, levels: Levels, count: Floats) -> FellegiS
     levels, seen = patterns.levels[common], seen[common]
     pairs = model.class_sizes.sum(axis=(0, 1))
     expected = (model.likelihood(levels).reshape(-1, *pairs.shape) * pairs).sum(axis=2)
+    expected[:, STRANGER] *= (
+        np.bincount(patterns.member, count * np.exp2(-1.0 * rarity))[common] / seen
+    )
     matches, others = expected[:, MATCH], np.delete(expected, MATCH, axis=1).sum(axis=1)
-    surplus = (matches > others) & (seen > matches + others)
+    # Relatives and correlated values could explain a surplus of any pattern with a real conflict.
+    typos = (levels[:, [kind not in HOME for kind in model.fields.kinds]] < DIFFERENT).all(axis=1)
+    surplus = ((matches > others) | typos) & (seen > matches + others)
     factors = np.minimum((seen - others)[surplus] / matches[surplus], priors.LARGEST_CORRECTION)
     return replace(model, corrected=levels[surplus], corrections=factors)

@@ -12,11 +12,14 @@ from bloomlink_common.study.agreement import CLOSE, EQUAL, LEVELS, NEAR
 from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_linker.comparison import Fields
 from bloomlink_linker.model import priors
-from bloomlink_linker.model.relations import MATCH, shared
+from bloomlink_linker.model.field_agreement import FieldAgreement
+from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, shared, unlike
 
 _DEPENDS_ON = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE,)}
 """Fields whose values resemble each other whenever others agree, even between two people."""
-_FIELDS_IN_A_CODE = 16
+_TELLING_U = 1 / 32
+"""An initial is commoner than this, and does not settle a sex or an email address."""
+_FIELDS_IN_A_CODE = 13
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class FellegiSunter:
     corrected: Levels
     """Shape (patterns, fields): the patterns whose odds of a match are corrected."""
     corrections: Floats
+    agreement: FieldAgreement
 
     def tables(self) -> tuple[Floats, Floats]:
         """Shape (fields, levels + 1, classes): each level's probability, and m's share of it.
@@ -61,7 +65,7 @@ class FellegiSunter:
         The last level is UNKNOWN, which is no evidence.
         """
         kinds = self.fields.kinds
-        share = shared(kinds).reshape(-1, len(kinds)).T[:, None, :]
+        share = shared(self.fields).reshape(-1, len(kinds)).T[:, None, :]
         u = self.fields.u.copy()
         u[[kind in HOME for kind in kinds], EQUAL] *= priors.ACCIDENTAL_ADDRESS
         from_m = share * self.m[:, :, None]
@@ -72,7 +76,7 @@ class FellegiSunter:
     def likelihood(self, levels: Levels) -> Floats:
         """Shape (patterns, classes), for `levels` of shape (patterns, fields)."""
         kinds, (tables, _) = self.fields.kinds, self.tables()
-        share = shared(kinds).reshape(-1, len(kinds))
+        share = shared(self.fields).reshape(-1, len(kinds))
         likelihood = np.ones((len(levels), tables.shape[2]))
         for field, table in enumerate(tables):
             factor = table[levels[:, field]]
@@ -89,15 +93,22 @@ class FellegiSunter:
         correction[member[: len(self.corrected)]] = self.corrections
         by_relation = likelihood.reshape(len(levels), *self.class_sizes.shape[2:])
         by_relation[:, MATCH] *= correction[member[len(self.corrected) :], None]
+        by_relation[unlike(kinds, levels), KIN] *= self.fields.relatives_found
         return likelihood
 
-    def posterior(self, levels: Levels, stratum: Integers) -> Floats:
+    def posterior(self, levels: Levels, stratum: Integers, rarity: Levels | None = None) -> Floats:
         """Shape (patterns, relations, homes): the probability of each class."""
-        joint = self.likelihood(levels)
+        joint = self.likelihood(self.agreement.used(levels, stratum))
+        if rarity is not None:
+            by_relation = joint.reshape(len(joint), *self.class_sizes.shape[2:])
+            by_relation[:, STRANGER] *= np.exp2(-rarity.astype(np.float64))[:, None]
         joint *= self.class_sizes.reshape(-1, joint.shape[1])[stratum]
         joint /= joint.sum(axis=1, keepdims=True)
         return joint.reshape(len(joint), *self.class_sizes.shape[2:])
 
     def _agree(self, levels: Levels, kinds: tuple[Kind, ...], worst: int) -> Flags:
-        levels = levels[:, [kind in kinds for kind in self.fields.kinds]]
+        telling = self.fields.u[:, EQUAL] < _TELLING_U
+        levels = levels[
+            :, np.isin(self.fields.kinds, kinds) & (telling | (Kind.GIVEN not in kinds))
+        ]
         return np.asarray(((levels >= EQUAL) & (levels <= worst)).any(axis=1))

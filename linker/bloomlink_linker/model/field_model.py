@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Floats
-from bloomlink_common.study.agreement import EQUAL, FAR, UNKNOWN
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.agreement import FAR, UNKNOWN
 from bloomlink_linker.comparison import Comparator, Vectors
 from bloomlink_linker.model import priors
+from bloomlink_linker.model.coverage import Coverage, estimate_coverage
 from bloomlink_linker.model.expectation_maximisation import fit_fellegi_sunter
 from bloomlink_linker.model.fellegi_sunter import FellegiSunter, Patterns
 from bloomlink_linker.model.relations import MATCH, STRANGER, decisive
@@ -18,14 +18,13 @@ from bloomlink_linker.records.pairs import Pairs
 
 _FITTED_PAIRS = 500_000
 _HOPELESS = 1e-6
-"""No term frequency lifts a pair with this probability anywhere near a cut."""
 
 
 @dataclass(frozen=True)
 class FieldModel:
     mixture: FellegiSunter
-    unseen: float = 0.0
-    """For each true pair among the candidates, how many share no key."""
+    coverage: Coverage | None = None
+    """Where anchors find the candidates."""
 
     @classmethod
     def fit(
@@ -46,11 +45,11 @@ class FieldModel:
         weight = step * nodes.row_pairs(pairs)
         weight[: len(chosen)] /= sampled
         strata = nodes.sampled_strata(pairs)
-        mixture = fit_fellegi_sunter(comparator.fields, nodes.sizes, vectors.levels, strata, weight)
+        mixture = fit_fellegi_sunter(comparator.fields, nodes.sizes, vectors, strata, weight)
         if not comparator.anchors:
             return cls(mixture)
         true, _ = cls(mixture).judge(nodes, comparator, pairs, vectors)
-        return cls(mixture, _unseen(comparator.fields.kinds, vectors, true))
+        return cls(mixture, estimate_coverage(nodes, comparator, vectors, strata, true * weight))
 
     def judge(
         self, nodes: Nodes, comparator: Comparator, pairs: Pairs, vectors: Vectors
@@ -64,9 +63,9 @@ class FieldModel:
         relations = self.mixture.posterior(patterns.levels, patterns.stratum).sum(axis=2)
         kin = np.delete(relations, [MATCH, STRANGER], axis=1).sum(axis=1)[patterns.member]
         match, stranger = (relations[:, own][patterns.member] for own in (MATCH, STRANGER))
+        stranger *= np.exp2(-vectors.rarity.astype(np.float32))
         open_ = np.flatnonzero(match > _HOPELESS)
         hopeful, shown = pairs[open_], vectors[open_]
-        stranger[open_] *= comparator.term_frequency(hopeful, shown)
         # A quite wrong given name or birth date seldom recurs, but a twin's or a junior's does.
         wrong = (shown.levels[:, decisive(comparator.fields.kinds)] >= FAR).any(axis=1)
         repeats = np.minimum(*hopeful.sides(nodes.copies)).clip(max=4) - 1
@@ -76,11 +75,3 @@ class FieldModel:
         seen = (patterns.levels != UNKNOWN).any(axis=1)[patterns.member]
         keyless = priors.KEYLESS_WEIGHT / max(comparator.anchors, 1) * vectors.keys[:, 0]
         return match / total * seen, np.where(seen, weight * nodes.row_pairs(pairs), keyless)
-
-
-def _unseen(kinds: tuple[Kind, ...], vectors: Vectors, true: Floats) -> float:
-    """After Good and Turing: about as many flawed true pairs share no key as share just one."""
-    lone = np.flatnonzero(vectors.keys[:, 1] == 1)
-    levels, core = vectors.levels[lone], np.isin(kinds, (Kind.GIVEN, Kind.FAMILY, Kind.BIRTH_DATE))
-    flaws = ((levels > EQUAL) | (levels == UNKNOWN) & core).sum(axis=1)
-    return float(true[lone[flaws >= 2]].sum() / max(true.sum(), 1))

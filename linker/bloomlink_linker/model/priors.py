@@ -29,6 +29,8 @@ SHARED: dict[Kind, tuple[float, float, float]] = {
     Kind.EMAIL: (0.1, 0.1, 0.03),
 }
 """The chance that twins, a parent and a junior, and other relatives have one true value."""
+SHARED_IDENTIFIER = 0.005
+"""The same for an identifier, unless a file shows more."""
 ACCIDENTAL_ADDRESS = 0.1
 """The share of an address part's u that is left for pairs who do not really share that part."""
 ECHO = (0, 0.05, 0.15, 0.3, 0)
@@ -39,7 +41,9 @@ RECURRING_ERROR = 0.3
 """The chance that a further copy of a record repeats a quite wrong given name or birth date."""
 STRANGER_WEIGHT = 0.2
 """In a cluster's average, the weight of a pair that has too little in common to be judged."""
-KEYLESS_WEIGHT = 0.01
+KEYLESS_WEIGHT = 0.03
 """The same for two records that hold every anchor and share none."""
+FATAL_ERRORS = 0.4
+"""For each found pair with an error in a field that every anchor needs, so many are lost."""
 CALIBRATED_PAIRS, LARGEST_CORRECTION = 30, 4
 """The odds of a pattern with so many pairs are raised to fit their number, by at most so much."""

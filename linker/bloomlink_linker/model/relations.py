@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats
+from bloomlink_common.arrays import Flags, Floats, Levels
+from bloomlink_common.study.agreement import FAR, UNKNOWN
 from bloomlink_common.study.vocabulary import HOME, PERSONAL, Kind
+from bloomlink_linker.comparison import Fields
 from bloomlink_linker.model import priors
 
 MATCH, TWIN, JUNIOR, KIN, STRANGER = range(5)
@@ -27,19 +29,28 @@ def decisive(kinds: Sequence[Kind]) -> list[bool]:
     return [kind in (Kind.GIVEN, Kind.BIRTH_DATE, Kind.IDENTIFIER) for kind in kinds]
 
 
+def unlike(kinds: Sequence[Kind], levels: Levels) -> Flags:
+    """The vectors of ordinary relatives: some decisive field differs, and none agrees."""
+    own = levels[:, decisive(kinds)]
+    flags: Flags = (own >= FAR).any(axis=1) & ((own >= FAR) | (own == UNKNOWN)).all(axis=1)
+    return flags
+
+
 def depths(kinds: Sequence[Kind]) -> list[int]:
     """For each field, how many nested parts of an address must be shared for it to be. 0: none."""
     used = sorted({_DEPTH[kind] for kind in kinds if kind in HOME})
     return [used.index(_DEPTH[kind]) + 1 if kind in HOME else 0 for kind in kinds]
 
 
-def shared(kinds: Sequence[Kind]) -> Floats:
+def shared(fields: Fields) -> Floats:
     """Shape (relations, homes, fields): the chance that a class's true values are the same one."""
-    depth = depths(kinds)
+    kinds, depth = fields.kinds, depths(fields.kinds)
+    numbers = max(fields.shared_by_relatives or 0, priors.SHARED_IDENTIFIER)
+    by_kind = {**priors.SHARED, Kind.IDENTIFIER: (numbers,) * 3}
     chance = np.empty((RELATIONS, max(depth) + 1, len(kinds)))
     for field, kind in enumerate(kinds):
         if kind in HOME:
             chance[:, :, field] = np.arange(chance.shape[1]) >= depth[field]
         else:
-            chance[:, :, field] = np.array([1, *priors.SHARED.get(kind, (0, 0, 0)), 0])[:, None]
+            chance[:, :, field] = np.array([1, *by_kind.get(kind, (0, 0, 0)), 0])[:, None]
     return chance

@@ -8,13 +8,15 @@ from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers
 from bloomlink_common.pages.counts import LEAST_COUNT, coarse, expected
 from bloomlink_common.pages.templates import today, version
 from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.options import LEAST_PROBABILITY
+from bloomlink_linker.options import EVEN_ODDS, LEAST_PROBABILITY
 from bloomlink_linker.summary.run import Run
 from bloomlink_linker.summary.schema import Curves, Errors, Overlap, Sizes, Summary
-from bloomlink_linker.summary.warning import warnings_of
+from bloomlink_linker.summary.warning import Finding, findings_of
 
 _LEAST_SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 101)
 _CUTS = 50
+_FEWEST_JUDGED = 50
+"""The estimates from fewer links are too rough to hold against a run."""
 LANDMARKS = (0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
 """Probabilities at which every run is estimated. The last is the highest."""
 
@@ -33,6 +35,10 @@ def summarise(
         estimated, precision, recall = _estimates(run, dendrogram, confidence, threshold)
         errors = _errors(run, confidence, dendrogram.height >= threshold)
     overlap = _overlap(run.names, party, labels, size)
+    findings = _findings(
+        run, dendrogram, confidence, party, threshold, overlap, (precision or 0, recall or 0)
+    )
+    faults = [finding.fault for finding in findings if finding.fault]
     # An exact total would give away a tiny party, and exact clusters a handful of links.
     rounded: list[Literal["rows", "clusters"]] = []
     if not all(member.rows for member in run.parties):
@@ -52,11 +58,33 @@ def summarise(
         linked_rows=int(size[size > 1].sum()),
         estimated_precision=precision,
         estimated_recall=recall,
-        warnings=warnings_of(run, overlap),
+        warnings=[finding.warning for finding in findings],
+        reliable=not faults,
+        caution=f"This run is not reliable: {faults[0]}." if faults else None,
         overlap=overlap,
         sizes=_sizes(size),
         estimated=estimated,
     )
+
+
+def _findings(
+    run: Run,
+    dendrogram: Dendrogram,
+    confidence: Floats,
+    party: Bytes,
+    cut: float,
+    overlap: list[Overlap],
+    estimates: tuple[float, float],
+) -> list[Finding]:
+    """Judged at even odds where there is a model, so that no strict cut is blamed on the data."""
+    if run.unit != "probability":
+        return findings_of(run, overlap, None)
+    if cut != EVEN_ODDS:
+        labels = dendrogram.cut(EVEN_ODDS)
+        overlap = _overlap(run.names, party, labels, np.bincount(labels))
+        estimates = _estimates(run, dendrogram, confidence, EVEN_ODDS)[1:]
+    enough = np.count_nonzero(dendrogram.height >= EVEN_ODDS) >= _FEWEST_JUDGED
+    return findings_of(run, overlap, estimates if enough else None)
 
 
 def _estimates(

@@ -48,6 +48,10 @@ class Observed(BaseModel):
     scores: Histogram = Histogram()
     agreement: list[Agreement] = []
     """Empty for a scheme of one segment, which shows no field."""
+    vital: list[str] = []
+    """The fields without which no linkage is reliable."""
+    weakest: tuple[str, str, str] | None = None
+    """The two parties that miss most pairs, and their field that is most often wrong or missing."""
     below_floor: Share = 0
     """For each true pair among the candidates above the dendrogram's floor, how many are below."""
 
@@ -69,7 +73,7 @@ class Run(BaseModel):
     search: SearchRun
     observed: Observed = Observed()
     unseen: float = 0
-    """For each true pair found, how many the segments could not show."""
+    """For each true pair that a chain of candidates joins, how many no key could reach."""
     seconds: dict[str, float] = {}
     plaintext: dict[str, JsonValue] | None = None
     """What `bloomlink integrate` needs to add rows later."""

@@ -73,6 +73,9 @@ class Summary(BaseModel):
     estimated_recall: Share | None
     """None for a cut by distance, which has no model behind it."""
     warnings: list[str]
+    reliable: bool
+    caution: str | None
+    """If it is not: one sentence that says why, with no count, which the owners get too."""
     truth: TrueScore | None = None
     """Only in a run of the lab that was given the truth."""
     exact: TrueScore | None = None
@@ -97,4 +100,5 @@ class Summary(BaseModel):
                 f"Estimated precision {self.estimated_precision:.3f}, "
                 f"estimated recall {self.estimated_recall:.3f}."
             )
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        return "\n".join([*lines, *filter(None, [self.caution])])

@@ -78,3 +78,26 @@ def roots() -> dict[str, str]:
             found.setdefault(nickname, root)
     pairs = zip(_cleaned(list(found)), _cleaned(list(found.values())), strict=True)
     return {name: root for name, root in pairs if name != root}
+
+
+@cache
+def formal_names() -> dict[str, list[str]]:
+    """For each cleaned name in the table, the roots that it may stand for, the likeliest first."""
+    root, lookup = roots(), NickNamer().nickname_lookup
+    rank = {group.split()[0]: place for place, group in enumerate(_FORMAL.split(","))}
+    pairs = sorted((formal, short) for formal, own in lookup.items() for short in own)
+    formals, shorts = (_cleaned(list(names)) for names in zip(*pairs, strict=True))
+    others: dict[str, set[str]] = {name: set() for name in (*formals, *root, *root.values())}
+    for formal, short in zip(formals, shorts, strict=True):
+        others.setdefault(short, set()).add(root.get(formal, formal))
+    return {
+        name: sorted(
+            own | {root.get(name, name)},
+            key=lambda formal: (
+                formal != root.get(name, name),
+                rank.get(formal, len(rank)),
+                formal,
+            ),
+        )
+        for name, own in sorted(others.items())
+    }

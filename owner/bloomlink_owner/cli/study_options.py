@@ -15,9 +15,9 @@ def study_options(
         Scheme,
         typer.Option(
             case_sensitive=False,
-            help="How records are encoded. Any but diffused needs a linker that you fully trust.",
+            help="How records are encoded. clk, rlb and abf need a linker that you fully trust.",
         ),
-    ] = Scheme.DIFFUSED,
+    ] = Scheme.ANCHORED,
     hashing: Annotated[
         Hashing, typer.Option(case_sensitive=False, help="How a token's positions are found.")
     ] = Hashing.INDEPENDENT,
@@ -29,7 +29,8 @@ def study_options(
         float | None, typer.Option(help="For rlb: the share of bits kept, such as 0.3.")
     ] = None,
     xor: Annotated[
-        int | None, typer.Option(help="For diffused: the positions in each output bit.")
+        int | None,
+        typer.Option(help="Add a diffused filter, each bit the XOR of so many. Usually 8."),
     ] = None,
 ) -> "Choices":
     from bloomlink_owner.drafting import Choices

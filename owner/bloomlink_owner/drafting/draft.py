@@ -1,28 +1,34 @@
 """From the parties' profiles to a study."""
 
+import math
 import secrets
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import pydantic
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Anchor, Field, Filter, Names, Study
-from bloomlink_common.study.vocabulary import Hashing, Kind, Scheme, split_feature
+from bloomlink_common.study.vocabulary import Hashing, Scheme, split_feature
 from bloomlink_common.study_file import first_fault
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
-from bloomlink_owner.drafting.features import Crowd, Customs
+from bloomlink_owner.drafting.features import Crowd, Customs, relatives_of
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
 from bloomlink_owner.drafting.households import UNSHOWN_HOUSEHOLDS
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.profiler import describe
+from bloomlink_owner.drafting.shared_fields import (
+    at_common_resolution,
+    has_whole_names,
+    shared_fields,
+)
 from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.conventions.pivot_year import with_pivot_year
 
-_SIZES = ((400_000, 128), (float("inf"), 48))
+_SIZES = ((100_000, 192), (400_000, 128), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
 _FEWEST_PEOPLE = 300
 _UNSEEN_PARTIES = 2
@@ -41,6 +47,7 @@ def draft_study(
 def study_from(profiles: Sequence[Profile], choices: Choices) -> Study:
     if len(profiles) > limits.MAX_PARTIES:
         raise BloomlinkError(f"A study takes at most {limits.MAX_PARTIES} parties.")
+    choices = choices.settled()
     _check(choices)
     rows = choices.expected_rows or (
         sum(profile.rows for profile in profiles) * (_UNSEEN_PARTIES if len(profiles) == 1 else 1)
@@ -62,7 +69,7 @@ def _check(choices: Choices) -> None:
             raise BloomlinkError(f"{option} takes a number above 0. Leave it out for the default.")
     shape["--hashing"] = choices.hashing is not Hashing.INDEPENDENT
     idle = [option for option, value in shape.items() if value]
-    if idle and choices.scheme is Scheme.DIFFUSED and not choices.xor:
+    if idle and choices.scheme is Scheme.ANCHORED:
         raise BloomlinkError(
             f"{idle[0]} shapes a Bloom filter of the study, and the default scheme has none. "
             "Leave it out, or add --xor, or choose --scheme clk, rlb or abf."
@@ -70,31 +77,36 @@ def _check(choices: Choices) -> None:
 
 
 def _study(profiles: Sequence[Profile], choices: Choices, rows: int) -> Study:
-    fields = _shared_fields(profiles)
-    filters, anchors = _segments(fields, profiles, choices, rows)
+    profiles = at_common_resolution(profiles)
+    fields = shared_fields(profiles)
+    each_row = statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
+    people = max(round(rows * each_row), _FEWEST_PEOPLE)
+    filters, anchors = _segments(fields, profiles, choices, rows, people)
     used = {name for spec in filters for name in spec.weights} | {
         split_feature(feature)[0] for anchor in anchors for feature in anchor.on + anchor.compare
     }
+    kept = [
+        Field(**f.model_dump(include=set(Field.model_fields))) for f in fields if f.name in used
+    ]
+    # A coarse field is read through its fine one, even if no segment holds that.
+    unused = {field.base: field.kind for field in kept if field.base not in used}
+    kept += [Field(name=name, kind=kind) for name, kind in unused.items()]
     return Study(
         id=choices.study_id or secrets.token_hex(16),
         scheme=choices.scheme,
         expected_rows=rows,
+        expected_people=people,
         standing=choices.standing,
         hashing=choices.hashing,
         names=_names(profiles),
         households=_households(profiles),
         fields=tuple(
-            with_pivot_year(Field(**field.model_dump(exclude={"forms"})), standing=choices.standing)
-            for field in fields
-            if field.name in used
+            field if field.coarse else with_pivot_year(field, standing=choices.standing)
+            for field in kept
         ),
         filters=filters,
         anchors=anchors,
     )
-
-
-def has_whole_names(profiles: Iterable[Profile]) -> bool:
-    return any(profile.whole_name for profile in profiles)
 
 
 def _names(profiles: Sequence[Profile]) -> Names:
@@ -114,22 +126,26 @@ def _customs(profiles: Sequence[Profile], rows: int) -> Customs:
 
 
 def _segments(
-    fields: list[FieldProfile], profiles: Sequence[Profile], choices: Choices, rows: int
+    fields: list[FieldProfile],
+    profiles: Sequence[Profile],
+    choices: Choices,
+    rows: int,
+    people: int,
 ) -> tuple[tuple[Filter, ...], tuple[Anchor, ...]]:
-    if choices.scheme is not Scheme.DIFFUSED:
+    if not choices.scheme.has_anchors:
         if choices.scheme is not Scheme.ABF:
             # In one filter, a field that a party lacks would count against all its pairs.
             common = [f for f in fields if all(profile.field(f.name) for profile in profiles)]
             fields = common if len(common) > len(fields) / 2 else fields
+            fields = _finest(fields)
         return plain_filters(fields, profiles, choices), ()
     words = next(words for most, words in _SIZES if rows <= most)
-    filters = diffused_filters(fields, choices)
+    filters = diffused_filters(_finest(fields), choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
-    pairs = SimulatedPairs({f.name: f.kind for f in fields}, _gaps(fields, profiles))
-    # Each party holds only some of a person's relatives, and the linker sees all parties.
-    relatives = min(max(4 * _households(profiles), 0.4), 2.5)
-    people = rows * statistics.fmean([p.people for p in profiles], [p.rows for p in profiles])
-    crowd = Crowd(max(round(people), _FEWEST_PEOPLE), relatives)
+    pairs = SimulatedPairs(
+        fields, _gaps(fields, profiles), shown={f.name: f.errors for f in fields}
+    )
+    crowd = Crowd(people, relatives_of(_households(profiles)), _apparent(fields, rows, people))
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
     if not anchors:
         raise BloomlinkError(
@@ -141,39 +157,22 @@ def _segments(
     return filters, anchors
 
 
+def _finest(fields: list[FieldProfile]) -> list[FieldProfile]:
+    """Of each field and its coarse ones, the one that keeps most."""
+    ranked = sorted(fields, key=lambda field: abs(field.coarse.keep) if field.coarse else math.inf)
+    finest = {field.base: field for field in ranked}
+    return [field for field in fields if finest[field.base] is field]
+
+
+def _apparent(fields: list[FieldProfile], rows: int, people: int) -> float:
+    """How many seeming collisions there are for each real one.
+
+    Where rows repeat people with many errors, some of those counted as people are repeats too.
+    """
+    wrong = [sum(rate for rate, _ in field.errors) for field in fields if field.errors]
+    return round(1 + 2 * (1 - people / rows) * sum(wrong) / max(len(wrong), 1), 1)
+
+
 def _gaps(fields: list[FieldProfile], profiles: Sequence[Profile]) -> dict[str, list[float]]:
     held = {field.name: [profile.field(field.name) for profile in profiles] for field in fields}
     return {name: [own.gaps if own else 1.0 for own in each] for name, each in held.items()}
-
-
-def _shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
-    """The fields that two parties have, each as common as it is in the party where it is most."""
-    held: dict[str, list[FieldProfile]] = {}
-    for profile in profiles:
-        for field in profile.fields:
-            held.setdefault(field.name, []).append(field)
-
-    def least(field: FieldProfile) -> int:
-        """Whole names give every party a middle name, even one whose profile shows none."""
-        joined = field.kind is Kind.MIDDLE and has_whole_names(profiles)
-        return 1 if joined else min(2, len(profiles))
-
-    fields = [_merged(same) for same in held.values() if len(same) >= least(same[0])]
-    fields = [field for field in fields if field.kind is Kind.SEX or field.surprise[0] >= 0.5]
-    if not fields:
-        raise BloomlinkError(
-            "The parties have no identifying field in common. Check what `owner describe` "
-            "recognised in each file, and name other columns with --map."
-        )
-    kinds = list(Kind)
-    return sorted(fields, key=lambda field: (kinds.index(field.kind), field.name))
-
-
-def _merged(same: list[FieldProfile]) -> FieldProfile:
-    return FieldProfile(
-        name=same[0].name,
-        kind=same[0].kind,
-        gaps=round(statistics.fmean(field.gaps for field in same), 2),
-        surprise=tuple(map(statistics.median, zip(*(f.surprise for f in same), strict=False))),
-        forms={form: min(field.forms.get(form, 0) for field in same) for form in same[0].forms},
-    )

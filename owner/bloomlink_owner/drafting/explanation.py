@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import SegmentKind
-from bloomlink_common.study.vocabulary import Scheme, split_feature
+from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.drafting.profile import Profile
+from bloomlink_owner.drafting.shared_fields import at_common_resolution
 
 
 def explain(study: Study) -> str:
@@ -27,13 +28,14 @@ def explain(study: Study) -> str:
 def cautions(study: Study, parties: Mapping[str, Profile]) -> list[str]:
     """What the drafter should know before the parties encode."""
     found = []
-    if study.scheme is not Scheme.DIFFUSED:
+    if not study.scheme.has_anchors:
         found.append(
             f"a curious linker can re-identify most people under {study.scheme}. "
             "Use it only with a linker that you fully trust."
         )
-    surprise = {field.name: field.surprise[0] for field in study.fields if field.surprise}
-    for (one, first), (other, second) in itertools.combinations(parties.items(), 2):
+    surprise = {f.base: f.surprise[0] for f in reversed(study.fields) if f.surprise}
+    supplied = zip(parties, at_common_resolution(list(parties.values())), strict=True)
+    for (one, first), (other, second) in itertools.combinations(supplied, 2):
         shared = {name for name in study.kinds if first.field(name) and second.field(name)}
         if not _share_a_segment(study, shared):
             found.append(
@@ -49,9 +51,9 @@ def cautions(study: Study, parties: Mapping[str, Profile]) -> list[str]:
 
 
 def _share_a_segment(study: Study, shared: set[str]) -> bool:
-    needs = any if study.scheme is not Scheme.DIFFUSED else all
+    needs = all if study.scheme.has_anchors else any
     return any(
         needs(split_feature(feature)[0] in shared for feature in segment.features)
         for segment in study.segments
-        if segment.kind is not SegmentKind.LOCKED
+        if segment.kind not in (SegmentKind.LOCKED, SegmentKind.TAGS)
     )

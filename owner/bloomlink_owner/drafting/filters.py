@@ -49,10 +49,10 @@ def diffused_filters(fields: Sequence[FieldProfile], choices: Choices) -> tuple[
         (field for field in fields if field.kind in _SPELT),
         key=lambda field: _SPELT.index(field.kind),
     )[:4]
-    if len(spelt) < 4:
+    if len(spelt) < 3:
         raise BloomlinkError(
-            "--xor needs four fields such as names, birth date and street: namesakes would share "
-            "too much of a filter of fewer. Leave it out."
+            "A diffused filter needs three fields such as names and birth date: namesakes would "
+            "share too much of fewer. Leave out --xor and --scheme diffused."
         )
     weights = {field.name: 3.0 if field.kind in PERSONAL else 2.0 for field in spelt}
     bits = choices.bits or _RECORD_BITS

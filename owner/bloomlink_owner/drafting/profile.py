@@ -11,12 +11,20 @@ from bloomlink_common.runtime.outputs import written
 from bloomlink_common.study.schema import Field, Share, Surprise
 from bloomlink_common.study.vocabulary import Form
 
+RARITY_PARTS = 12
+
 
 class FieldProfile(Field):
     pivot_year: None = pydantic.Field(default=None, exclude=True)
     """Only a study fixes one."""
     forms: dict[Form, Surprise]
     """-log2 of how often two strangers share each form of the value."""
+    rarity: dict[Form, tuple[Surprise, ...]] = pydantic.Field(default_factory=dict)
+    """The same for the people with the commonest values, and so on in equal parts to the rarest."""
+    errors: tuple[tuple[Share, tuple[Form, ...]], ...] = ()
+    """Among the file's own duplicates: each kind of error's rate, and the forms that it spares."""
+    coarse_share: Share | None = None
+    """For a coarse field: the share of the fine field's values that show no more."""
 
 
 class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -29,7 +37,7 @@ class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
     """The share of people with a relative in the file. None where the fields cannot show it."""
     shared_email: Share | None
     """The same for relatives with one email address."""
-    fields: Annotated[tuple[FieldProfile, ...], pydantic.Field(max_length=limits.MAX_FIELDS)]
+    fields: Annotated[tuple[FieldProfile, ...], pydantic.Field(max_length=3 * limits.MAX_FIELDS)]
 
     def field(self, name: str) -> FieldProfile | None:
         return next((field for field in self.fields if field.name == name), None)

@@ -1,6 +1,7 @@
 """A sample of cleaned rows, and a rough guess at which of them repeat a person."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, combinations
 from typing import Self
@@ -10,9 +11,9 @@ import polars as pl
 
 from bloomlink_common.arrays import Flags, Integers, Words
 from bloomlink_common.runtime.cached import remembered
-from bloomlink_common.study.agreement import NEAR
+from bloomlink_common.study.agreement import DIFFERENT, NEAR
 from bloomlink_common.study.schema import LOCKED_BITS, Field
-from bloomlink_common.study.vocabulary import HOME, PERSONAL, TYPICAL_SURPRISE, Form, Kind
+from bloomlink_common.study.vocabulary import HOME, ISSUED, PERSONAL, TYPICAL_SURPRISE, Form, Kind
 from bloomlink_owner.cleaning.forms import in_form
 from bloomlink_owner.drafting.estimate_u import chance_equal, codes, levels_of, neighbours
 from bloomlink_owner.schemes import field_filters
@@ -21,6 +22,9 @@ from bloomlink_owner.secret import Secret
 _WITNESS_CHANCE = 1 / 40
 """A field on which strangers agree less often than this shows that two rows are related."""
 _LONGEST_CHAIN = 10
+_MOST_STRANGERS, _CONFLICT = 1, 8
+"""A conflict makes it so many times likelier that two rows are strangers."""
+_ISSUED_BITS = 24
 _NEAR_CHANCE = 2**-7
 _MEASURING_KEY = Secret(bytes(32))
 """The filters made under it are compared here and dropped, so it need not be secret."""
@@ -32,22 +36,42 @@ class Sample:
     filters: dict[Field, Words]
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, fields: list[Field]) -> Self:
+    def of(cls, frame: pl.DataFrame, fields: Iterable[Field]) -> Self:
         return cls(
             frame, {f: field_filters(LOCKED_BITS, _MEASURING_KEY, f, frame[f.name]) for f in fields}
         )
 
     def codes(self, field: Field, form: Form = Form.WHOLE) -> Integers:
-        return codes(self.frame.select(in_form(pl.col(field.name), form)).to_series())
+        if (field, form) not in self._codes:
+            self._codes[field, form] = codes(self._values(field, form))
+        return self._codes[field, form]
+
+    def issued(self, field: Field, form: Form) -> bool:
+        """Whether the values are long enough to be given to one person or home each."""
+        long = capacity(self._values(field, form)) >= _ISSUED_BITS
+        return field.kind in ISSUED and form is Form.WHOLE and long
+
+    def _values(self, field: Field, form: Form) -> pl.Series:
+        return self.frame.select(in_form(pl.col(field.name), form)).to_series()
+
+    @remembered
+    def _codes(self) -> dict[tuple[Field, Form], Integers]:
+        return {}
 
     @remembered
     def telling(self) -> list[Field]:
-        """The fields that can be witnesses."""
-        return [field for field in self.filters if self.chance(field, []) < _WITNESS_CHANCE]
+        """The fields that can be witnesses: the finest form of each that strangers seldom share."""
+        rare = [f for f in self.filters if self.chance(f, []) < _WITNESS_CHANCE]
+        best = {field.base: field for field in sorted(rare, key=self._preference)}
+        return [field for field in rare if best[field.base] == field]
+
+    def _preference(self, field: Field) -> tuple[bool, bool]:
+        return self.frame[field.name].count() > len(self.frame) / 2, not field.coarse
 
     def chance(self, field: Field, witnesses: list[Words], form: Form = Form.WHOLE) -> float:
         """How often two strangers share a form of the field's value."""
         typical = TYPICAL_SURPRISE[field.kind] / (1 if form is Form.WHOLE else 2)
+        typical = min(typical, capacity(self._values(field, form)))
         return chance_equal(self.codes(field, form), witnesses, 2**-typical)
 
     def witnesses(self, field: Field) -> list[Words]:
@@ -55,26 +79,39 @@ class Sample:
         return [
             self.filters[other]
             for other in self.telling
-            if other != field and not (field.kind in HOME and other.kind in HOME)
+            if other.base != field.base and not (field.kind in HOME and other.kind in HOME)
         ]
 
     def persons(self, rows: int) -> Integers:
         """For each row, the first that a chain of strong resemblances joins it to.
 
-        Two rows resemble strongly if few strangers among `rows` would, and no relatives.
+        Two rows resemble strongly if few strangers among `rows` would, and no relatives. A common
+        value counts for less than a rare one, and each conflict counts against them.
         """
         codes = {field: self.codes(field) for field in self.telling}
         rate = {field: self.chance(field, self.witnesses(field)) for field in codes}
         links = [np.empty((2, 0), np.int64)]
         for equal in chain(combinations(codes, 1), combinations(codes, 2)):
-            left, right, _ = neighbours(_joined([codes[field] for field in equal]))
-            chance = np.full(len(left), math.prod(rate[field] for field in equal))
+            left, right, group = neighbours(joined([codes[field] for field in equal]))
+            chance = np.ones(len(left))
+            for field in equal:
+                others = np.bincount(codes[field])[codes[field][left]] - 2 * group
+                chance *= np.maximum(
+                    others / len(self.frame), min(rate[field], 1 / len(self.frame))
+                )
             personal = np.full(len(left), any(field.kind in PERSONAL for field in equal))
+            moved, conflicts = np.zeros(len(left), np.bool_), np.zeros(len(left), np.int8)
             for field in (other for other in codes if other not in equal):
-                near = levels_of(self.filters[field], left, right) <= NEAR
-                chance[near] *= max(rate[field], _NEAR_CHANCE)
-                personal |= near & (field.kind is Kind.GIVEN)
-            links.append(np.stack([left, right])[:, personal & (chance * rows < 0.05)])
+                level = levels_of(self.filters[field], left, right)
+                chance[level <= NEAR] *= max(rate[field], _NEAR_CHANCE)
+                personal |= (level <= NEAR) & (field.kind is Kind.GIVEN)
+                if field.kind in HOME:
+                    moved |= level == DIFFERENT
+                else:
+                    conflicts += level == DIFFERENT
+            chance *= _CONFLICT ** (conflicts + moved).astype(np.float64)
+            strong = personal & (chance * rows < _MOST_STRANGERS) & (conflicts < 2)
+            links.append(np.stack([left, right])[:, strong])
         ends, person = np.concatenate(links, axis=1), np.arange(len(self.frame))
         for _ in range(_LONGEST_CHAIN):
             np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
@@ -85,7 +122,14 @@ class Sample:
         return type(self)(self.frame.filter(kept), filters)
 
 
-def _joined(codes: list[Integers]) -> Integers:
+def capacity(values: pl.Series) -> float:
+    """The most bits that values of this length can hold: four digits cannot tell 28."""
+    some = values.drop_nulls().head(100)
+    symbols = 10 if some.str.contains(r"^\d*$").all() else 36
+    return math.log2(symbols) * (some.str.len_bytes().quantile(0.5) or 64)
+
+
+def joined(codes: list[Integers]) -> Integers:
     """A number for each combination of values, and 0 where one is missing."""
     if len(codes) == 1:
         return codes[0]

@@ -30,7 +30,11 @@ def build_filter(study: Study, keys: Keys, number: int) -> Bloom:
 def swappable(study: Study, features: tuple[str, ...]) -> tuple[str, ...]:
     """The whole given name and the whole family name among the features, if both are there."""
     given, family = (
-        sorted(name for name in features if study.kinds.get(name) is kind)
+        sorted(
+            name
+            for name in features
+            if study.kinds.get(name) is kind and not study.field(name).coarse
+        )
         for kind in (Kind.GIVEN, Kind.FAMILY)
     )
     return (given[0], family[0]) if given and family else ()

@@ -1,9 +1,12 @@
 """One anchor's segments: its key, and field filters shuffled and masked by the same stream.
 
-The mask hides a filter from all but records with an equal key. The shuffle leaves even those only
-the distance between two filters: otherwise their XOR would name the pair of values, everywhere.
+The mask hides a filter from all but records with an equal key. For those, the XOR of two filters
+would name the pair of values, and alike under every key. The shuffle differs from key to key and
+keeps the distance. It is not a uniform permutation: each bit reaches each place equally often, but
+two bits reach only about half of the pairs of places. So the XOR shows a little beyond its weight.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +14,7 @@ from cryptography.hazmat.primitives.ciphers import CipherContext
 
 from bloomlink_common.arrays import Flags, Integers, Words
 from bloomlink_common.runtime.kernels import kernel
+from bloomlink_owner.schemes.nicknames import write_tags
 from bloomlink_owner.schemes.prf import aes
 
 _HALF = np.uint64(32)
@@ -27,6 +31,10 @@ class Ingredients:
     """Shape (terms, rows)."""
     filters: Words
     """Shape (rows, fields × words): each compared field's filter, unmasked."""
+    formal: Mapping[str, Words]
+    """By field, shape (rows, TAGS): the keyed digests of the formal names."""
+    fillers: Words
+    """Shape (rows, 2): what stands for the features of a key that is withheld."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +46,45 @@ class Lock:
     """The length of a locked segment."""
     start: int
     """The word of the key segment, which the locked segments follow."""
+    nicknames: str | None
 
-    def fill(self, given: Ingredients, cipher: CipherContext, rows: slice, out: Words) -> None:
+    def fill(
+        self, given: Ingredients, withheld: Flags, cipher: CipherContext, rows: slice, out: Words
+    ) -> None:
         """`cipher` is the `block_cipher` of the key."""
-        draws = 1 + len(self.fields) * (5 * self.words - 1)
+        draws = 1 + len(self.fields) * (5 * self.words - 1) + 2 * bool(self.nicknames)
         counters = np.empty((rows.stop - rows.start, draws + draws % 2), np.uint64)
         keyed = np.empty(len(counters), np.bool_)
-        _count(given.digests, given.present, self.terms, rows.start, counters, keyed)
+        _count(
+            given.digests,
+            given.present,
+            self.terms,
+            withheld,
+            given.fillers,
+            rows.start,
+            counters,
+            keyed,
+        )
         stream = aes(cipher, counters)
         _lock(stream, keyed, given.filters[rows], self.fields, self.words, out[rows], self.start)
+        if self.nicknames:
+            keys, tags = (
+                out[rows, self.start],
+                out[rows, self.start + 1 + len(self.fields) * self.words],
+            )
+            write_tags(given.formal[self.nicknames][rows], stream[:, draws - 2 : draws], keys, tags)
 
 
 @kernel
 def _count(
-    digests: Words, present: Flags, terms: Integers, first: int, counters: Words, keyed: Flags
+    digests: Words,
+    present: Flags,
+    terms: Integers,
+    withheld: Flags,
+    fillers: Words,
+    first: int,
+    counters: Words,
+    keyed: Flags,
 ) -> None:
     """Sum the digests of an anchor's terms, and count up from each sum, as in counter mode.
 
@@ -65,6 +98,8 @@ def _count(
             high += digests[term, row, 1]
             whole &= present[term, row]
         keyed[i] = whole
+        if withheld[row]:
+            low, high = fillers[row, 0], fillers[row, 1]
         for block in range(counters.shape[1] // 2):
             counters[i, np.uint64(2 * block)] = low
             counters[i, np.uint64(2 * block + 1)] = high + np.uint64(block)

@@ -17,9 +17,10 @@ from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.spark.courier import Courier
 from bloomlink_owner.spark.source import SparkSource
-from bloomlink_owner.uploads.records import watched
+from bloomlink_owner.uploads.records import kept_frequencies, watched
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class _Part:
 class _Task:
     study: Study
     courier: Courier
+    frequencies: list[Frequencies]
     clean: Callable[[pl.DataFrame], pl.DataFrame]
     id_columns: list[int]
     folder: Path
@@ -44,7 +46,9 @@ class _Task:
         cleaned = self.clean(chunk)
         path = self.folder / secrets.token_hex(8)  # a lost task leaves a file that nobody reads
         with path.open("xb") as file:
-            for words in Encoder(self.study, self.courier.secret()).batches(cleaned):
+            for words in Encoder(self.study, self.courier.secret(), 1, self.frequencies).batches(
+                cleaned
+            ):
                 file.write(words.data)
         return _Part(path, chunk[:, self.id_columns], chunk.height)
 
@@ -65,10 +69,12 @@ def encode_spark_table(
         raise BloomlinkError("Open the frame with `open_spark_table`, or use `encode_file`.")
     check_outputs(out, force=force)
     follow_map(table, previous)
+    study.refuse_outgrown(table.rows)
+    frequencies = kept_frequencies(table, study, source.courier.secret(), previous)
     clean = table.cleaning(study.fields, study.names)
     id_columns = [] if table.id_column is None else [table.id_column]
     with work_folder(out.parent) as folder:
-        task = _Task(study, source.courier, clean, id_columns, folder)
+        task = _Task(study, source.courier, frequencies, clean, id_columns, folder)
         parts = list(source.mapped(task))
         if sum(part.rows for part in parts) != table.rows:
             raise BloomlinkError(f"{source.name} changed while it was read. Encode a fixed copy.")
@@ -81,6 +87,7 @@ def encode_spark_table(
             no_duplicates=no_duplicates,
             previous=previous,
             precedents=table.precedents,
+            frequencies=frequencies,
             withdraw_most=withdraw_most,
         )
 

@@ -1,7 +1,9 @@
 """A table's encoded records, in input order: a batch at a time, or all in one array."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -10,22 +12,66 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import ahead, thread_count
 from bloomlink_common.study.schema import Study
+from bloomlink_owner.drafting.exposure import measure_exposure
 from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes import Encoder
+from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.schemes.saturation import unsaturated
-from bloomlink_owner.secret import Secret
+from bloomlink_owner.secret import Secret, key_check
+from bloomlink_owner.uploads.frequency_file import load_frequencies
+from bloomlink_owner.uploads.row_map import count_rows
 
+_NOTABLE_SHARE = 0.01
+_DRIFT, _SLACK = 0.1, 4
 _CHUNKS_AT_ONCE = 2
 """Polars has threads of its own, and each chunk in hand takes memory."""
 
 
 def encoded_batches(
-    table: Table, study: Study, secret: Secret, threads: int | None = None, out: Words | None = None
+    table: Table,
+    study: Study,
+    secret: Secret,
+    frequencies: Sequence[Frequencies],
+    threads: int | None = None,
+    out: Words | None = None,
 ) -> Iterator[Words]:
     """The batches are parts of `out`, if that is given: zeros (rows, study.width)."""
     each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
     frames = table.batches(study.fields, study.names, each)
-    return watched(table, study, Encoder(study, secret, threads).stream(frames, out))
+    return watched(table, study, Encoder(study, secret, threads, frequencies).stream(frames, out))
+
+
+def own_frequencies(table: Table, study: Study, secret: Secret) -> list[Frequencies]:
+    """Those by which an owner withholds keys, unless the study is unsafe for this table."""
+    if not study.anchors:
+        progress.warn(
+            f"Under {study.scheme} the linker can compare any two records, and a curious one can "
+            "name most of your people. Submit this file only if you would give it the names."
+        )
+        return []
+    exposure = measure_exposure(table, study, secret)
+    exposure.refuse_unsafe()
+    if exposure.unreachable >= _NOTABLE_SHARE:
+        progress.warn(
+            f"About {exposure.unreachable:.0%} of your rows hold only values too common to send, "
+            "and will hardly link. A further identifying column would reach them."
+        )
+    return [exposure.frequencies]
+
+
+def kept_frequencies(
+    table: Table, study: Study, secret: Secret, previous: Path | None
+) -> list[Frequencies]:
+    """Those for a whole table, of which the first is to be stored.
+
+    A table of about its previous size keeps the previous ones, so that unchanged rows give
+    unchanged records. Its own then withhold only keys that have become far too common.
+    """
+    own = own_frequencies(table, study, secret)
+    stored = previous and load_frequencies(key_check(study, secret), previous)
+    if not (previous and stored) or abs(table.rows - count_rows(previous)) > _DRIFT * table.rows:
+        return own
+    return [stored, *(replace(each, people=each.people // _SLACK + 1) for each in own)]
 
 
 def encode_in_memory(
@@ -36,7 +82,8 @@ def encode_in_memory(
     words = np.zeros((sum(table.rows for table in tables), study.width), np.uint64)
     start = 0
     for table in tables:
-        batches = encoded_batches(table, study, secret, threads, words[start:])
+        own = [measure_exposure(table, study, secret).frequencies] if study.anchors else []
+        batches = encoded_batches(table, study, secret, own, threads, words[start:])
         for batch in unsaturated(study, batches):
             start += len(batch)
         table.source.forget()

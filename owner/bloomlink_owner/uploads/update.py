@@ -11,15 +11,20 @@ import polars as pl
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import Batch, write_encoded
+from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.outputs import written
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import follow_map, header_of, refuse_map_name
 from bloomlink_owner.reading import Table
-from bloomlink_owner.secret import Secret
+from bloomlink_owner.schemes.frequencies import Frequencies
+from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
-from bloomlink_owner.uploads.records import encoded_batches
+from bloomlink_owner.uploads.frequency_file import frequency_path, load_frequencies
+from bloomlink_owner.uploads.records import encoded_batches, own_frequencies
 from bloomlink_owner.uploads.row_map import RowMap, count_rows, extend_row_map, read_row_map
 from bloomlink_owner.uploads.shuffle import shuffler
+
+_FEWEST_COUNTED = 1_000
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,8 @@ def encode_change(
     with written(out) as file, shuffler(len(ids), study.width, out.parent) as records:
         batches: Iterable[Batch] = ()
         if table:
-            for words in encoded_batches(table, study, secret, threads):
+            frequencies = _frequencies(table, study, secret, row_map)
+            for words in encoded_batches(table, study, secret, frequencies, threads):
                 records.add(words)
             batches = (Batch(handles[rows], words) for rows, words in records.shuffled())
         blank = np.broadcast_to(np.uint64(0), (len(gone), study.width))
@@ -76,6 +82,19 @@ def encode_change(
         if new.any():
             extend_row_map(row_map, RowMap(ids.filter(new), handles[new]), seen)
     return Updated(int(new.sum()), int((~new).sum()), len(gone))
+
+
+def _frequencies(table: Table, study: Study, secret: Secret, row_map: Path) -> list[Frequencies]:
+    """Those of the whole table behind the map and, if it has enough rows, the change's own."""
+    whole = load_frequencies(key_check(study, secret), row_map)
+    if whole and table.rows < _FEWEST_COUNTED:
+        return [whole]
+    if study.anchors and not whole:
+        progress.warn(
+            f"{frequency_path(row_map)} is missing, so only these rows can show which keys are too "
+            "common to send. `owner encode --previous` on your whole table writes it."
+        )
+    return [*own_frequencies(table, study, secret), *filter(None, [whole])]
 
 
 def ids_to_withdraw(named: Sequence[str], listed: Path | None) -> pl.Series:

@@ -53,7 +53,7 @@ MISREADINGS = {
 }
 
 
-@pytest.mark.parametrize("scheme", ["diffused", "abf"])
+@pytest.mark.parametrize("scheme", ["anchored", "abf"])
 @pytest.mark.parametrize("field", MISREADINGS)
 def test_a_misread_column_is_named_with_its_parties(people, field, scheme):
     a, b, _ = people.parties.values()
@@ -70,7 +70,7 @@ def test_swapped_days_and_months_are_noticed(people):
     assert summary.run.observed.agreement[0].suspect == ["birth_date"]
 
 
-@pytest.mark.parametrize("scheme", ["diffused", "clk"])
+@pytest.mark.parametrize("scheme", ["anchored", "clk"])
 def test_parties_that_share_only_households_are_not_blamed_on_a_field(scheme):
     recipe = Recipe(rows=(6000, 6000), overlap=0, duplicates=0, households=Households.SPLIT)
     warnings = bloomlink.link(synthesise(recipe).parties, scheme=scheme).summary.warnings

@@ -54,7 +54,7 @@ def untimed(linkage):
 @pytest.mark.parametrize(
     ("scheme", "rows", "xor", "options"),
     [
-        ("diffused", FEW, None, Options()),
+        ("anchored", FEW, None, Options()),
         ("diffused", FOREST, 4, Options(recall=0.9)),
         ("clk", FOREST, None, Options()),
         ("clk", FEW, None, Options(Search.TREE, method=Method.SINGLE, threshold=0.8)),
@@ -74,7 +74,7 @@ def test_clusters_dendrogram_and_report_are_the_embedded_engines(
 
 
 def test_results_hold_the_clusters_and_can_be_cut_again(both, encoded, tmp_path):
-    study, paths = encoded("diffused", FEW, None)
+    study, paths = encoded("anchored", FEW, None)
     embedded, _ = both(study, paths, Options())
     names = [sorted(path.name for path in (tmp_path / e).iterdir()) for e in ("embedded", "spark")]
     assert names[0] == names[1]
@@ -88,11 +88,11 @@ def test_results_hold_the_clusters_and_can_be_cut_again(both, encoded, tmp_path)
     assert np.array_equal(stricter.labels, embedded.recut(0.99).labels)
 
 
-@pytest.mark.parametrize(("scheme", "most"), [("diffused", 2_000), ("clk", 10_000)])
+@pytest.mark.parametrize(("scheme", "most"), [("anchored", 2_000), ("clk", 10_000)])
 def test_small_partitions_and_a_sample_give_nearly_the_same_clusters(both, encoded, scheme, most):
     embedded, spark = both(*encoded(scheme, FOREST, None), Options(partition_rows=most))
     assert pairwise(spark.labels, embedded.labels).f1 > 0.99
-    if scheme == "diffused":
+    if scheme == "anchored":
         assert spark.run.search == embedded.run.search
         assert spark.run.search.candidates > 2 * most  # so the scorer saw only some
     else:
@@ -114,7 +114,7 @@ def test_a_bad_upload_is_refused_in_the_usual_words(context, encoded, tmp_path, 
 
 
 def test_one_tiny_party_is_deduplicated(both, encoded):
-    study, paths = encoded("diffused", FEW, None)
+    study, paths = encoded("anchored", FEW, None)
     embedded, spark = both(study, {"c": paths["c"]}, Options())
     assert np.array_equal(spark.labels, embedded.labels)
 

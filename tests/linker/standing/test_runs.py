@@ -128,7 +128,7 @@ def test_a_whole_file_costs_only_its_differences(tmp_path):
     assert runs.agreement() >= 0.999
 
 
-@pytest.mark.parametrize("scheme", [Scheme.DIFFUSED, Scheme.CLK])
+@pytest.mark.parametrize("scheme", [Scheme.ANCHORED, Scheme.CLK])
 def test_a_project_survives_losing_every_row(tmp_path, scheme):
     owners = Owners(tmp_path, 40, 40, scheme)
     runs = Runs(owners)
@@ -143,10 +143,10 @@ def test_a_project_survives_losing_every_row(tmp_path, scheme):
 
 
 def test_small_changes_cannot_take_a_party_past_the_size_that_its_study_is_safe_for(tmp_path):
-    owners = Owners(tmp_path, 100, 10_000)
+    owners = Owners(tmp_path, 100, 4_000)
     owners.study = owners.study.model_copy(update={"expected_rows": 200})
-    owners.change("a", 9_850, 0)
-    with pytest.raises(BloomlinkError, match="not safe for your 10,050"):
+    owners.change("a", 3_850, 0)
+    with pytest.raises(BloomlinkError, match="not safe for your 4,050"):
         owners.change("a", 100, 0)
 
 

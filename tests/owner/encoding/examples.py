@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bloomlink_common.study.schema import Anchor, Field, Filter, Study
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import Kind, Scheme
 from bloomlink_common.study_file import save_study
 from bloomlink_owner.schemes import Encoder
 
@@ -31,6 +31,7 @@ PERSON = {
     "identifier": "ab123456c",
     "text": "weaver",
 }
+WITH_FILTERS = [scheme for scheme in Scheme if scheme is not Scheme.ANCHORED]
 WEIGHTS = {"given": 3, "family": 4, "birth_date": 4, "street": 2, "sex": 0.5}
 ANCHORS = (
     Anchor(on=("given", "family", "birth_date"), compare=("street", "sex", "middle")),
@@ -42,13 +43,13 @@ ANCHORS = (
 def study_of(scheme, *, weights=WEIGHTS, bits=1000, hashes=None, **settings):
     extra = {"rlb": {"sample": 0.4}, "diffused": {"xor": 4}}.get(scheme, {})
     extra |= {name: settings.pop(name) for name in ("sample", "xor") if name in settings}
-    groups = [{name: 1} for name in weights] if scheme == "abf" else [weights]
+    groups = {"abf": [{name: 1} for name in weights], "anchored": []}.get(scheme, [weights])
     defaults = {
         "id": "0123456789abcdef" * 2,
         "expected_rows": 1000,
         "fields": tuple(FIELDS.values()),
         "filters": [Filter(weights=group, bits=bits, hashes=hashes, **extra) for group in groups],
-        "anchors": ANCHORS if scheme == "diffused" else (),
+        "anchors": ANCHORS if Scheme(scheme).has_anchors else (),
     }
     return Study(scheme=scheme, **defaults | settings)
 

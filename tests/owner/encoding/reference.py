@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.forms import in_form
+from bloomlink_owner.cleaning.roots import formal_names
 
 ALPHABET = " abcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -90,6 +91,12 @@ def positions(key, kind, value, length, share=1.0, hashes=None, hashing="indepen
     return found
 
 
+def digest(key, value):
+    message = struct.pack("<I", len(value)) + value.encode()
+    chain = Cipher(algorithms.AES(key), modes.CBC(bytes(16))).encryptor()
+    return struct.unpack("<2Q", chain.update(message + bytes(-len(message) % 16))[-16:])
+
+
 def integer(bits):
     return sum(1 << bit for bit in bits)
 
@@ -166,13 +173,10 @@ class Reference:
             name, form = split_feature(feature)
             value = pl.select(in_form(pl.lit(person[name], pl.String), form)).item()
             if not value:
-                return [0] * (1 + len(anchor.compare))
+                return [0] * (1 + len(anchor.compare) + bool(anchor.nicknames))
             if feature in ("given", "family") and {"given", "family"} <= set(anchor.on):
                 feature = "given+family"
-            message = struct.pack("<I", len(value)) + value.encode()
-            chain = Cipher(algorithms.AES(self.key(f"feature/{feature}")), modes.CBC(bytes(16)))
-            digest = chain.encryptor().update(message + bytes(-len(message) % 16))[-16:]
-            a, b = struct.unpack("<2Q", digest)
+            a, b = digest(self.key(f"feature/{feature}"), value)
             low, high = (low + a) % 2**64, (high + b) % 2**64
         key, bits = self.key(f"anchor/{number}"), self.study.locked_bits
         stream = (word for block in range(99) for word in aes(key, low, (high + block) % 2**64))
@@ -181,7 +185,22 @@ class Reference:
             bloom = self.locked(name, person[name])
             locked = lock([bit in bloom for bit in range(bits)], stream)
             found.append(locked if bloom else 0)
+        if anchor.nicknames:
+            found.append(self.tags(anchor.nicknames, person[anchor.nicknames], stream))
         return found
+
+    def tags(self, name, value, stream):
+        if not value:
+            return 0
+        key, mask, factor = self.key(f"formal/{name}"), next(stream), next(stream) | 1
+        if value in formal_names():
+            spare = [f"{value} {n}" for n in range(5)]
+            formal = [digest(key, each)[0] for each in [*formal_names()[value], *spare][:5]]
+        else:
+            first, step = digest(key, value)
+            formal = [(first + n * step) % 2**64 for n in range(5)]
+        tags = sorted((each ^ mask) * factor % 2**64 >> 52 for each in formal)
+        return sum(tag << 12 * place for place, tag in enumerate(tags))
 
     def locked(self, name, value):
         key = self.key(f"locked/{name}")

@@ -13,7 +13,16 @@ from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret.key_derivation import key_check
-from tests.owner.encoding.examples import FIELDS, PERSON, SECRET, frame_of, study_of, variants
+from tests.owner.encoding.examples import (
+    ANCHORS,
+    FIELDS,
+    PERSON,
+    SECRET,
+    WITH_FILTERS,
+    frame_of,
+    study_of,
+    variants,
+)
 from tests.owner.encoding.reference import Reference
 
 VECTORS = json.loads((Path(__file__).parent / "vectors.json").read_text())
@@ -21,7 +30,7 @@ VECTORS = json.loads((Path(__file__).parent / "vectors.json").read_text())
 word = st.from_regex("[a-d]{1,9}|[a-z]{1,80}", fullmatch=True)
 code = st.from_regex("[0-9]{1,12}|[a-z0-9]{1,70}", fullmatch=True)
 VALUES = {
-    "given": word,
+    "given": word | st.sampled_from(["bill", "william", "al", "kate"]),
     "family": word,
     "middle": st.lists(word, min_size=1, max_size=2).map(" ".join),
     "parent": st.lists(word, min_size=1, max_size=5).map(" ".join),
@@ -43,11 +52,14 @@ def studies(draw, scheme):
     extra = {}
     if scheme == "rlb":
         extra = {"sample": draw(st.sampled_from([0.3, 0.4, 0.5, 1]))}
-    if scheme == "diffused":
-        anchors = st.builds(Anchor, on=some_fields, compare=some_fields)
+    if scheme.has_anchors:
+        tagged = st.sampled_from([None, "given"])
+        anchors = st.builds(
+            Anchor, on=some_fields, compare=some_fields, nicknames=tagged, rarity=st.none()
+        )
         extra = {
             "xor": draw(st.integers(2, 6)),
-            "anchors": draw(st.lists(anchors, max_size=3)),
+            "anchors": draw(st.lists(anchors, min_size=1, max_size=3)),
             "locked_bits": draw(st.sampled_from([64, 128, 192])),
         }
     return study_of(
@@ -72,13 +84,19 @@ def test_every_bit_agrees_with_the_reference(scheme, data, rows):
 
 @pytest.mark.parametrize("hashes", [None, 3])
 @pytest.mark.parametrize("hashing", Hashing)
-@pytest.mark.parametrize("scheme", Scheme)
+@pytest.mark.parametrize("scheme", WITH_FILTERS)
 def test_each_scheme_and_hashing_gives_its_pinned_record(scheme, hashing, hashes):
     weights = dict.fromkeys(FIELDS, 1) | {"family": 4}
     study = study_of(scheme, weights=weights, bits=500, hashes=hashes, hashing=hashing)
     record = variants(study)[0]
     assert segments_of(study, record) == Reference(study, SECRET).segments(PERSON)
     assert hashlib.sha256(record).hexdigest() == VECTORS[f"{scheme} {hashing} {hashes}"]
+
+
+def test_the_anchored_scheme_gives_its_pinned_record():
+    tagged = Anchor(on=("family", "birth_date"), compare=("given",), nicknames="given")
+    study = study_of("anchored", anchors=(*ANCHORS, tagged))
+    assert hashlib.sha256(variants(study)[0]).hexdigest() == VECTORS["anchored"]
 
 
 def test_the_key_check_is_pinned():

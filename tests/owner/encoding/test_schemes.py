@@ -11,7 +11,16 @@ from bloomlink_common.study.schema import Anchor, Filter
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.schemes import Encoder, field_filters
 from bloomlink_owner.secret import Secret
-from tests.owner.encoding.examples import FIELDS, PERSON, SECRET, frame_of, ones, study_of, variants
+from tests.owner.encoding.examples import (
+    FIELDS,
+    PERSON,
+    SECRET,
+    WITH_FILTERS,
+    frame_of,
+    ones,
+    study_of,
+    variants,
+)
 
 SWAPPED = {"given": PERSON["family"], "family": PERSON["given"]}
 STRANGER = {"given": "peter", "family": "schultz", "birth_date": "20031128", "street": "7 elm"}
@@ -27,7 +36,7 @@ def parts(study, record):
     return [record[segment.words] for segment in study.segments]
 
 
-@pytest.mark.parametrize("scheme", Scheme)
+@pytest.mark.parametrize("scheme", WITH_FILTERS)
 def test_a_full_record_is_half_full_whatever_the_lengths_of_its_values(scheme):
     study = study_of(scheme, bits=4000)
     long = {"given": string.ascii_lowercase, "family": "wolfeschlegelsteinhausen" * 400}

@@ -47,9 +47,15 @@ def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     levels = np.where(known, np.int8(EQUAL), np.int8(UNKNOWN))
     at = np.flatnonzero(known & (left != right))
     levels[at] = (
-        DIFFERENT if attribute.kind is Kind.SEX else _unequal(attribute, left[at], right[at])
+        DIFFERENT
+        if attribute.kind is Kind.SEX or _is_initial(attribute)
+        else _unequal(attribute, left[at], right[at])
     )
     return levels
+
+
+def _is_initial(attribute: Attribute) -> bool:
+    return attribute.field.coarse is not None and attribute.field.coarse.keep == 1
 
 
 def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
@@ -76,7 +82,7 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
             close |= same(Form.FIRST) & same(Form.LAST) & (apart == longer - shorter)
         case Kind.STREET:
             near |= same(Form.LAST)
-        case Kind.BIRTH_DATE:
+        case Kind.BIRTH_DATE if not attribute.field.coarse:
             far = near | same(Form.YEAR) | same(Form.MONTH_DAY)
             near &= same(Form.YEAR) | same(Form.MONTH_DAY)
     return np.select([close, near, far], [CLOSE, NEAR, FAR], DIFFERENT).astype(np.int8)

@@ -9,13 +9,13 @@ from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.runtime.kernels import in_threads
-from bloomlink_common.study.vocabulary import FORMS, Form
+from bloomlink_common.study.vocabulary import Form
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import union, unpack, within_blocks
 from bloomlink_owner.drafting.set_cover import greedy_cover
 from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 
-_SEVERITY = 2.5
+_SEVERITY = 4
 """Plaintext has no privacy to pay with, so its keys are chosen for very faulty records."""
 _PAIRS_A_RECORD = 10
 _SPARE_PAIRS = 500_000
@@ -45,15 +45,19 @@ def blocking_keys(pool: Pool) -> list[Key]:
     features = [
         Feature(attribute, form, attribute.values.form_codes(form)[attribute.codes])
         for attribute in attributes
-        for form in (Form.WHOLE, *FORMS.get(attribute.kind, ()))
+        for form in attribute.field.forms_of_value
     ]
     keys: list[Key] = [(feature,) for feature in features]
-    keys += [(a, b) for a, b in combinations(features, 2) if a.attribute is not b.attribute]
+    keys += [
+        (a, b)
+        for a, b in combinations(features, 2)
+        if a.attribute.field.base != b.attribute.field.base
+    ]
     u = {feature: _u(feature.codes) for feature in features}
     pairs = np.array([np.prod([u[part] for part in key]) for key in keys]) * pool.count**2 / 2
     costs = pairs + _SORTING * pool.count
     gaps = {each.name: [1 - each.present.mean()] for each in attributes}
-    simulated = SimulatedPairs({each.name: each.kind for each in attributes}, gaps, _SEVERITY)
+    simulated = SimulatedPairs([each.field for each in attributes], gaps, _SEVERITY)
     covers = [simulated.agreeing((f.attribute.name, f.form) for f in key) for key in keys]
     budget = max(_PAIRS_A_RECORD * pool.count + min(_SPARE_PAIRS, 50 * pool.count), costs.min())
     return [keys[i] for i in greedy_cover(np.stack(covers), costs[:, None], np.array([budget]))]

@@ -102,5 +102,6 @@ def _linkage(uploads: Uploads, outcome: _Outcome) -> Linkage:
     party = np.repeat(np.arange(len(uploads.parties), dtype=np.uint8), uploads.rows)
     scorer, seen = scorer_of(shards), observed(outcome.found, outcome.score_counts)
     job, empty = replace(outcome.job, party=party), party[joined("empty")]
+    dendrogram = Dendrogram(len(party), left, right, height)
     run = job.run(scorer, outcome.search, seen, outcome.exclusive, empty)
-    return Linkage(Dendrogram(len(party), left, right, height), confidence, party, scorer.cut, run)
+    return Linkage(dendrogram, confidence, party, scorer.cut, run)

@@ -63,7 +63,7 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     goes_on = not refit_is_due(fresh, len(live), study, options)
     joins = search_plan(study, ledger.nodes, options.threshold).joins if goes_on else ()
     fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
-    fresh.cells = np.empty((0, 2 + len(study.fields)), np.int8)
+    fresh.cells = np.empty((0, 3 + len(study.fields)), np.int8)
     if goes_on:
         fresh.edges = edges_of(fresh, records, np.arange(len(live)), rows, pairs)
         if not study.scheme.has_one_filter:

@@ -13,7 +13,7 @@ from bloomlink_linker.engines.standing.candidates import pairs_of, records_of
 from bloomlink_linker.engines.standing.cluster_ids import identified
 from bloomlink_linker.engines.standing.edges import among, edges_of
 from bloomlink_linker.engines.standing.marks import marks_of
-from bloomlink_linker.engines.standing.model import Model, learn_model
+from bloomlink_linker.engines.standing.model import Model, comparator_of, learn_model
 from bloomlink_linker.engines.standing.slots import GONE, Holdings
 from bloomlink_linker.linkage.pipeline import fit_and_score
 from bloomlink_linker.linkage.search_plan import search_plan
@@ -25,6 +25,8 @@ from bloomlink_linker.search.pairs import pack, union, unpack
 
 def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     """Link the slots from `stored` on, and unlink the emptied. False if all must be linked."""
+    if held.cells.shape[1] == 2 + len(study.fields):  # release 0.1.0 stored no rarity
+        held.cells = np.insert(held.cells, 2, 0, axis=1)
     plan = search_plan(study, held.ledger.nodes, options.threshold)
     for chunk in held.chunks:
         if chunk.marks is None:
@@ -85,17 +87,18 @@ def _cluster_again(
         return
     known = held.edges["pair"][among(touched, held.edges)]
     with as_nodes(records_of(held, slots, study)) as (nodes, words, rows):
-        pairs, comparator = (
-            _of_nodes(known, slots, rows, len(touched)),
-            comparator_for(study, words),
-        )
+        pairs = _of_nodes(known, slots, rows, len(touched))
         if model:
             party = model.rank[held.party[slots[rows.first]]]
             nodes = replace(model.scorer.nodes, party=party, copies=nodes.copies)
-            scorer = replace(model.scorer, nodes=nodes, comparator=comparator)
+            scorer = replace(
+                model.scorer, nodes=nodes, comparator=comparator_of(held, study, words)
+            )
             graph, exclusive = scorer.score(pairs), model.exclusive
         else:
-            scorer, graph, exclusive = fit_and_score(nodes, comparator, pairs, options)
+            scorer, graph, exclusive = fit_and_score(
+                nodes, comparator_for(study, words), pairs, options
+            )
         labels = cluster_rows(scorer, graph, rows, exclusive).cut(held.ledger.cut_or(scorer.cut))
     after = identified(held.entries(slots), labels, held.ledger)
     changed = after["changed"] == held.ledger.run

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
 from bloomlink_common.study.schema import Study
 from bloomlink_linker.clustering.graph import free_of_duplicates
-from bloomlink_linker.comparison import Vectors, field_comparator
+from bloomlink_linker.comparison import Comparator, Vectors, field_comparator
 from bloomlink_linker.engines.standing.candidates import parties_of
 from bloomlink_linker.engines.standing.slots import Edges, Holdings
 from bloomlink_linker.model.expectation_maximisation import fit_fellegi_sunter
@@ -58,12 +58,14 @@ def learn_model(held: Holdings, study: Study, options: Options) -> Model:
     rank, each = np.argsort(order).astype(np.uint8), np.arange(len(order), dtype=np.uint8)
     sizes = np.maximum(held.rows() - ledger.uncounted_rows, 0)[order].astype(np.float64)
     roster = Nodes(tuple(parties[i] for i in order), each, np.ones(len(order), np.int64), sizes)
-    comparator = field_comparator(study, held.chunks[0].words)
+    comparator = comparator_of(held, study, held.chunks[0].words)
     between = Pairs(*rank[held.cells[:, :2].T].astype(np.int32))
-    vectors = replace(Vectors.unknown(len(between), 0), levels=held.cells[:, 2:])
+    vectors = replace(
+        Vectors.unknown(len(between), 0), levels=held.cells[:, 3:], rarity=held.cells[:, 2]
+    )
     weight = np.bincount(held.edges["cell"], held.edges["weight"], len(between)).round(6)
     used = np.flatnonzero(weight)
-    tally = vectors.levels[used], roster.strata(between[used]), weight[used].astype(np.float64)
+    tally = vectors[used], roster.strata(between[used]), weight[used].astype(np.float64)
     model = FieldModel(fit_fellegi_sunter(comparator.fields, sizes, *tally))
     scorer = Scorer(roster, comparator, model, options)
     height = scorer.score(between, vectors).score
@@ -74,12 +76,18 @@ def learn_model(held: Holdings, study: Study, options: Options) -> Model:
 
 def cells_of(held: Holdings, records: Records, left: Indexes, right: Indexes) -> Integers:
     """The cell of each pair of rows. New cells are added, and all are numbered again."""
-    levels = field_comparator(records.study, records.words).compare(Pairs(left, right)).levels
+    vectors = comparator_of(held, records.study, records.words).compare(Pairs(left, right))
     sides = np.sort(np.stack([records.party[left], records.party[right]], axis=1), axis=1)
-    table = np.concatenate([held.cells, np.hstack([sides.astype(np.int8), levels])])
-    cells = Patterns.of(table[:, 2:], strata(table[:, 0], table[:, 1], len(records.parties)))
-    known = len(held.cells)
-    held.edges["cell"] = cells.member[held.edges["cell"]]
-    sides = np.stack(np.divmod(cells.stratum, len(records.parties)), axis=1)
-    held.cells = np.hstack([sides.astype(np.int8), cells.levels])
-    return cells.member[known:]
+    new = np.column_stack([sides.astype(np.int8), vectors.rarity, vectors.levels])
+    table, known = np.concatenate([held.cells, new]), len(held.cells)
+    stratum = strata(table[:, 0], table[:, 1], len(records.parties))
+    member = Patterns.of(table[:, 3:], stratum << 8 | table[:, 2].view(np.uint8)).member
+    held.edges["cell"] = member[held.edges["cell"]]
+    held.cells = np.empty((member.max(initial=-1) + 1, table.shape[1]), np.int8)
+    held.cells[member] = table
+    return member[known:]
+
+
+def comparator_of(held: Holdings, study: Study, words: Words) -> Comparator:
+    """For some of the records, with the term frequencies of those that the last full run had."""
+    return field_comparator(study, words, held.chunks[0].words)

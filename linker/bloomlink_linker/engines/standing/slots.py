@@ -102,7 +102,7 @@ class Holdings:
     edges: Edges = field(default_factory=lambda: np.empty(0, EDGE))
     """The candidates, and each row with its copies."""
     cells: Levels = field(default_factory=lambda: np.empty((0, 0), np.int8))
-    """Shape (cells, 2 + fields): two parties, and how well each field agrees."""
+    """Shape (cells, 3 + fields): two parties, a rarity, and how well each field agrees."""
     emptied: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     """The slots whose filters are still to be erased."""
 

@@ -26,7 +26,7 @@ _HOPELESS_ODDS = 1e-5
 class FilterModel:
     likeness: Likeness
     rivals: Rivals
-    unseen: float = 0.0
+    coverage = None
 
     def probability(self, nodes: Nodes, filters: RecordFilters, pairs: Pairs) -> Floats:
         grades = self.likeness.grades(filters, pairs)

@@ -1,0 +1,120 @@
+"""Files shaped as real projects' are link well, or the run says that it is not reliable."""
+
+import polars as pl
+import pytest
+
+import bloomlink
+from bloomlink.synth import Recipe, party_sizes, synthesise
+from tests.commands import SHARED, needs_shared
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+FLOORS = {
+    "plain": 0.985,
+    "year_only": 0.95,
+    "first_of_january": 0.95,
+    "initial_only": 0.97,
+    "some_without_dates": 0.95,
+    "swapped_columns": 0.98,
+    "family_first": 0.975,
+    "last_four": 0.99,
+    "shared_numbers": 0.98,
+    "minority": 0.975,
+    "test_patients": 0.98,
+}
+BELOW_FLOOR = {("initial_only", "anchored"): 0.96}
+"""A row with an initial and no birth date has no key that its relatives would not share."""
+
+
+def project(*shapes, people=4_000, seed=5):
+    return synthesise(Recipe(party_sizes(people=people, shapes=shapes), shapes=shapes, seed=seed))
+
+
+def linked(parties, method="anchored"):
+    plaintext = method == "integrate"
+    return bloomlink.integrate(parties) if plaintext else bloomlink.link(parties, scheme=method)
+
+
+def score(clusters, truth):
+    return bloomlink.evaluate(clusters, truth).pairs.pairwise
+
+
+@needs_shared
+@pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])
+@pytest.mark.parametrize("shape", FLOORS)
+def test_a_labelled_shape_reaches_its_floor_and_knows_it(shape, method):
+    folder = SHARED / "data" / "shapes" / shape
+    clusters = linked(sorted(folder.glob("?.csv")), method)
+    true, summary = score(clusters, folder / "truth.csv"), clusters.summary
+    assert true.f1 >= BELOW_FLOOR.get((shape, method), FLOORS[shape])
+    assert summary.reliable
+    assert summary.estimated_precision == pytest.approx(true.precision, abs=0.03)
+    assert summary.estimated_recall == pytest.approx(true.recall, abs=0.03)
+
+
+@pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])
+@pytest.mark.parametrize(
+    "shape", ["year_only", "default_day", "initial_only", "cut_names", "last_four", "minority"]
+)
+def test_coarse_and_common_values_link(shape, method):
+    made = project(shape)
+    assert score(linked(made.parties, method), made.truth).f1 >= 0.94
+
+
+def test_a_whole_number_meets_its_last_four_digits():
+    made = project("shared_numbers")
+    a, b = made.parties.values()
+    clusters = linked([a, b.with_columns(pl.col("ssn").str.tail(4))])
+    assert "identifier_last_4" in clusters.study.kinds
+    assert score(clusters, made.truth).f1 >= 0.98
+
+
+@pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])
+@pytest.mark.parametrize("column", ["phone", "ssn"])
+def test_a_useless_column_does_no_harm(column, method):
+    made = project("plain")
+    noisy = [
+        frame.with_columns(
+            (pl.col("id").hash() % 7 * 10**8 + 2 * 10**8 + pl.col("id").hash(1) % 10**8)
+            .cast(pl.String)
+            .alias(column)
+        )
+        for frame in made.parties.values()
+    ]
+    without = score(linked(made.parties, method), made.truth).f1
+    assert score(linked(noisy, method), made.truth).f1 >= without - 0.01
+
+
+@pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])
+def test_a_slipped_column_makes_the_run_unreliable_and_is_named(method):
+    summary = linked(project("shifted_column").parties, method).summary
+    assert not summary.reliable
+    assert "birth_date almost never agrees between a and b" in summary.caution
+    assert not any(map(str.isdigit, summary.caution))
+
+
+def test_one_party_among_many_is_blamed_once():
+    a, *others = synthesise(Recipe(rows=(1_500,) * 5)).parties.values()
+    summary = linked([a.with_columns(pl.col("dob").reverse()), *others]).summary
+    [warning] = summary.warnings
+    assert warning.startswith("birth_date of a almost never agrees with the other parties'")
+
+
+def test_a_nickname_is_told_from_a_twin():
+    a, b = project("plain").parties.values()
+
+    def home(*names):
+        rest = {"last_name": "Quandt", "dob": "1971-03-09", "sex": "F", "street": "7 Elm Way"}
+        return [
+            pl.concat(
+                [pl.DataFrame([rest | {"id": "x", "first_name": name}]), frame], how="diagonal"
+            )
+            for name, frame in zip(names, (a, b), strict=True)
+        ]
+
+    def probability(*names):
+        clusters = linked(home(*names))
+        cuts = (clusters.recut(cut) for cut in (0.1, 0.5, 0.9, 0.99))
+        return sum(cut["a"]["cluster_id"][0] == cut["b"]["cluster_id"][0] for cut in cuts)
+
+    assert probability("Danielle", "Ellie") >= 3 > probability("Danielle", "Ruth")
