@@ -59,7 +59,9 @@ def fit_fellegi_sunter(
         found[:, MATCH] *= _supported(model, levels, stratum, mass[:, MATCH].sum(axis=1))[:, None]
         class_sizes = _class_sizes(fields, pairs, found.reshape(model.class_sizes.shape), step)
         model = replace(model, m=_m(model, levels, mass), class_sizes=class_sizes)
-    return replace(_calibrated(model, levels, rarity, count), fields=stated)
+    model = _calibrated(model, levels, rarity, count)
+    model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION
+    return replace(model, fields=stated)
 
 
 def _thinned(patterns: Patterns, count: Floats) -> tuple[Levels, Integers, Floats]:

@@ -13,6 +13,8 @@ USUAL_STAYERS = 0.8
 """The share of related pairs that have the whole address in common."""
 FIRST_MATCHES, FIRST_TWINS = 0.5, 0.02
 """The share of the candidates that start as matches, and as twins and as juniors."""
+TWIN_CAUTION = 1.5
+"""Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20
 """How firmly relatives within parties and across them are held to one rate."""
 FEW_HOUSEHOLDS, FEW_RELATIVES = 0.03, 0.8
