@@ -115,7 +115,8 @@ def check(table: Table, study: Study | None) -> Check:
             advance(chunk.height)
     for each in fields:
         each.finish(conventions)
-    return Check(before, fields, too_empty, table.losses(wanted), test_patients)
+    fine = [each for each, field in zip(fields, wanted, strict=True) if not field.coarse]
+    return Check(before, fine, too_empty, table.losses(wanted), test_patients)
 
 
 def _too_empty(
@@ -123,7 +124,10 @@ def _too_empty(
 ) -> pl.Series:
     """The rows with no segment, or with at most one value, of a kind that many people share."""
     worth = pl.zeros(rows, pl.Int32, eager=True)
-    major = [each for each in fields if each.kind not in _MINOR]
+    # A coarse field has the supplier of its fine one, and tells no more.
+    major = {
+        each.supplier or each.name: each for each in fields if each.kind not in _MINOR
+    }.values()
     for each in major:
         worth += cleaned[each.name].is_not_null().cast(pl.Int32) * (1 + (each.kind in _PERSONAL))
     thin = worth < min(2, max(len(major), 1))
