@@ -5,6 +5,7 @@ COPY pyproject.toml README.md ./
 COPY common common
 COPY owner owner
 COPY linker linker
+COPY analyst analyst
 COPY lab lab
 RUN python -m venv /opt/bloomlink && /opt/bloomlink/bin/pip install --no-cache-dir .
 

@@ -17,12 +17,12 @@ from bloomlink_common.formats.encoded_file import Batch, new_header, open_encode
 from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.study.schema import Field, Filter, Study
 from bloomlink_common.study_file import save_study
+from bloomlink_common.transport.client import Client
+from bloomlink_common.transport.status import await_result
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
 from bloomlink_linker.service import lifecycle
 from bloomlink_linker.service.endpoint import await_endpoint
 from bloomlink_linker.service.launch import READY
-from bloomlink_owner.client.calls import Client
-from bloomlink_owner.client.status import await_result
 from tests.commands import command_line, fail, succeed
 
 FULL_SIZE = bool(os.environ.get("BLOOMLINK_FULL_TESTS"))

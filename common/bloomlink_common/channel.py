@@ -68,7 +68,7 @@ def _identity(route: Route) -> tuple[bytes | None, bytes | None]:
     if route.certificate is None and route.key is None:
         return None, None
     if route.certificate is None or route.key is None:
-        raise BloomlinkError("--certificate and --key go together. Give both.")
+        raise BloomlinkError("--certificate and --certificate-key go together. Give both.")
     identity = route.key.read_bytes(), route.certificate.read_bytes()
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(route.certificate, route.key, "")

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "bloomlink.api.in_one_place": "Clusters Linked evaluate integrate link",
+    "bloomlink_analyst.keys": "analyst_keygen",
+    "bloomlink_analyst.merge": "Merged merge",
     "bloomlink_common.channel": "Route",
     "bloomlink_common.errors": "BloomlinkError",
     "bloomlink_owner.reading": "ReadOptions",
     "bloomlink_owner.steps.drafting": "check describe draft",
     "bloomlink_owner.steps.encoding": "encode update",
-    "bloomlink_owner.steps.results": "attach fetch fetch_run",
+    "bloomlink_owner.steps.results": "attach fetch fetch_run seal_payload",
     "bloomlink_owner.steps.secret": "fingerprint keygen new_secret open_secret seal_secret",
     "bloomlink_owner.steps.submission": "status submit",
 }
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     from bloomlink.api.in_one_place import evaluate as evaluate
     from bloomlink.api.in_one_place import integrate as integrate
     from bloomlink.api.in_one_place import link as link
+    from bloomlink_analyst.keys import analyst_keygen as analyst_keygen
+    from bloomlink_analyst.merge import Merged as Merged
+    from bloomlink_analyst.merge import merge as merge
     from bloomlink_common.channel import Route as Route
     from bloomlink_common.errors import BloomlinkError as BloomlinkError
     from bloomlink_owner.reading import ReadOptions as ReadOptions
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
     from bloomlink_owner.steps.results import attach as attach
     from bloomlink_owner.steps.results import fetch as fetch
     from bloomlink_owner.steps.results import fetch_run as fetch_run
+    from bloomlink_owner.steps.results import seal_payload as seal_payload
     from bloomlink_owner.steps.secret import fingerprint as fingerprint
     from bloomlink_owner.steps.secret import keygen as keygen
     from bloomlink_owner.steps.secret import new_secret as new_secret

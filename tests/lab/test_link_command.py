@@ -81,10 +81,13 @@ def test_bad_input_is_named_and_nothing_is_written(folder, arguments, message):
 
 def test_the_demo_runs_the_main_job_through_a_real_linker():
     said = succeed("bloomlink", "demo", "--rows", 1_000)
+    assert re.findall(r"^\$ \w+ \w+", said, re.MULTILINE)[-1] == "$ analyst merge"
     assert float(re.search(r"F1 (\d\.\d+)", said)[1]) > 0.95
 
 
-@pytest.mark.parametrize("package", ["bloomlink", "bloomlink_owner", "bloomlink_linker"])
+@pytest.mark.parametrize(
+    "package", ["bloomlink", "bloomlink_owner", "bloomlink_linker", "bloomlink_analyst"]
+)
 def test_help_imports_no_heavy_library(package):
     command = [sys.executable, "-X", "importtime", "-m", package, "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr

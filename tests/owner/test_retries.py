@@ -8,9 +8,9 @@ import pytest
 from bloomlink_common.channel import grpc
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.invite import FINAL_KEY, Invite
+from bloomlink_common.transport.client import Client
 from bloomlink_common.v1 import linker_pb2, linker_pb2_grpc
 from bloomlink_linker.service.authority import Authority
-from bloomlink_owner.client.calls import Client
 
 Code = grpc.StatusCode
 

@@ -154,6 +154,7 @@ class TestEveryCallNeedsTlsAndItsOwnToken:
             "Submit",
             "Status",
             "Fetch",
+            "FetchRelease",
         ]
 
     def test_a_connection_without_tls_is_refused(self, linker):

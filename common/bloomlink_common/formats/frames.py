@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError, Message
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
+from bloomlink_common.v1.streams_pb2 import ResultFrame, SealedFrame, UploadFrame
 
 Frame = TypeVar("Frame", bound=Message)
 
@@ -68,4 +68,16 @@ RESULT = Framing(
     ResultFrame,
     "a result file",
     "Get a complete copy of your result from the linker.",
+)
+PAYLOAD = Framing(
+    b"\x89BLPAY\r\n",
+    SealedFrame,
+    "a payload",
+    "Ask its owner for a complete copy of the file that `owner attach --ids` wrote.",
+)
+RELEASE = Framing(
+    b"\x89BLREL\r\n",
+    SealedFrame,
+    "a recipient's result",
+    "Get a complete copy of recipient.result from the linker's operator.",
 )

@@ -14,6 +14,8 @@ FORMAT = 1
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 """What a project or a party may be called: safe in a file name and in a header."""
 ADDRESS = re.compile(r"(?P<host>[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
+RECIPIENT = "recipient"
+"""What the analyst is called in its invite and its result, where an owner has a party's name."""
 
 PROJECT_KEY = "bloomlink-project"
 PARTY_KEY = "bloomlink-party"
@@ -23,6 +25,14 @@ RETRY_KEY = "bloomlink-retry"
 """In the trailing metadata of a refusal that will pass by itself."""
 FINAL_KEY = "bloomlink-final"
 """In that of every other refusal by the linker, which tells it from one by gRPC."""
+NOT_THE_RECIPIENT = (
+    "This is an owner's invite. The analyst's is recipient.invite, which the linker's operator "
+    "has if the study names a recipient."
+)
+NO_RESULT_FOR_OWNERS = (
+    "This project's study names a recipient, so no owner gets a result. Send the analyst your "
+    "payload from `owner attach --ids`, which it opens with `analyst merge`."
+)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,9 @@ import jinja2
 
 from bloomlink_common.pages import counts
 
+MOST_NAMED_PARTIES = 5
+"""With more, naming both of each two parties makes too long a page, so they get numbers."""
+
 
 def filled(template: Path, **values: object) -> str:
     """One self-contained page, in which every value stays text."""

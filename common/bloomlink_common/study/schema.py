@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study.recipient import Recipient
 from bloomlink_common.study.segments import Segment, SegmentKind
 from bloomlink_common.study.vocabulary import FORMS, Form, Hashing, Kind, Scheme, split_feature
 
@@ -115,6 +116,8 @@ class Study(_Settings):
     households: Share = 0.5
     """The share of the drafter's rows that have a relative in the file, roughly."""
     locked_bits: Annotated[Bits, pydantic.Field(multiple_of=64)] = LOCKED_BITS
+    recipient: Recipient | None = None
+    """The analyst who gets the linked rows, in place of the owners."""
     fields: Annotated[tuple[Field, ...], pydantic.Field(min_length=1, max_length=limits.MAX_FIELDS)]
     filters: tuple[Filter, ...] = ()
     anchors: Annotated[tuple[Anchor, ...], pydantic.Field(max_length=limits.MAX_ANCHORS)] = ()
@@ -154,7 +157,7 @@ class Study(_Settings):
 
     @cached_property
     def digest(self) -> bytes:
-        """SHA-256 of a canonical form of the ID and of every setting that decides a bit."""
+        """SHA-256 of a canonical form of the ID, the recipient, and all that decides a bit."""
         pivots = {field.name: field.pivot_year for field in self.fields if field.pivot_year}
         return self._digest_with({"pivot_years": pivots} if pivots else {})
 
@@ -168,7 +171,7 @@ class Study(_Settings):
             mode="json",
             include={
                 **dict.fromkeys(("id", "encoding", "scheme", "hashing", "names"), True),
-                **dict.fromkeys(("locked_bits", "filters", "anchors"), True),
+                **dict.fromkeys(("locked_bits", "filters", "anchors", "recipient"), True),
             },
             exclude={"anchors": {"__all__": {"rarity"}}},
             exclude_none=True,

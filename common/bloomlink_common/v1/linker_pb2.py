@@ -25,23 +25,25 @@ _sym_db = _symbol_database.Default()
 from bloomlink_common.v1 import streams_pb2 as bloomlink_dot_v1_dot_streams__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62loomlink/v1/linker.proto\x12\x0c\x62loomlink.v1\x1a\x1a\x62loomlink/v1/streams.proto\"V\n\x07Receipt\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x10\n\x08repeated\x18\x02 \x01(\x08\x12+\n\x06status\x18\x03 \x01(\x0b\x32\x1b.bloomlink.v1.ProjectStatus\"*\n\rStatusRequest\x12\x19\n\x11wait_milliseconds\x18\x01 \x01(\r\"\x85\x01\n\rProjectStatus\x12\"\n\x05phase\x18\x01 \x01(\x0e\x32\x13.bloomlink.v1.Phase\x12\x13\n\x0bwaiting_for\x18\x02 \x03(\t\x12\x0c\n\x04rows\x18\x03 \x01(\x04\x12\x0b\n\x03run\x18\x04 \x01(\r\x12\x0f\n\x07\x65xpires\x18\x05 \x01(\x03\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\t\"\x1d\n\x0c\x46\x65tchRequest\x12\r\n\x05since\x18\x01 \x01(\r*y\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x11\n\rPHASE_WAITING\x10\x01\x12\x11\n\rPHASE_LINKING\x10\x02\x12\x0e\n\nPHASE_DONE\x10\x03\x12\x10\n\x0cPHASE_FAILED\x10\x04\x12\x11\n\rPHASE_EXPIRED\x10\x05\x32\xcc\x01\n\x06Linker\x12<\n\x06Submit\x12\x19.bloomlink.v1.UploadFrame\x1a\x15.bloomlink.v1.Receipt(\x01\x12\x42\n\x06Status\x12\x1b.bloomlink.v1.StatusRequest\x1a\x1b.bloomlink.v1.ProjectStatus\x12@\n\x05\x46\x65tch\x12\x1a.bloomlink.v1.FetchRequest\x1a\x19.bloomlink.v1.ResultFrame0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62loomlink/v1/linker.proto\x12\x0c\x62loomlink.v1\x1a\x1a\x62loomlink/v1/streams.proto\"V\n\x07Receipt\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x10\n\x08repeated\x18\x02 \x01(\x08\x12+\n\x06status\x18\x03 \x01(\x0b\x32\x1b.bloomlink.v1.ProjectStatus\"*\n\rStatusRequest\x12\x19\n\x11wait_milliseconds\x18\x01 \x01(\r\"\x9c\x01\n\rProjectStatus\x12\"\n\x05phase\x18\x01 \x01(\x0e\x32\x13.bloomlink.v1.Phase\x12\x13\n\x0bwaiting_for\x18\x02 \x03(\t\x12\x0c\n\x04rows\x18\x03 \x01(\x04\x12\x0b\n\x03run\x18\x04 \x01(\r\x12\x0f\n\x07\x65xpires\x18\x05 \x01(\x03\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\t\x12\x15\n\rhas_recipient\x18\x07 \x01(\x08\"\x1d\n\x0c\x46\x65tchRequest\x12\r\n\x05since\x18\x01 \x01(\r\"\x10\n\x0eReleaseRequest*y\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x11\n\rPHASE_WAITING\x10\x01\x12\x11\n\rPHASE_LINKING\x10\x02\x12\x0e\n\nPHASE_DONE\x10\x03\x12\x10\n\x0cPHASE_FAILED\x10\x04\x12\x11\n\rPHASE_EXPIRED\x10\x05\x32\x97\x02\n\x06Linker\x12<\n\x06Submit\x12\x19.bloomlink.v1.UploadFrame\x1a\x15.bloomlink.v1.Receipt(\x01\x12\x42\n\x06Status\x12\x1b.bloomlink.v1.StatusRequest\x1a\x1b.bloomlink.v1.ProjectStatus\x12@\n\x05\x46\x65tch\x12\x1a.bloomlink.v1.FetchRequest\x1a\x19.bloomlink.v1.ResultFrame0\x01\x12I\n\x0c\x46\x65tchRelease\x12\x1c.bloomlink.v1.ReleaseRequest\x1a\x19.bloomlink.v1.SealedFrame0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bloomlink.v1.linker_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PHASE']._serialized_start=370
-  _globals['_PHASE']._serialized_end=491
+  _globals['_PHASE']._serialized_start=411
+  _globals['_PHASE']._serialized_end=532
   _globals['_RECEIPT']._serialized_start=71
   _globals['_RECEIPT']._serialized_end=157
   _globals['_STATUSREQUEST']._serialized_start=159
   _globals['_STATUSREQUEST']._serialized_end=201
   _globals['_PROJECTSTATUS']._serialized_start=204
-  _globals['_PROJECTSTATUS']._serialized_end=337
-  _globals['_FETCHREQUEST']._serialized_start=339
-  _globals['_FETCHREQUEST']._serialized_end=368
-  _globals['_LINKER']._serialized_start=494
-  _globals['_LINKER']._serialized_end=698
+  _globals['_PROJECTSTATUS']._serialized_end=360
+  _globals['_FETCHREQUEST']._serialized_start=362
+  _globals['_FETCHREQUEST']._serialized_end=391
+  _globals['_RELEASEREQUEST']._serialized_start=393
+  _globals['_RELEASEREQUEST']._serialized_end=409
+  _globals['_LINKER']._serialized_start=535
+  _globals['_LINKER']._serialized_end=814
 # @@protoc_insertion_point(module_scope)

@@ -52,6 +52,11 @@ class LinkerStub:
                 request_serializer=bloomlink_dot_v1_dot_linker__pb2.FetchRequest.SerializeToString,
                 response_deserializer=bloomlink_dot_v1_dot_streams__pb2.ResultFrame.FromString,
                 _registered_method=True)
+        self.FetchRelease = channel.unary_stream(
+                '/bloomlink.v1.Linker/FetchRelease',
+                request_serializer=bloomlink_dot_v1_dot_linker__pb2.ReleaseRequest.SerializeToString,
+                response_deserializer=bloomlink_dot_v1_dot_streams__pb2.SealedFrame.FromString,
+                _registered_method=True)
 
 
 class LinkerServicer:
@@ -80,6 +85,13 @@ class LinkerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FetchRelease(self, request, context):
+        """In place of that, under a study with a recipient, and with its invite alone: the cohort's rows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LinkerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -97,6 +109,11 @@ def add_LinkerServicer_to_server(servicer, server):
                     servicer.Fetch,
                     request_deserializer=bloomlink_dot_v1_dot_linker__pb2.FetchRequest.FromString,
                     response_serializer=bloomlink_dot_v1_dot_streams__pb2.ResultFrame.SerializeToString,
+            ),
+            'FetchRelease': grpc.unary_stream_rpc_method_handler(
+                    servicer.FetchRelease,
+                    request_deserializer=bloomlink_dot_v1_dot_linker__pb2.ReleaseRequest.FromString,
+                    response_serializer=bloomlink_dot_v1_dot_streams__pb2.SealedFrame.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -182,6 +199,33 @@ class Linker:
             '/bloomlink.v1.Linker/Fetch',
             bloomlink_dot_v1_dot_linker__pb2.FetchRequest.SerializeToString,
             bloomlink_dot_v1_dot_streams__pb2.ResultFrame.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FetchRelease(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/bloomlink.v1.Linker/FetchRelease',
+            bloomlink_dot_v1_dot_linker__pb2.ReleaseRequest.SerializeToString,
+            bloomlink_dot_v1_dot_streams__pb2.SealedFrame.FromString,
             options,
             channel_credentials,
             insecure,

@@ -13,7 +13,7 @@ app = typer.Typer()
 def demo(
     rows: Annotated[int, typer.Option(min=100, help="The rows of each party.")] = 10_000,
 ) -> None:
-    """Invent three parties, start a real linker, run the owners, and print the score."""
+    """Invent three parties, start a real linker, run the owners and the analyst, and score it."""
     from bloomlink.evaluation.true_score import against_truth
     from bloomlink.rehearsal.demo import run_demo
 

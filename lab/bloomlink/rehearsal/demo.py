@@ -13,15 +13,19 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_linker.service.launch import running_linker
 
 _PARTIES = "abc"
+_KEPT = "ward,visit"
+_WARDS = ("east", "north", "south")
 
 
 def run_demo(folder: Path, rows: int) -> Pairwise:
     """Work in `folder`, and print each command as its user would type it."""
     print(f"Inventing three parties of {rows:,} rows, with typos, movers, twins and gaps.")
     write_population(Recipe(rows=(rows,) * len(_PARTIES)), folder)
+    _add_study_columns(folder)
+    _run(folder, "analyst keygen --out analyst.private")
     _run(folder, "owner describe b.csv --out b.profile")
     _run(folder, "owner describe c.csv --out c.profile")
-    _run(folder, "owner init a.csv b.profile c.profile --out study.toml")
+    _run(folder, "owner init a.csv b.profile c.profile --out study.toml --recipient analyst.public")
     _run(folder, "owner secret new --out secret.key")
     print("\n$ linker serve --state state")
     with running_linker(folder / "state"):
@@ -34,9 +38,11 @@ def run_demo(folder: Path, rows: int) -> Pairwise:
             secret = "--study study.toml --secret secret.key"
             _run(folder, f"owner encode {party}.csv {secret} --out {party}.enc")
             _run(folder, f"owner submit {party}.enc --invite {party}.invite")
-        for party in _PARTIES:
-            own = f"--invite {party}.invite --ids {party}.ids"
-            _run(folder, f"owner fetch {own} --out {party}.clusters.csv")
+            own = f"--ids {party}.ids --study study.toml"
+            _run(folder, f"owner attach {party}.csv {own} --keep {_KEPT} --out {party}.payload")
+        payloads = " ".join(f"{party}.payload" for party in _PARTIES)
+        own = "--invite recipient.invite --key analyst.private"
+        _run(folder, f"analyst merge {payloads} {own} --out merged --by ward")
     return _score(folder)
 
 
@@ -48,10 +54,21 @@ def _run(folder: Path, line: str) -> None:
         raise BloomlinkError("The demo stopped at the command above.")
 
 
+def _add_study_columns(folder: Path) -> None:
+    """Something for the analyst to study. The visit's number also lets us score its tables."""
+    for party in _PARTIES:
+        rows = pl.read_csv(path := folder / f"{party}.csv", infer_schema=False)
+        ward = pl.Series(_WARDS).sample(len(rows), with_replacement=True, seed=0)
+        rows.with_columns(ward=ward, visit=pl.int_range(pl.len())).write_csv(path)
+
+
 def _score(folder: Path) -> Pairwise:
-    fetched = {
-        party: pl.read_csv(folder / f"{party}.clusters.csv", infer_schema=False)
+    merged = [
+        pl.read_csv(folder / "merged" / f"{party}.csv", infer_schema=False).sort(
+            pl.col("visit").cast(int)
+        )
         for party in _PARTIES
-    }
-    entities = read_truth(folder / "truth.csv").entities({p: f["id"] for p, f in fetched.items()})
-    return pairwise(pl.concat(fetched.values())["cluster_id"], entities)
+    ]
+    ids = {p: pl.read_csv(folder / f"{p}.csv", infer_schema=False)["id"] for p in _PARTIES}
+    entities = read_truth(folder / "truth.csv").entities(ids)
+    return pairwise(pl.concat(table["person_id"] for table in merged), entities)

@@ -30,7 +30,7 @@ def link(
     *,
     options: Options,
 ) -> None:
-    """Link encoded files with no network. Send each party its own result."""
+    """Link encoded files with no network. Send each party, or the analyst, its own result."""
     if clkhash == bool(study) or (study and files[0].suffix.lower() == ".json"):
         raise BloomlinkError(
             "Pass --study for the files of `owner encode`, or --clkhash alone for clkhash's JSON."
@@ -38,6 +38,7 @@ def link(
     if clkhash and options.engine is Engine.SPARK:
         raise BloomlinkError("Spark links the files of `owner encode`. Leave out --engine.")
 
+    from bloomlink_common.formats.invite import RECIPIENT
     from bloomlink_common.formats.parties import by_party
     from bloomlink_common.study_file import load_study
     from bloomlink_linker.engines.embedded.clkhash_files import LACKS, link_clkhash_files
@@ -45,13 +46,17 @@ def link(
     from bloomlink_linker.linkage.run_files import check_run_folder
 
     ending = ".result" if study else ".clusters.csv"
-    check_run_folder(out, by_party(files), ending, force=force, inputs=[*files, study])
-    if study:
-        refuse_idle_options(options, agreed := load_study(study))
+    agreed = load_study(study) if study else None
+    readers = [RECIPIENT] if agreed and agreed.recipient else by_party(files)
+    check_run_folder(out, readers, ending, force=force, inputs=[*files, study])
+    if agreed:
+        refuse_idle_options(options, agreed)
         print(link_uploads(by_party(files), agreed, out, options).in_words())
     else:
         print(link_clkhash_files(files, out, options).summary.in_words(), LACKS, sep="\n")
     print(f"Wrote the results and report.html to {out}.")
+    if agreed and agreed.recipient:
+        print(f"Send the analyst {RECIPIENT}.result, and no other file. No owner gets a result.")
 
 
 @app.command()

@@ -22,7 +22,7 @@ app = typer.Typer()
 app.add_typer(project, name="project")
 
 Name = Annotated[str, typer.Argument(help="The project's name.")]
-OneParty = Annotated[str, typer.Option(help="The party's name.")]
+OneParty = Annotated[str, typer.Option(help="The party's name, or recipient for the analyst.")]
 Invites = Annotated[Path, typer.Option(help="The folder for PARTY.invite.")]
 
 
@@ -74,7 +74,7 @@ def create(
     opened, endpoint = await_endpoint(state)
     lifecycle.create(opened, endpoint, plan, invites, force=force)
     print(f"Made project {name} at {endpoint.address}. Send each party its own invite, privately:")
-    for member in party:
+    for member in plan.invited:
         print(f"  {tokens.invite_path(invites, member)}")
 
 
@@ -124,7 +124,9 @@ def recut(
 ) -> None:
     """Cut the clusters at another threshold, or at the first again. Every cluster gets a new ID."""
     run = runs.recut(_open(state), name, threshold)
-    print(f"Project {name} now has run {run}, with all-new IDs. Every party must fetch again.")
+    merges = store.named(_open(state), name).has_recipient
+    then = "The analyst must merge again" if merges else "Every party must fetch again"
+    print(f"Project {name} now has run {run}, with all-new IDs. {then}.")
 
 
 @project.command()

@@ -1,16 +1,29 @@
-"""A run's folder: the stored linkage, its report, and one of three kinds of file for each party."""
+"""A run's folder: the stored linkage, its report, and the files for the parties or the analyst."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bloomlink_common.arrays import Bytes
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.invite import RECIPIENT
 from bloomlink_common.formats.result_file import load_result
 from bloomlink_linker.linkage import results
 from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.release import HANDLES_FILE, Uploaded, save_release
 from bloomlink_linker.linkage.run_files import check_run_folder
 from bloomlink_linker.report import save_report
+
+
+def deliver(linkage: Linkage, uploaded: Uploaded, out: Path) -> None:
+    """Write the operator's run, and a result for the study's recipient or else for each party."""
+    if not uploaded.study.recipient:
+        return publish(linkage, uploaded.handles, out, uploaded.run)
+    save_release(linkage, uploaded, results.random_cluster_ids(linkage.labels), out)
+    uploaded.save(out)
+    linkage.save(out)
+    return save_report(linkage.summary, out)
 
 
 def publish(linkage: Linkage, handles: Bytes | None, out: Path, run: int = 1) -> None:
@@ -20,6 +33,7 @@ def publish(linkage: Linkage, handles: Bytes | None, out: Path, run: int = 1) ->
         results.write_results_by_row(out, names, linkage.party, ids)
     else:
         results.write_results(out, names, linkage.party, handles, ids, run)
+    (out / HANDLES_FILE).unlink(missing_ok=True)  # an earlier run's, which a recut would follow
     linkage.save(out)
     save_report(linkage.summary, out)
 
@@ -42,6 +56,11 @@ def recut_folder(
         clustered.save(out)
         return clustered.linkage
     linkage = linkage.recut(threshold)
+    if (folder / HANDLES_FILE).is_file():
+        uploaded = Uploaded.load(folder, len(linkage.party))
+        check_run_folder(out, [RECIPIENT], ".result", force=force)
+        deliver(linkage, replace(uploaded, run=run or uploaded.run + 1), out)
+        return linkage
     if missing := [path for path in paths if not path.is_file()]:
         if all(results.by_row_path(folder, name).is_file() for name in names):
             check_run_folder(out, names, ".clusters.csv", force=force)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.frames import RESULT
+from bloomlink_common.formats.frames import RELEASE, RESULT
 from bloomlink_common.runtime.outputs import Output
 from bloomlink_linker.linkage import outcome
+from bloomlink_linker.linkage.release import HANDLES_FILE
 from bloomlink_linker.report.page import REPORT_FILE, SUMMARY_FILE
 
 REPORT = Output("a linkage's report", rb"(?s)\s*<!doctype html>.*<title>Linkage report</title>")
@@ -19,9 +20,12 @@ _OF_THE_RUN = {
     outcome.DENDROGRAM_FILE: _ARRAYS,
     outcome.ROWS_FILE: _ARRAYS,
     outcome.COMPARED_FILE: _ARRAYS,
+    HANDLES_FILE: _ARRAYS,
 }
 _OF_A_PARTY = {
-    ".result": Output("a result", re.escape(RESULT.signature)),
+    ".result": Output(
+        "a result", b"|".join(re.escape(kind.signature) for kind in (RESULT, RELEASE))
+    ),
     ".clusters.csv": Output("a result", rb"row,cluster_id\n1,[0-9a-f]{32}\n"),
     ".csv": Output("an earlier run's clusters", rb'id,cluster_id\n("([^"]|"")*"|[^,]*),\d+\n'),
 }

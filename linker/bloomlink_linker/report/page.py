@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bloomlink_common.pages.templates import filled
+from bloomlink_common.pages.templates import MOST_NAMED_PARTIES, filled
 from bloomlink_common.runtime.outputs import written
 from bloomlink_linker.report.charts import cut_chart, score_chart
 from bloomlink_linker.report.tables import agreement_rows, other_cuts
@@ -10,12 +10,10 @@ from bloomlink_linker.summary import Summary
 
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"
-_MOST_PAIRED_PARTIES = 5
-"""With more, a line for each two parties makes too long a page, so each party gets one."""
 
 
 def render(summary: Summary) -> str:
-    paired = len(summary.run.parties) <= _MOST_PAIRED_PARTIES
+    paired = len(summary.run.parties) <= MOST_NAMED_PARTIES
     return filled(
         Path(__file__).with_name("page.html"),
         summary=summary,

@@ -1,15 +1,16 @@
-"""The three calls that owners make."""
+"""The calls that owners and the analyst make."""
 
 import time
 from collections.abc import Iterator
 
 from bloomlink_common.channel import grpc
-from bloomlink_common.formats.frames import RESULT
-from bloomlink_common.formats.invite import START_OVER_KEY
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.frames import RELEASE, RESULT, Frame, Framing
+from bloomlink_common.formats.invite import NO_RESULT_FOR_OWNERS, NOT_THE_RECIPIENT, START_OVER_KEY
 from bloomlink_common.formats.result_file import Result, result_frames
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerServicer
-from bloomlink_common.v1.streams_pb2 import ResultFrame, UploadFrame
+from bloomlink_common.v1.streams_pb2 import ResultFrame, SealedFrame, UploadFrame
 from bloomlink_linker.engines.standing.results import result_of
 from bloomlink_linker.linkage.results import result_path
 from bloomlink_linker.service import audit, intake, run_numbers, store, telemetry, tokens
@@ -33,6 +34,8 @@ class Linker(LinkerServicer):
         self, request_iterator: Iterator[UploadFrame], context: grpc.ServicerContext
     ) -> wire.Receipt:
         caller = caller_of(context)
+        if tokens.project_of(self._state, caller).is_recipient(caller.party):
+            raise BloomlinkError("This is the analyst's invite, which cannot upload. Use your own.")
         start_over = any(key == START_OVER_KEY for key, _ in context.invocation_metadata())
         new, rows = intake.receive(
             self._state, caller, request_iterator, self._max_rows, start_over=start_over
@@ -61,15 +64,31 @@ class Linker(LinkerServicer):
     ) -> Iterator[ResultFrame]:
         caller = caller_of(context)
         project = tokens.project_of(self._state, caller)
-        if not project.run:
-            raise intake.WrongPhase(f"Project {project.name} is {project.phase}: it has no result.")
-        facts = {"party": caller.party, "run": project.run, "peer": context.peer()}
+        if project.has_recipient:
+            raise BloomlinkError(NO_RESULT_FOR_OWNERS)
+        _need_run(project)
         run_numbers.check_since(self._state, project, request.since)
         if project.standing:
             result = self._standing_result(project, caller.party, request.since)
-            audit.note(self._state, "result_fetched", project.name, **facts)
+            self._note_fetch(project, context)
             yield from result_frames(result)
-            return
+        else:
+            yield from self._stored_result(RESULT, project, context)
+
+    def FetchRelease(
+        self, request: wire.ReleaseRequest, context: grpc.ServicerContext
+    ) -> Iterator[SealedFrame]:
+        caller = caller_of(context)
+        project = tokens.project_of(self._state, caller)
+        if not project.is_recipient(caller.party):
+            raise BloomlinkError(NOT_THE_RECIPIENT)
+        _need_run(project)
+        yield from self._stored_result(RELEASE, project, context)
+
+    def _stored_result(
+        self, kind: Framing[Frame], project: Project, context: grpc.ServicerContext
+    ) -> Iterator[Frame]:
+        caller = caller_of(context)
         try:
             file = result_path(project.run_folder(project.run), caller.party).open("rb")
         except FileNotFoundError:
@@ -77,8 +96,12 @@ class Linker(LinkerServicer):
                 raise
             raise Busy(_REPLACED) from None
         with file:
-            audit.note(self._state, "result_fetched", project.name, **facts)
-            yield from RESULT.read(file, "The linker's copy of your result")
+            self._note_fetch(project, context)
+            yield from kind.read(file, "The linker's copy of your result")
+
+    def _note_fetch(self, project: Project, context: grpc.ServicerContext) -> None:
+        facts = {"party": caller_of(context).party, "run": project.run, "peer": context.peer()}
+        audit.note(self._state, "result_fetched", project.name, **facts)
 
     def _standing_result(self, project: Project, party: str, since: int) -> Result:
         """Read the result, and raise Busy if a newer run replaced its files meanwhile."""
@@ -90,11 +113,17 @@ class Linker(LinkerServicer):
                 raise Busy(_REPLACED)
 
 
+def _need_run(project: Project) -> None:
+    if not project.run:
+        raise intake.WrongPhase(f"Project {project.name} is {project.phase}: it has no result.")
+
+
 def _status(project: Project, party: str) -> wire.ProjectStatus:
     return wire.ProjectStatus(
         phase=wire.Phase.Value(f"PHASE_{project.phase.name}"),
         waiting_for=project.waiting_for,
-        rows=project.members[party].rows,
+        rows=0 if project.is_recipient(party) else project.members[party].rows,
+        has_recipient=project.has_recipient,
         run=project.run,
         expires=int(project.expires),
         failure=project.failure,

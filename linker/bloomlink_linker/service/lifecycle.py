@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.invite import NAME
+from bloomlink_common.formats.invite import NAME, RECIPIENT
 from bloomlink_common.runtime.engines import Engine
 from bloomlink_linker.service import audit, changes, store, tokens
 from bloomlink_linker.service.endpoint import Endpoint
@@ -34,6 +34,10 @@ class Plan:
     """How long it may take to complete."""
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def invited(self) -> list[str]:
+        return [*self.parties, *([RECIPIENT] if self.study.recipient else [])]
+
 
 def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force: bool) -> None:
     from bloomlink_common.study_file import study_text
@@ -42,7 +46,7 @@ def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force
     _refuse_taken(state, plan.name)
     now = time.time()
     with (
-        tokens.new_invites(endpoint, plan.name, plan.parties, invites, force=force) as hashes,
+        tokens.new_invites(endpoint, plan.name, plan.invited, invites, force=force) as hashes,
         state.transaction() as db,
     ):
         _refuse_taken(state, plan.name)
@@ -50,16 +54,18 @@ def create(state: State, endpoint: Endpoint, plan: Plan, invites: Path, *, force
             plan.name,
             study_text(plan.study),
             plan.study.standing,
+            bool(plan.study.recipient),
+            hashes[RECIPIENT] if plan.study.recipient else None,
             json.dumps(plan.options),
         )
         key = db.execute(
-            "INSERT INTO projects (name, study, standing, options, phase, created, expires) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO projects (name, study, standing, has_recipient, recipient_token_hash, "
+            "options, phase, created, expires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*settings, Phase.WAITING, now, now + plan.days * _DAY),
         ).lastrowid
         db.executemany(
             "INSERT INTO parties (project, name, token_hash) VALUES (?, ?, ?)",
-            [(key, *entry) for entry in hashes.items()],
+            [(key, party, hashes[party]) for party in plan.parties],
         )
         audit.record(state, "project_created", plan.name, parties=list(hashes), study=plan.study.id)
 
@@ -146,6 +152,8 @@ def _check(plan: Plan) -> None:
         raise BloomlinkError("A standing project does not run on Spark. Leave --engine out.")
     if plan.options.get("approximate") and not plan.study.standing:
         raise BloomlinkError("--approximate is for a standing study, and this one is one-off.")
+    if plan.options.get("approximate") and plan.study.recipient:
+        raise BloomlinkError("With a recipient, every run links all rows. Leave --approximate out.")
     for name in (plan.name, *plan.parties):
         if not NAME.fullmatch(name):
             raise BloomlinkError(
@@ -156,5 +164,7 @@ def _check(plan: Plan) -> None:
         raise BloomlinkError(f"A project takes from 1 to {limits.MAX_PARTIES} parties.")
     if len({party.lower() for party in plan.parties}) < len(plan.parties):
         raise BloomlinkError("Two parties have the same name. Give each --party its own.")
+    if plan.study.recipient:
+        plan.study.recipient.check_roster(plan.parties)
     if not 0 < plan.days <= _MAX_DAYS:
         raise BloomlinkError(f"--expires-in takes a number of days above 0, up to {_MAX_DAYS:,}.")

@@ -12,6 +12,9 @@ def facts(project: Project) -> dict[str, object]:
         "phase": project.phase,
         "run": project.run,
         "standing": project.standing,
+        "recipient": {"revoked": not project.recipient_token_hash}
+        if project.has_recipient
+        else None,
         "queued_changes": len(project.changes),
         "created": _moment(project.created),
         "expires": None if project.run else _moment(project.expires),
@@ -42,6 +45,8 @@ def listing(projects: Sequence[Project]) -> str:
 def details(project: Project) -> str:
     known = facts(project) | {"waiting_for": ", ".join(project.waiting_for), "parties": None}
     known["options"] = " ".join(f"{name}={value}" for name, value in project.options.items())
+    if project.has_recipient:
+        known["recipient"] = "invited" if project.recipient_token_hash else "token revoked"
     lines = [(name.replace("_", " "), str(value)) for name, value in known.items() if value]
     for name, member in project.members.items():
         upload = f"{member.rows:,} rows" if member.sha256 else "no upload"

@@ -64,6 +64,10 @@ _MIGRATIONS = (
         last INTEGER NOT NULL
     );
     """,
+    """
+    ALTER TABLE projects ADD COLUMN has_recipient INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE projects ADD COLUMN recipient_token_hash BLOB;
+    """,
 )
 """Step n takes the state from version n to n + 1."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.invite import RECIPIENT
 from bloomlink_common.runtime.outputs import remove_abandoned
 from bloomlink_linker.service.state import State, remove
 
@@ -63,6 +64,8 @@ class Project:
     options: dict[str, Any]
     """The linkage options that override the server's."""
     standing: bool
+    has_recipient: bool
+    recipient_token_hash: bytes | None
     queue: list[Change]
     """The changes that no run has taken yet, oldest first."""
     members: dict[str, Member]
@@ -105,6 +108,16 @@ class Project:
     def run_folder(self, run: int) -> Path:
         return self.folder / f"run-{run}"
 
+    def is_recipient(self, name: str) -> bool:
+        """Without a recipient, a party may have that name."""
+        return self.has_recipient and name == RECIPIENT
+
+    def token_hash(self, name: str) -> bytes | None:
+        """Of a party or the recipient, unless it is revoked."""
+        if self.is_recipient(name):
+            return self.recipient_token_hash
+        return self.members[name].token_hash if name in self.members else None
+
     def member(self, party: str) -> Member:
         if party not in self.members:
             raise BloomlinkError(
@@ -119,6 +132,7 @@ def select(state: State, condition: str = "1", *values: object) -> list[Project]
     projects: dict[int, Project] = {}
     for row in state.db.execute(
         "SELECT p.id, p.name, phase, run, created, expires, failure, detail, options, standing, "
+        "has_recipient, recipient_token_hash, "
         "(SELECT json_group_array(json_array(c.id, c.party, hex(c.sha256))) FROM changes c "
         "WHERE c.project = p.id AND c.run IS NULL), "
         "m.name, token_hash, rows, header, sha256 "
@@ -127,7 +141,7 @@ def select(state: State, condition: str = "1", *values: object) -> list[Project]
         values,
     ):
         key, name, phase, run, created, expires, failure, detail, options, *rest = row
-        standing, queued, *member = rest
+        standing, has_recipient, recipient_token_hash, queued, *member = rest
         if key not in projects:
             queue = [
                 Change(n, who, bytes.fromhex(sha)) for n, who, sha in sorted(json.loads(queued))
@@ -140,6 +154,8 @@ def select(state: State, condition: str = "1", *values: object) -> list[Project]
                 detail,
                 json.loads(options),
                 bool(standing),
+                bool(has_recipient),
+                recipient_token_hash,
                 queue,
             )
             projects[key] = Project(key, name, Phase(phase), *facts, {}, state.projects / str(key))

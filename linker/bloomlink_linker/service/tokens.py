@@ -41,8 +41,7 @@ def hash_token(token: str) -> bytes:
 def project_of(state: State, caller: Caller) -> store.Project:
     """The caller's project as it is now, if the token still opens it."""
     project = store.find(state, caller.project)
-    member = project.members.get(caller.party) if project else None
-    if project and member and hmac.compare_digest(member.token_hash or b"", caller.token_hash):
+    if project and hmac.compare_digest(project.token_hash(caller.party) or b"", caller.token_hash):
         return project
     raise Unauthenticated
 
@@ -74,7 +73,8 @@ def reissue(
     state: State, endpoint: Endpoint, name: str, party: str, folder: Path, *, force: bool
 ) -> None:
     """Write a new invite. The party's old token stops working."""
-    store.named(state, name).member(party)
+    if not (project := store.named(state, name)).is_recipient(party):
+        project.member(party)
     with new_invites(endpoint, name, [party], folder, force=force) as hashes:
         _set_token(state, name, party, hashes[party])
 
@@ -86,5 +86,8 @@ def revoke(state: State, name: str, party: str) -> None:
 def _set_token(state: State, name: str, party: str, token_hash: bytes | None) -> None:
     with state.transaction():
         project = store.named(state, name)
-        store.update_member(state, project, project.member(party).name, token_hash=token_hash)
+        if project.is_recipient(party):
+            store.update(state, project, recipient_token_hash=token_hash)
+        else:
+            store.update_member(state, project, project.member(party).name, token_hash=token_hash)
         audit.record(state, "token_reissued" if token_hash else "token_revoked", name, party=party)

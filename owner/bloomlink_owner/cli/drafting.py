@@ -52,6 +52,18 @@ def init(
     standing: Annotated[
         bool, typer.Option("--standing", help="Let parties add, correct and withdraw rows later.")
     ] = False,
+    recipient: Annotated[
+        Path | None,
+        typer.Option(help="An analyst's public key. It gets the linked rows, and no owner does."),
+    ] = None,
+    cohort: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PARTY",
+            help="The recipient gets only the people whom this party holds. Repeat it for more. "
+            "Default: everyone.",
+        ),
+    ] = None,
     force: Force = False,
     *,
     choices: "Choices",
@@ -61,7 +73,16 @@ def init(
     from bloomlink_owner.steps.drafting import draft
 
     choices = replace(choices, expected_rows=expected_rows, standing=standing)
-    draft(file, profiles or (), out=out, force=force, read=read, **vars(choices))
+    draft(
+        file,
+        profiles or (),
+        recipient=recipient,
+        cohort=cohort or (),
+        out=out,
+        force=force,
+        read=read,
+        **vars(choices),
+    )
     print(f"Wrote {out}. It is public: send it to every party and to the linker.")
 
 

@@ -101,7 +101,9 @@ def encode(
         read=read,
     )
     print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
-    print(f"Wrote {done.row_map}. Keep it to fetch your result, and send it to nobody.")
+    print(
+        f"Wrote {done.row_map}. Keep it for `owner fetch` or `owner attach`, and send it to nobody."
+    )
     if done.replaced_map:
         print(f"Kept the map that it replaces as {done.replaced_map}.")
     if done.left_out:

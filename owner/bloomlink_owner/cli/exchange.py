@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Force, option_groups
-from bloomlink_owner.cli.reading_options import TableFiles, read_options
+from bloomlink_common.transport.options import connection_options
+from bloomlink_owner.cli.reading_options import read_options
 
 if TYPE_CHECKING:
     from bloomlink_common.channel import Route
@@ -14,35 +16,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_ROUTE = connection_options("--key")
 InviteFile = Annotated[Path, typer.Option(help="The invite from the linker's operator.")]
 
 
-def connection_options(
-    proxy: Annotated[
-        str | None,
-        typer.Option(
-            envvar="BLOOMLINK_PROXY",
-            help="Connect through this proxy, http://HOST:PORT. No other proxy is ever used.",
-        ),
-    ] = None,
-    certificate: Annotated[
-        Path | None, typer.Option(help="Your client certificate (PEM), if the linker demands one.")
-    ] = None,
-    key: Annotated[Path | None, typer.Option(help="The client certificate's key (PEM).")] = None,
-    retry_for: Annotated[
-        float | None,
-        typer.Option(
-            min=0, help="Seconds to keep trying an unreachable linker: 3, or 120 once it answered."
-        ),
-    ] = None,
-) -> "Route":
-    from bloomlink_common.channel import Route
-
-    return Route(proxy, certificate, key, retry_for)
-
-
 @app.command()
-@option_groups(route=connection_options)
+@option_groups(route=_ROUTE)
 def submit(
     encoded: Annotated[
         Path, typer.Argument(help="The file that `owner encode` or `update` wrote.")
@@ -66,7 +45,7 @@ def submit(
 
 
 @app.command()
-@option_groups(route=connection_options)
+@option_groups(route=_ROUTE)
 def status(invite: InviteFile, route: "Route") -> None:
     """Say where the project stands, and whom it waits for."""
     from bloomlink_owner.steps.submission import status
@@ -77,7 +56,7 @@ def status(invite: InviteFile, route: "Route") -> None:
 
 
 @app.command()
-@option_groups(route=connection_options)
+@option_groups(route=_ROUTE)
 def fetch(
     ids: Annotated[Path, typer.Option(help="The row map that `owner encode` wrote.")],
     out: Annotated[Path, typer.Option(help="The CSV of id,cluster_id to write.")],
@@ -121,23 +100,42 @@ def fetch(
 @app.command()
 @option_groups(read=read_options)
 def attach(
-    files: TableFiles,
-    clusters: Annotated[Path, typer.Argument(help="Its cluster IDs, from `owner fetch`.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(help="Your table. Without --ids, then its cluster IDs from `owner fetch`."),
+    ],
     keep: Annotated[
         list[str], typer.Option(metavar="COLUMNS", help="The columns to keep, with commas between.")
     ],
+    ids: Annotated[
+        Path | None, typer.Option(help="To seal for the study's recipient: the table's row map.")
+    ] = None,
+    study: Annotated[Path | None, typer.Option(help="With --ids: the study.")] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The CSV to write. Default for a.csv: a.analyst.csv.")
+        Path | None,
+        typer.Option(help="The file to write. Default for a.csv: a.payload or a.analyst.csv."),
     ] = None,
     force: Force = False,
     *,
     read: "ReadOptions",
 ) -> None:
-    """Write the analyst's file: cluster IDs and the kept columns, without names or row IDs."""
+    """Write the kept columns for an analyst, without names or row IDs."""
+    if bool(ids) != bool(study) or (not ids and len(files) < 2):
+        raise BloomlinkError(
+            "To seal a payload for the study's recipient, give --ids and --study. If it has no "
+            "recipient, give neither: name your table, and then the file from `owner fetch`."
+        )
+
     from bloomlink_owner.reading.sources.formats import is_url, party_name
-    from bloomlink_owner.steps.results import attach
+    from bloomlink_owner.steps.results import attach, seal_payload
 
     folder = Path() if is_url(files[0]) else Path(files[0]).parent
-    out = out or folder / f"{party_name(files)}.analyst.csv"
-    rows = attach(files, clusters, keep, out, force=force, read=read)
-    print(f"Wrote {rows:,} rows to {out}, for the analyst.")
+    if ids and study:
+        out = out or folder / f"{party_name(files)}.payload"
+        rows = seal_payload(files, ids, study, keep, out, force=force, read=read)
+        print(f"Sealed {rows:,} rows in {out}. Send it to the analyst, by any route.")
+    else:
+        *table, clusters = files
+        out = out or folder / f"{party_name(table)}.analyst.csv"
+        rows = attach(table, Path(clusters), keep, out, force=force, read=read)
+        print(f"Wrote {rows:,} rows to {out}, for the analyst.")

@@ -1,1 +1,1 @@
-"""What an owner makes of the linker's result."""
+"""What an owner makes of the linker's result, and what it sends to an analyst."""

@@ -7,7 +7,8 @@ import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.result_file import Result
-from bloomlink_owner.uploads.row_map import RowMap, hexadecimal, read_row_map
+from bloomlink_common.formats.tables import hexadecimal
+from bloomlink_owner.uploads.row_map import RowMap, read_row_map
 
 _REMEDY = "Use the .ids file that was written with the file you submitted."
 _STANDING_REMEDY = (

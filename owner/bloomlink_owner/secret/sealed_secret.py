@@ -4,75 +4,52 @@ The sender seals the secret to each recipient's public key with HPKE (RFC 9180) 
 whole. Each side trusts a key only because its fingerprint matches one heard from its owner.
 """
 
-import hashlib
 import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from cryptography.exceptions import InvalidSignature, InvalidTag
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.keys import (
+    Key,
+    KeyDocument,
+    fingerprint_of,
+    public_path,
+    write_key_pair,
+)
 from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_owner.secret.secret_file import SECRET_FILE, load_secret, save_secret
 
 _SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 _CONTEXT = b"bloomlink sealed secret 1"
-_DIGITS = 30
-_KEY_FILE = Output("a key")
 _SEALED_FILE = Output("a sealed secret")
 
-Key = Annotated[bytes, Field(min_length=32, max_length=32, repr=False)]
 Envelope = Annotated[bytes, Field(min_length=80, max_length=80)]
 
 
-class _Document(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", ser_json_bytes="hex", val_json_bytes="hex"
-    )
-
-    version: Literal[1] = 1
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            content = file.read(limits.MAX_KEY_FILE_BYTES)
-        try:
-            return cls.model_validate_json(content)
-        except ValidationError:
-            raise BloomlinkError(
-                f"{path} is not a {cls.model_fields['holds'].default} that this release can read. "
-                "Use an exact copy of the file that `owner secret` wrote."
-            ) from None
-
-    def content(self) -> bytes:
-        return self.model_dump_json(indent=2).encode() + b"\n"
-
-
-class PublicKey(_Document):
+class PublicKey(KeyDocument):
     holds: Literal["public key"] = "public key"
     sealing: Key
     signing: Key
 
     @property
     def fingerprint(self) -> str:
-        """Thirty digits, about 100 bits: too many to match with a made-up key."""
-        digest = hashlib.sha256(_CONTEXT + self.sealing + self.signing).digest()
-        digits = f"{int.from_bytes(digest) % 10**_DIGITS:0{_DIGITS}}"
-        return "-".join(re.findall(".....", digits))
+        return fingerprint_of(_CONTEXT + self.sealing + self.signing)
 
     def matches(self, fingerprint: str) -> bool:
         return re.sub(r"[\s-]", "", fingerprint) == self.fingerprint.replace("-", "")
 
 
-class PrivateKey(_Document):
+class PrivateKey(KeyDocument):
     holds: Literal["private key"] = "private key"
     sealing: Key
     signing: Key
@@ -84,7 +61,7 @@ class PrivateKey(_Document):
         return PublicKey(sealing=sealing.public_bytes_raw(), signing=signing.public_bytes_raw())
 
 
-class SealedSecret(_Document):
+class SealedSecret(KeyDocument):
     holds: Literal["sealed secret"] = "sealed secret"
     sender: PublicKey
     envelopes: tuple[Envelope, ...]
@@ -93,15 +70,9 @@ class SealedSecret(_Document):
 
 def new_key_pair(path: Path, *, force: bool = False) -> tuple[Path, PublicKey]:
     """Write a private key to `path`, and its public key beside it."""
-    public_path = path.parent / f"{path.stem}.public"
-    if public_path == path:
-        raise BloomlinkError("The private key's name must not end in .public. Choose another name.")
-    _KEY_FILE.check(path, public_path, force=force)
     key = PrivateKey(sealing=secrets.token_bytes(32), signing=secrets.token_bytes(32))
-    with written(public_path) as public, written(path, private=True) as private:
-        public.write(key.public.content())
-        private.write(key.content())
-    return public_path, key.public
+    write_key_pair(path, key, key.public, force=force)
+    return public_path(path), key.public
 
 
 def seal(

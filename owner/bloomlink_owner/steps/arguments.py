@@ -52,6 +52,12 @@ def say_columns(table: Table, study: Study | None) -> None:
     progress.say(f"Fields and their columns in {table.source.name}:\n{mapping}")
 
 
+def say_recipient(study: Study) -> None:
+    """Show a command's user to whom the study gives its rows, and which."""
+    if study.recipient:
+        progress.say(study.recipient.in_words())
+
+
 def clusters_like(data: Data, table: Table, clusters: pl.DataFrame) -> Frame:
     """`clusters`, an id,cluster_id for each row, with the IDs and the index that `data` has."""
     column = None if table.id_column is None else table.source.columns[table.id_column]

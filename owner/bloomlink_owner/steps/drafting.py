@@ -5,15 +5,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.keys import RecipientKey
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_common.study.recipient import Recipient
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import save_study
 from bloomlink_owner import drafting
 from bloomlink_owner.drafting import Profile
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.steps.arguments import Data, File, as_settings, as_study, say_columns
+from bloomlink_owner.steps.arguments import (
+    Data,
+    File,
+    as_settings,
+    as_study,
+    say_columns,
+    say_recipient,
+)
 
 _PROFILE = Output("a profile", rb'\{\s*"format": \d+,\s*"rows": \d+,\s*"people":')
 _STUDY = Output("a study")
@@ -38,6 +48,8 @@ def draft(
     data: Data,
     profiles: Sequence[Profile | File] = (),
     *,
+    recipient: File | None = None,
+    cohort: Sequence[str] | str = (),
     out: File | None = None,
     force: bool = False,
     read: ReadOptions = DEFAULTS,
@@ -47,14 +59,17 @@ def draft(
 
     The `choices` are the other options of `owner init`, such as `scheme` and `standing`.
     """
-    _STUDY.check(out, force=force, inputs=[data, *profiles])
+    _STUDY.check(out, force=force, inputs=[data, *profiles, recipient])
+    analyst = _recipient(recipient, cohort)
     chosen = as_settings(drafting.Choices, **choices)
     others = dict(_named_profile(profile, place) for place, profile in enumerate(profiles, 1))
     table = open_table(data, read)
     own = drafting.describe(table, whole_names=drafting.has_whole_names(others.values()))
     study = drafting.study_from([own, *others.values()], chosen)
+    study = Study.model_validate({**study.model_dump(), "recipient": analyst})
     say_columns(table, study)
     progress.say(drafting.explain(study))
+    say_recipient(study)
     for caution in drafting.cautions(study, {table.source.name: own, **others}):
         progress.warn(caution)
     if out:
@@ -86,6 +101,22 @@ def check(
         with written(Path(save_options)) as file:
             file.write(_OPTIONS_HEADING + read.to_toml(Path(save_options).parent).encode())
     return report
+
+
+def _recipient(key: File | None, cohort: Sequence[str] | str) -> Recipient | None:
+    entries = [cohort] if isinstance(cohort, str) else cohort
+    if key is None:
+        if entries:
+            raise BloomlinkError("--cohort says whose rows an analyst gets. Add --recipient.")
+        return None
+    parties = dict.fromkeys(name.strip() for entry in entries for name in entry.split(","))
+    public = RecipientKey.load(Path(key))
+    try:
+        return Recipient(key=public.sealing.hex(), cohort=tuple(parties))
+    except ValueError:
+        raise BloomlinkError(
+            "--cohort takes the names that the parties will have at the linker, such as registry."
+        ) from None
 
 
 def _named_profile(profile: Profile | File, place: int) -> tuple[str, Profile]:

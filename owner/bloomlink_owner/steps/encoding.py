@@ -12,7 +12,7 @@ from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.reading.sources.formats import is_url
 from bloomlink_owner.secret import Secret
-from bloomlink_owner.steps.arguments import Data, File, as_study, say_columns
+from bloomlink_owner.steps.arguments import Data, File, as_study, say_columns, say_recipient
 from bloomlink_owner.uploads.update import Updated, encode_change, ids_to_withdraw
 
 
@@ -35,6 +35,7 @@ def encode(
     check_engine(engine, master)
     check_outputs(out := Path(out), force=force, inputs=[data, study, secret])
     agreed, key = as_study(study), Secret.load(Path(secret))
+    say_recipient(agreed)
     choices: dict[str, Any] = {
         "no_duplicates": no_duplicates,
         "previous": Path(previous) if previous else None,

@@ -1,5 +1,6 @@
-"""Fetching a party's cluster IDs, and joining them to the columns that an analyst needs."""
+"""Fetching a party's cluster IDs, and preparing the columns that an analyst needs."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +11,22 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.frames import PAYLOAD
 from bloomlink_common.formats.result_file import load_result
 from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.results import analyst_file
 from bloomlink_owner.results.clusters_file import cluster_frame, rows_of
-from bloomlink_owner.steps.arguments import Data, File, Frame, clusters_like
+from bloomlink_owner.steps.arguments import (
+    Data,
+    File,
+    Frame,
+    as_study,
+    clusters_like,
+    say_recipient,
+)
 from bloomlink_owner.uploads.row_map import first_handle, read_row_map
 
 if TYPE_CHECKING:
@@ -26,6 +36,7 @@ _CLUSTERS = Output(
     "a file of fetched cluster IDs", rb'id,cluster_id\n(\Z|("([^"]|"")*"|[^,]*),[0-9a-f]{32}\n)'
 )
 _ANALYSTS = Output("an analyst's file", rb"cluster_id,.*\n([0-9a-f]{32}|\d+),")
+_PAYLOAD = Output("a payload", re.escape(PAYLOAD.signature))
 
 
 @dataclass(frozen=True)
@@ -56,8 +67,8 @@ def fetch_run(
     row_map = None if since else read_row_map(ids)
     if invite and not result:
         from bloomlink_common.formats.invite import load_invite
-        from bloomlink_owner.client.calls import Client
-        from bloomlink_owner.client.status import await_result
+        from bloomlink_common.transport.client import Client
+        from bloomlink_common.transport.status import await_result
 
         client = Client(load_invite(Path(invite)), route, timeout=timeout)
         answer = await_result(client, partial(print, file=sys.stderr), since or 0)
@@ -105,3 +116,31 @@ def attach(
     _ANALYSTS.check(out, force=force, inputs=[data, clusters])
     columns = [keep] if isinstance(keep, str) else keep
     return analyst_file.attach(open_table(data, read), clusters, columns, Path(out))
+
+
+def seal_payload(
+    data: Data,
+    ids: File,
+    study: Study | File,
+    keep: Sequence[str],
+    out: File,
+    *,
+    force: bool = False,
+    read: ReadOptions = DEFAULTS,
+) -> int:
+    """Seal the kept columns for the study's recipient, and return the number of rows.
+
+    `ids` is the row map that encoding `data` gave.
+    """
+    from bloomlink_owner.results.payload_file import seal_table
+
+    _PAYLOAD.check(out, force=force, inputs=[data, ids, study])
+    agreed = as_study(study)
+    if not agreed.recipient:
+        raise BloomlinkError(
+            "This study names no recipient to seal for. Draft it with `owner init --recipient`, "
+            "or give `owner attach` the cluster IDs from `owner fetch` in place of --ids."
+        )
+    say_recipient(agreed)
+    columns = [keep] if isinstance(keep, str) else keep
+    return seal_table(open_table(data, read), Path(ids), agreed, columns, Path(out))

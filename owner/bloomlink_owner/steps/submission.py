@@ -6,8 +6,8 @@ from pathlib import Path
 from bloomlink_common.channel import Route
 from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.runtime import progress
-from bloomlink_owner.client.calls import Client
-from bloomlink_owner.client.status import Status, describe
+from bloomlink_common.transport.client import Client
+from bloomlink_common.transport.status import Status, describe
 
 _File = str | PathLike[str]
 

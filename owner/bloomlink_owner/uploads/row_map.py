@@ -19,6 +19,7 @@ import polars as pl
 from bloomlink_common.arrays import Bytes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES
+from bloomlink_common.formats.tables import hexadecimal
 from bloomlink_common.runtime.outputs import written
 
 if TYPE_CHECKING:
@@ -41,11 +42,6 @@ class RowMap:
 def map_path(encoded: Path) -> Path:
     """Where the map of an encoded file goes."""
     return encoded.parent / f"{encoded.stem}.ids"
-
-
-def hexadecimal(rows: Bytes) -> pl.Series:
-    """One string for each row of bytes."""
-    return pl.Series(rows).cast(pl.List(pl.UInt8)).cast(pl.Binary).bin.encode("hex")
 
 
 class RowMapWriter:

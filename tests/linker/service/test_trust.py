@@ -18,8 +18,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from bloomlink_common.channel import Route
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.invite import load_invite
+from bloomlink_common.transport.client import Client
 from bloomlink_linker.service.authority import Authority
-from bloomlink_owner.client.calls import Client
 from tests.commands import fail, succeed
 from tests.linkers import Linker, eventually
 

@@ -4,8 +4,10 @@ import errno
 import shutil
 
 import numpy as np
+import polars as pl
 import pytest
 
+import bloomlink
 from bloomlink.evaluation import pairwise
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.result_file import load_result
@@ -18,6 +20,7 @@ from bloomlink_linker.engines.spark.uploads import Uploads
 from bloomlink_linker.linkage.folders import recut_folder
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Method, Options, Search
+from tests.recipients import Sitting, clusters, invented
 from tests.sparks import needs_spark
 
 pytestmark = needs_spark
@@ -131,3 +134,15 @@ def test_a_full_disk_on_an_executor_is_a_full_disk_on_the_driver(context, tmp_pa
     with pytest.raises(OSError) as failure:
         Tasks(context, Folder(tmp_path)).once("Writing", fill)
     assert failure.value.errno == errno.ENOSPC
+
+
+def test_the_analyst_gets_the_same_rows_and_qualities_from_either_engine(both, tmp_path):
+    sitting = Sitting.of(tmp_path, invented()[0], cohort="registry")
+    both(sitting.study, sitting.uploads, Options())
+    results = (tmp_path / engine / "recipient.result" for engine in ("embedded", "spark"))
+    embedded, spark = (
+        pl.concat(bloomlink.merge(sitting.payloads, sitting.key, result=result).values())
+        for result in results
+    )
+    assert clusters(embedded) == clusters(spark)
+    assert embedded.drop("person_id").sort("note").equals(spark.drop("person_id").sort("note"))

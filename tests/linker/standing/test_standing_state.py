@@ -10,6 +10,8 @@ import pytest
 from bloomlink_common.channel import Route
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.invite import load_invite
+from bloomlink_common.transport.client import Client
+from bloomlink_common.transport.status import await_result
 from bloomlink_linker.engines.standing import storage
 from bloomlink_linker.engines.standing.marks import marks_of
 from bloomlink_linker.linkage.search_plan import search_plan
@@ -17,8 +19,6 @@ from bloomlink_linker.options import Options
 from bloomlink_linker.service import lifecycle, store
 from bloomlink_linker.service.endpoint import await_endpoint
 from bloomlink_linker.service.state import State
-from bloomlink_owner.client.calls import Client
-from bloomlink_owner.client.status import await_result
 from tests.commands import succeed
 from tests.linkers import FULL_SIZE, Linker, eventually
 from tests.standing import Owners, words_by_handle

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_common.study.schema import Study
-from bloomlink_linker.linkage.folders import publish
+from bloomlink_linker.linkage.folders import deliver
 from bloomlink_linker.linkage.pipeline import link
+from bloomlink_linker.linkage.release import Uploaded
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.uploads import load_uploads
 from bloomlink_linker.summary import Summary
@@ -17,12 +18,14 @@ from bloomlink_linker.summary import Summary
 def link_uploads(
     paths: Mapping[str, Path], study: Study, out: Path, options: Options, run: int = 1
 ) -> Summary:
-    """Write each party's result, and the run that the operator keeps, to the folder `out`."""
+    """Write the results, and the run that the operator keeps, to the folder `out`."""
+    if study.recipient:
+        study.recipient.check_roster(list(paths))
     if options.engine is Engine.EMBEDDED:
         start = time.perf_counter()
         records, handles = load_uploads(paths, study, out, options.threads)
         linkage = link(replace(records, disposable=True), options).after("read", start)
-        publish(linkage, handles, out, run)
+        deliver(linkage, Uploaded.of(study, handles, linkage, run), out)
         return linkage.summary
     check_engine(options.engine, options.master)
     from bloomlink_linker.engines.spark import link_on_spark

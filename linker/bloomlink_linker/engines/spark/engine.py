@@ -21,9 +21,10 @@ from bloomlink_linker.engines.spark.search import search
 from bloomlink_linker.engines.spark.shards import store_nodes
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.engines.spark.uploads import Uploads
-from bloomlink_linker.linkage.folders import publish
+from bloomlink_linker.linkage.folders import deliver
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.linkage.pipeline import Job
+from bloomlink_linker.linkage.release import HANDLES_FILE, Uploaded
 from bloomlink_linker.options import Options
 from bloomlink_linker.summary import SearchRun, Summary
 
@@ -60,7 +61,9 @@ def link_in(
     with work_folder(out) as folder:
         tasks = Tasks(context, Folder(folder))
         outcome = _link(tasks, uploads, study, options)
-        draft, summary = tasks.once("Writing the results", partial(_finish, uploads, outcome, run))
+        finish = partial(_finish, uploads, study, outcome, run)
+        draft, summary = tasks.once("Writing the results", finish)
+        (out / HANDLES_FILE).unlink(missing_ok=True)
         for path in draft.iterdir():
             path.replace(out / path.name)
     return summary
@@ -79,15 +82,16 @@ def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Ou
     return _Outcome(found, searched, exclusive, counts, job)
 
 
-def _finish(uploads: Uploads, outcome: _Outcome, run: int) -> tuple[Path, Summary]:
+def _finish(uploads: Uploads, study: Study, outcome: _Outcome, run: int) -> tuple[Path, Summary]:
     """Cluster IDs are random, so each attempt writes a folder of its own."""
     folder = outcome.found.shards.folder
-    linkage, draft = _linkage(uploads, outcome), Path(tempfile.mkdtemp(dir=folder.path))
-    publish(linkage, folder.mapped("handles"), draft, run)
+    (linkage, empty), draft = _linkage(uploads, outcome), Path(tempfile.mkdtemp(dir=folder.path))
+    deliver(linkage, Uploaded(study, folder.mapped("handles"), empty, run), draft)
     return draft, linkage.summary
 
 
-def _linkage(uploads: Uploads, outcome: _Outcome) -> Linkage:
+def _linkage(uploads: Uploads, outcome: _Outcome) -> tuple[Linkage, Flags]:
+    """Also marks the rows that had nothing to compare."""
     shards = outcome.found.shards
 
     def joined(*names: str) -> np.ndarray:
@@ -101,7 +105,8 @@ def _linkage(uploads: Uploads, outcome: _Outcome) -> Linkage:
     )
     party = np.repeat(np.arange(len(uploads.parties), dtype=np.uint8), uploads.rows)
     scorer, seen = scorer_of(shards), observed(outcome.found, outcome.score_counts)
-    job, empty = replace(outcome.job, party=party), party[joined("empty")]
+    job, empty = replace(outcome.job, party=party), np.zeros(len(party), np.bool_)
+    empty[joined("empty")] = True
+    run = job.run(scorer, outcome.search, seen, outcome.exclusive, party[empty])
     dendrogram = Dendrogram(len(party), left, right, height)
-    run = job.run(scorer, outcome.search, seen, outcome.exclusive, empty)
-    return Linkage(dendrogram, confidence, party, scorer.cut, run)
+    return Linkage(dendrogram, confidence, party, scorer.cut, run), empty

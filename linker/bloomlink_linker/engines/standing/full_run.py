@@ -11,8 +11,9 @@ from bloomlink_linker.engines.standing.cluster_ids import identified
 from bloomlink_linker.engines.standing.edges import edges_of, nodes_of
 from bloomlink_linker.engines.standing.marks import marks_of
 from bloomlink_linker.engines.standing.model import learn_model
-from bloomlink_linker.engines.standing.slots import GONE, Chunk, Holdings
+from bloomlink_linker.engines.standing.slots import GONE, Chunk, Holdings, as_rows
 from bloomlink_linker.linkage.pipeline import link
+from bloomlink_linker.linkage.release import Uploaded, save_release
 from bloomlink_linker.linkage.search_plan import search_plan
 from bloomlink_linker.options import Options, Search
 from bloomlink_linker.records.parties import Records
@@ -29,6 +30,8 @@ _MOST_SCANNED = 15_000
 def refit_is_due(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     ledger = held.ledger
     changed, fitted = ledger.changed_rows, ledger.fitted_rows
+    if study.recipient:
+        return True  # a release says how good every link is, which only a whole dendrogram shows
     if fitted <= EXACT_ROWS or changed > _MOST_CHANGE * fitted:
         return True
     if not search_plan(study, ledger.nodes, options.threshold).scans:
@@ -70,3 +73,6 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
             learn_model(fresh, study, options).stamp(fresh.edges, slice(None))
     storage.save(fresh, folder)
     save_report(linkage.summary, folder)
+    if study.recipient:
+        uploaded = Uploaded.of(study, as_rows(entries["handle"]), linkage, ledger.run)
+        save_release(linkage, uploaded, as_rows(fresh.settled["cluster_id"]), folder)

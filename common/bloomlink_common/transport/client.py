@@ -1,4 +1,4 @@
-"""An owner's calls to the linker. Each has a deadline, and each is safe to repeat."""
+"""The calls to the linker. Each has a deadline, and each is safe to repeat."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from bloomlink_common.formats.invite import FINAL_KEY, START_OVER_KEY, Invite
 from bloomlink_common.runtime import progress
 from bloomlink_common.v1 import linker_pb2 as wire
 from bloomlink_common.v1.linker_pb2_grpc import LinkerStub
-from bloomlink_common.v1.streams_pb2 import UploadFrame
+from bloomlink_common.v1.streams_pb2 import SealedFrame, UploadFrame
 
 if TYPE_CHECKING:
     from bloomlink_common.formats.result_file import Result
@@ -84,6 +84,11 @@ class Client:
 
         return self._call(download)
 
+    def release(self) -> list[SealedFrame]:
+        """The recipient's result, still sealed."""
+        request, metadata = wire.ReleaseRequest(), self.invite.metadata
+        return self._call(lambda stub: [*stub.FetchRelease(request, _TRANSFER_SECONDS, metadata)])
+
     def _call(self, action: Callable[[LinkerStub], Answer]) -> Answer:
         first_failure, pause = None, 0.1
         while True:
@@ -103,7 +108,7 @@ class Client:
             time.sleep(pause := min(2 * pause, _LONGEST_PAUSE_SECONDS, self.seconds_left))
 
     def _raise_lasting_obstacle(self) -> None:
-        from bloomlink_owner.client.diagnosis import lasting_obstacle
+        from bloomlink_common.transport.diagnosis import lasting_obstacle
 
         if message := lasting_obstacle(self.invite, self._route):
             raise BloomlinkError(message) from None

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.invite import Invite
+from bloomlink_common.formats.invite import NO_RESULT_FOR_OWNERS, Invite
 from bloomlink_common.runtime import progress
+from bloomlink_common.transport.client import Client, printable
 from bloomlink_common.v1 import linker_pb2 as wire
-from bloomlink_owner.client.calls import Client, printable
 
 if TYPE_CHECKING:
     from bloomlink_common.formats.result_file import Result
@@ -48,7 +48,8 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
         wire.PHASE_LINKING: f"is linking the changes since run {status.run}."
         if status.run
         else "has every upload, and is linking.",
-        wire.PHASE_DONE: f"is done: the result of run {status.run} is ready.",
+        wire.PHASE_DONE: f"is done: the result of run {status.run} is ready"
+        + (" for the analyst." if status.has_recipient else "."),
         wire.PHASE_FAILED: f"failed. {status.failure} Your upload is kept{until}: "
         "ask the operator to retry.",
         wire.PHASE_EXPIRED: "expired before it was complete, and its uploads were deleted. "
@@ -60,8 +61,16 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
 
 def await_result(client: Client, tell: Callable[[str], None], since: int = 0) -> "Result":
     """The party's result, once there is one. `tell` hears each change while waiting."""
-    told = None
     status = client.status()
+    if status.has_recipient:
+        raise BloomlinkError(NO_RESULT_FOR_OWNERS)
+    await_run(client, status, tell)
+    return client.result(since)
+
+
+def await_run(client: Client, status: wire.ProjectStatus, tell: Callable[[str], None]) -> None:
+    """Wait, from this status on, for a run that has all that was submitted so far."""
+    told = None
     # A standing project may never rest, but the run after the next has all that was sent by now.
     seen = {status.run}
     while status.phase != wire.PHASE_DONE and len(seen) <= 2:
@@ -71,10 +80,9 @@ def await_result(client: Client, tell: Callable[[str], None], since: int = 0) ->
         if client.invite.party in status.waiting_for:
             sentence += " You have not run `owner submit` yet."
         if not client.seconds_left:
-            raise BloomlinkError(f"Timed out. {sentence} Fetch again later.")
+            raise BloomlinkError(f"Timed out. {sentence} Try again later.")
         if sentence != told:
             tell(told := sentence)
         with progress.bar("Waiting for the result"):
             status = client.status(_POLL_SECONDS)
         seen.add(status.run)
-    return client.result(since)

@@ -1,0 +1,1 @@
+"""The analyst: opening the owners' payloads with the linker's release."""

@@ -1,0 +1,4 @@
+from bloomlink_analyst.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The quality page: link rates and estimated errors, overall and by group."""

@@ -1,0 +1,1 @@
+"""The calls that owners and the analyst make to the linker."""

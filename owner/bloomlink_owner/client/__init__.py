@@ -1,1 +1,0 @@
-"""An owner's calls to the linker."""
