@@ -1,7 +1,7 @@
 """The command line. Its modules import heavy libraries inside commands, so --help is quick."""
 
 from bloomlink_common.runtime.commandline import command_group, run
-from bloomlink_owner.cli import drafting, encoding, exchange, secret
+from bloomlink_owner.cli import drafting, encoding, exchange, secret, selftest
 
 app = command_group(
     "Encode your file for a linkage, and fetch its cluster IDs.",
@@ -9,6 +9,7 @@ app = command_group(
     secret.app,
     encoding.app,
     exchange.app,
+    selftest.app,
 )
 
 

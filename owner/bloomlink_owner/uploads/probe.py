@@ -32,10 +32,15 @@ _CELLS = {
 """Invented people. Changing a cell changes every probe digest, and so the encoding version."""
 
 
+def probe_records(study: Study) -> pl.DataFrame:
+    """The test records, with a column for each of the study's fields."""
+    names = dict.fromkeys(("given", "middle", "family", *sorted(study.kinds)))
+    return pl.DataFrame({name: _CELLS[kind] for name in names if (kind := kind_of(name))})
+
+
 def probe_digest(study: Study, secret: Secret) -> bytes:
     """The keyed digest of the test records, after the same code that reads an owner's rows."""
-    names = dict.fromkeys(("given", "middle", "family", *sorted(study.kinds)))
-    cells = {name: _CELLS[kind] for name in names if (kind := kind_of(name))}
-    table = open_table(pl.DataFrame(cells), ReadOptions(mapping={name: name for name in cells}))
+    cells = probe_records(study)
+    table = open_table(cells, ReadOptions(mapping={name: name for name in cells.columns}))
     records = Encoder(study, secret).encode(table.cleaned(study.fields, study.names))
     return hmac.digest(Keys.of(study, secret).derive("probe"), records.tobytes(), "sha256")

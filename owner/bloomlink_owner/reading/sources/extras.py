@@ -13,5 +13,6 @@ def library(module: str, source: object) -> Any:
     except ImportError:
         raise BloomlinkError(
             f"Reading {source} needs {module.partition('.')[0]}, which comes with the extra "
-            "`readers`. In Bloomlink's folder, run: pip install '.[readers]'"
+            "`readers`. In Bloomlink's folder, run: pip install '.[readers]'. "
+            "With no network, ask for a bundle that was made with EXTRA=readers."
         ) from None
