@@ -31,6 +31,7 @@ lint: .venv/has-lint .venv/has-test .venv/has-spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy release owner/wheel
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" proto/generate --check
 

@@ -9,9 +9,10 @@ import numpy as np
 from bloomlink_analyst.quality.groups import Group, groups_of
 from bloomlink_analyst.quality.measures import Measures, People
 from bloomlink_analyst.tables import UNLINKED, PartyTable
+from bloomlink_common import __version__
 from bloomlink_common.formats.release import Release
 from bloomlink_common.pages.counts import coarse, expected
-from bloomlink_common.pages.templates import MOST_NAMED_PARTIES, filled, today, version
+from bloomlink_common.pages.templates import MOST_NAMED_PARTIES, filled, today
 from bloomlink_common.runtime.outputs import Output
 
 QUALITY_FILE = "quality.html"
@@ -47,7 +48,7 @@ def render(release: Release, tables: Sequence[PartyTable], by: Sequence[str]) ->
         parties=parties,
         by=by,
         made=today(),
-        version=version(),
+        version=__version__,
         most_named=MOST_NAMED_PARTIES,
         unlinked=UNLINKED,
         coarse=coarse,

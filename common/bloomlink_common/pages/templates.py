@@ -1,7 +1,6 @@
 """Filling a page's template, and what a page says of its own making."""
 
 from datetime import UTC, date, datetime
-from importlib import metadata
 from pathlib import Path
 
 import jinja2
@@ -28,10 +27,3 @@ def filled(template: Path, **values: object) -> str:
 
 def today() -> date:
     return datetime.now(UTC).date()
-
-
-def version() -> str:
-    try:
-        return metadata.version("bloomlink")
-    except metadata.PackageNotFoundError:  # run from its source, without installing
-        return "unknown"

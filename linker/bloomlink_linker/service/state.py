@@ -5,10 +5,10 @@ moved or deleted only under the write lock. So a crash leaves at most files that
 """
 
 import errno
-import fcntl
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -17,6 +17,9 @@ from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import in_use, remove_abandoned
+
+if sys.platform != "win32":  # where the commands that need a state folder are refused
+    import fcntl
 
 DATABASE = "linker.db"
 

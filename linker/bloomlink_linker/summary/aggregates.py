@@ -4,9 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from bloomlink_common import __version__
 from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers
 from bloomlink_common.pages.counts import LEAST_COUNT, coarse, expected
-from bloomlink_common.pages.templates import today, version
+from bloomlink_common.pages.templates import today
 from bloomlink_linker.clustering import Dendrogram
 from bloomlink_linker.options import EVEN_ODDS, LEAST_PROBABILITY
 from bloomlink_linker.summary.run import Run
@@ -47,7 +48,7 @@ def summarise(
         rounded.append("clusters")
     return Summary(
         made=today(),
-        version=version(),
+        version=__version__,
         run=run,
         threshold=threshold,
         rows=coarse(len(party)) if "rows" in rounded else len(party),
