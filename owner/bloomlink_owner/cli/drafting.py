@@ -93,6 +93,10 @@ def check(
     study: Annotated[
         Path | None, typer.Option(help="The study. Without it, every recognised field is checked.")
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Write an HTML page for your approver: what this study would disclose."),
+    ] = None,
     show_values: Annotated[
         bool, typer.Option("--show-values", help="Print unreadable and over-frequent values.")
     ] = False,
@@ -107,8 +111,16 @@ def check(
     from bloomlink_owner.steps.drafting import check
 
     report = check(
-        files, study, show_values=show_values, save_options=save_options, force=force, read=read
+        files,
+        study,
+        out=out,
+        show_values=show_values,
+        save_options=save_options,
+        force=force,
+        read=read,
     )
     print(f"\n{report}")
+    if out:
+        print(f"Wrote {out}, for your approver. It holds no value from the data.")
     if save_options:
         print(f"Wrote {save_options}. Pass it to any command as --read-options.")

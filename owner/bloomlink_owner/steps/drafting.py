@@ -81,6 +81,7 @@ def check(
     data: Data,
     study: Study | File | None = None,
     *,
+    out: File | None = None,
     show_values: bool = False,
     save_options: File | None = None,
     force: bool = False,
@@ -88,15 +89,25 @@ def check(
 ) -> str:
     """A report on gaps, unreadable and over-frequent values, and the rows too empty to link.
 
+    With `out`, a page for an approver is written there: what this table discloses under the study.
     With `save_options`, `read` is written to a file that `ReadOptions.load` reads.
     """
     from bloomlink_owner.check import faults
     from bloomlink_owner.check.report import check_report
+    from bloomlink_owner.disclosure.facts import measure
+    from bloomlink_owner.disclosure.page import DISCLOSURE_PAGE, disclosure_page
 
+    if out and not study:
+        raise BloomlinkError("The disclosure page describes one study. Pass --study too.")
+    DISCLOSURE_PAGE.check(out, force=force, inputs=[data, study, read.layout])
     _OPTIONS.check(save_options, force=force, inputs=[data, study, read.layout])
     agreed, table = as_study(study) if study else None, open_table(data, read)
     say_columns(table, agreed)
     report = check_report(faults.check(table, agreed), show_values=show_values)
+    if out and agreed:
+        page = disclosure_page(measure(table, agreed), agreed)
+        with written(Path(out)) as file:
+            file.write(page.encode())
     if save_options:
         with written(Path(save_options)) as file:
             file.write(_OPTIONS_HEADING + read.to_toml(Path(save_options).parent).encode())

@@ -1,0 +1,1 @@
+"""The page that tells an approver what one file discloses under one study."""
