@@ -39,7 +39,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: linker
-          image: bloomlink:0.1.0
+          image: bloomlink:0.2.0
           command: [linker, serve]
           args:
             - --listen=0.0.0.0:7443
