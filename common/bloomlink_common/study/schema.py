@@ -127,6 +127,14 @@ class Study(_Settings):
         """Each field's kind, by name."""
         return {field.name: field.kind for field in self.fields}
 
+    @property
+    def keeps_parties_apart(self) -> bool:
+        """Whether which of an owner's rows share an ID must follow from its own rows alone.
+
+        With a recipient owners get no IDs, and a standing project's show changes anyway.
+        """
+        return not self.standing
+
     def field(self, name: str) -> Field:
         return self.fields[list(self.kinds).index(name)]
 

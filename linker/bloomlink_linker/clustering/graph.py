@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Floats, Indexes
+from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
 from bloomlink_linker.clustering.agglomeration import agglomerate
 from bloomlink_linker.clustering.dendrogram import Dendrogram, components
 from bloomlink_linker.model.priors import KEYLESS_WEIGHT
@@ -12,6 +12,8 @@ from bloomlink_linker.records.nodes import Nodes, Rows
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import pack, unpack, within_blocks
 
+_SETTLED, _SETTLED_WEIGHT = 2.0, 1e18
+"""Added to a score, and its weight, so that the merge comes before any other."""
 _LARGEST_COMPLETED = 64
 """A larger component is clustered on its candidates alone, so that the work stays linear."""
 
@@ -21,13 +23,48 @@ def cluster_rows(scorer: Scorer, graph: Graph, rows: Rows, exclusive: Flags) -> 
 
 
 def cluster_nodes(scorer: Scorer, graph: Graph, exclusive: Flags) -> Dendrogram:
-    """`exclusive` marks the parties of which no cluster may hold two nodes."""
+    """`exclusive` marks the parties of which no cluster may hold two nodes.
+
+    Where parties are kept apart, each is first clustered by its own pairs alone, and a cluster then
+    takes at most one such person from each. So nothing at another party decides which of an owner's
+    rows share an ID.
+    """
+    holders = scorer.nodes.holders
+    if not scorer.own:
+        return _agglomerate(scorer, graph, holders & _mask(exclusive))
+    within = np.equal(*graph.pairs.sides(scorer.nodes.party))
+    own = _agglomerate(scorer, graph[within], holders & _mask(scorer.nodes.declared_unique))
+    kept = own.height >= scorer.cut
+    people, height = Pairs(own.left[kept], own.right[kept]), own.height[kept]
+    # Each person's merges come first, and only one of its nodes bears its party's bit.
+    masks, firsts = np.zeros_like(holders), np.unique(own.cut(scorer.cut), return_index=True)[1]
+    masks[firsts] = holders[firsts]
+    settled = Graph(people, _SETTLED + height, np.full(len(height), _SETTLED_WEIGHT))
+    tree = _agglomerate(scorer, settled + graph[~within], masks, across=True)
+    across = slice(len(height), None)
+    pairs, height = (
+        people + Pairs(tree.left[across], tree.right[across]),
+        np.append(height, tree.height[across]),
+    )
+    order = np.argsort(-height, kind="stable")
+    return Dendrogram(tree.count, pairs.left[order], pairs.right[order], height[order])
+
+
+def _mask(parties: Flags) -> int:
+    return int(parties @ (1 << np.arange(len(parties))))
+
+
+def _agglomerate(scorer: Scorer, graph: Graph, masks: Integers, across: bool = False) -> Dendrogram:
+    """With `across`, no further pair within a party is scored."""
     count, method = len(scorer.nodes), scorer.options.method
     strong = graph.pairs[graph.score >= scorer.floor]
     component = components(count, strong.left, strong.right)
     graph = graph[np.equal(*graph.pairs.sides(component))]
     if method is not Method.SINGLE:
-        graph += scorer.score(_other_pairs(component, graph.pairs))
+        others = _other_pairs(component, graph.pairs)
+        graph += scorer.score(
+            others[np.not_equal(*others.sides(scorer.nodes.party))] if across else others
+        )
     # Sharing no key is a hint, too weak for complete linkage to give it a veto.
     graph = graph[graph.weight > (KEYLESS_WEIGHT if method is Method.COMPLETE else 1e-9)]
     return agglomerate(
@@ -37,7 +74,7 @@ def cluster_nodes(scorer: Scorer, graph: Graph, exclusive: Flags) -> Dendrogram:
         graph.score,
         method,
         weight=graph.weight,
-        exclusive=scorer.nodes.holders & (exclusive @ (1 << np.arange(len(exclusive)))),
+        exclusive=masks,
         floor=scorer.floor,
         absent=scorer.comparator.absent_weight,
     )

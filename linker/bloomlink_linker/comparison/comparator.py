@@ -107,3 +107,7 @@ class Comparator(ABC):
         tasks = spans(len(pairs), _PAIRS_IN_A_TASK)
         in_threads(lambda span: self.fill(pairs[span], vectors[span]), tasks, threads)
         return vectors
+
+    def without_counts(self) -> "Comparator":
+        """One whose vectors depend on no record but the pair's own two."""
+        return self

@@ -35,7 +35,7 @@ class FieldFilters(Comparator):
         """Equal filters are equal values, so a `sample` of all records shows how common each is."""
         self.fields = Fields.stated(study.fields, study.households, relatives_found=1)
         self._segments, self._words = study.segments, words
-        self._frequencies = []
+        self._study, self._frequencies = study, []
         for segment in study.segments:
             own = sample[:_COUNTED_RECORDS, segment.start]
             values, records = np.unique(own[own != 0], return_counts=True)
@@ -45,6 +45,9 @@ class FieldFilters(Comparator):
                 np.append(records, 0), self.fields.kinds[field], -np.log2(stated)
             )
             self._frequencies.append((values, rarity + np.log2(stated / equal)))
+
+    def without_counts(self) -> Comparator:
+        return FieldFilters(self._study, self._words, self._words[:0])
 
     def fill(self, pairs: Pairs, vectors: Vectors) -> None:
         for segment in self._segments:

@@ -36,6 +36,8 @@ class Job:
     """Each row's index into `parties`."""
     options: Options
     study_id: str | None = None
+    apart: bool = False
+    """Whether each party is clustered by its own rows alone, before the parties are merged."""
     seconds: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
@@ -82,7 +84,9 @@ def _unseen(scorer: Scorer, rows: Integers, empty: Integers) -> float:
 def link(records: Records, options: Options) -> Linkage:
     """Search encoded records for candidates, and link those."""
     study = records.study
-    job = Job(study.scheme, records.parties, records.party, options, study.id)
+    job = Job(
+        study.scheme, records.parties, records.party, options, study.id, study.keeps_parties_apart
+    )
     with as_nodes(records, options.threads) as (nodes, words, rows):
         comparator = comparator_for(study, words)
 
@@ -114,7 +118,9 @@ def link_candidates(
     search: SearchRun,
 ) -> Linkage:
     with job.stage("score", "Scoring"):
-        scorer, graph, exclusive = fit_and_score(nodes, comparator, pairs, job.options)
+        scorer, graph, exclusive = fit_and_score(
+            nodes, comparator, pairs, job.options, apart=job.apart
+        )
     with job.stage("cluster", "Clustering"):
         dendrogram = cluster_rows(scorer, graph, rows, exclusive)
         confidence = merge_confidence(scorer, dendrogram, rows.node)
@@ -123,12 +129,19 @@ def link_candidates(
 
 
 def fit_and_score(
-    nodes: Nodes, comparator: Comparator | RecordFilters, pairs: Pairs, options: Options
+    nodes: Nodes,
+    comparator: Comparator | RecordFilters,
+    pairs: Pairs,
+    options: Options,
+    *,
+    apart: bool = False,
 ) -> tuple[Scorer, Graph, Flags]:
     """Also gives the parties that hold no person twice."""
     vectors = None
     if isinstance(comparator, Comparator):
         vectors = comparator.compare(pairs, options.threads)
-    scorer = fit_scorer(nodes, comparator, pairs, options, vectors)
+    scorer = fit_scorer(
+        nodes, comparator, pairs, options, vectors, apart=apart and len(nodes.parties) > 1
+    )
     graph = scorer.score(pairs, vectors)
     return scorer, graph, free_of_duplicates(nodes, graph.pairs[graph.score >= scorer.cut])

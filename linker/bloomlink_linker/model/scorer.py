@@ -1,6 +1,7 @@
 """A fitted model together with the records that it scores."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -44,6 +45,8 @@ class Scorer:
     comparator: Comparator | RecordFilters
     model: Model
     options: Options
+    own: tuple[Model, ...]
+    """If parties are kept apart: for each, the model of the pairs within it."""
 
     @property
     def unit(self) -> Literal["probability", "dice"]:
@@ -74,11 +77,26 @@ class Scorer:
 
     def judge(self, pairs: Pairs, vectors: Vectors | None = None) -> tuple[Floats, Floats]:
         """Each pair's match probability, whatever the unit, and its weight in an average."""
-        model, comparator = self.model, self.comparator
+        probability, weight = self._judge(self.model, self.nodes, pairs, vectors)
+        if self.own:
+            left, right = pairs.sides(self.nodes.party)
+            within = np.flatnonzero(left == right)
+            for party in np.unique(left[within]):
+                at, model = within[left[within] == party], self.own[party]
+                nodes = self.nodes.as_one_party() if isinstance(model, FieldModel) else self.nodes
+                probability[at], weight[at] = self._judge(model, nodes, pairs[at], None)
+        return probability, weight
+
+    def _judge(
+        self, model: Model, nodes: Nodes, pairs: Pairs, vectors: Vectors | None
+    ) -> tuple[Floats, Floats]:
+        comparator = self.comparator
         if isinstance(model, FieldModel) and isinstance(comparator, Comparator):
-            return model.judge(self.nodes, comparator, pairs, vectors or comparator.compare(pairs))
+            if model is not self.model:
+                comparator = comparator.without_counts()
+            return model.judge(nodes, comparator, pairs, vectors or comparator.compare(pairs))
         assert isinstance(model, FilterModel) and isinstance(comparator, RecordFilters)
-        return model.probability(self.nodes, comparator, pairs), np.ones(len(pairs))
+        return model.probability(nodes, comparator, pairs), np.ones(len(pairs))
 
 
 def fit_scorer(
@@ -87,11 +105,35 @@ def fit_scorer(
     candidates: Pairs,
     options: Options,
     vectors: Vectors | None = None,
+    *,
+    apart: bool = False,
 ) -> Scorer:
     """Fit the model that suits the comparator to the candidates, and to each node's copies."""
+    blocks = [candidates[span] for span in spans(len(candidates), _BLOCK_PAIRS)]
     if isinstance(comparator, Comparator):
         model: Model = FieldModel.fit(nodes, comparator, candidates, vectors)
     else:
-        blocks = [candidates[span] for span in spans(len(candidates), _BLOCK_PAIRS)]
         model = FilterModel.fit(nodes, comparator, lambda: blocks)
-    return Scorer(nodes, comparator, model, options)
+    own = fit_own_models(nodes, comparator, lambda: blocks) if apart else ()
+    return Scorer(nodes, comparator, model, options, own)
+
+
+def fit_own_models(
+    nodes: Nodes, comparator: Comparator | RecordFilters, blocks: Callable[[], Iterable[Pairs]]
+) -> tuple[Model, ...]:
+    """For each party, a model that has seen no pair across parties."""
+
+    def within() -> Iterator[Pairs]:
+        return (pairs[np.equal(*pairs.sides(nodes.party))] for pairs in blocks())
+
+    if isinstance(comparator, RecordFilters):
+        return (FilterModel.fit(nodes, comparator, within),) * len(nodes.parties)
+    pairs, models = Pairs.joined(within()), []
+    for party, own in enumerate(nodes.parties):
+        copies = np.where(nodes.party == party, nodes.copies, 1)
+        alone = replace(
+            nodes.as_one_party(), parties=(own,), copies=copies, sizes=nodes.sizes[[party]]
+        )
+        chosen = pairs[nodes.party[pairs.left] == party]
+        models.append(FieldModel.fit(alone, comparator.without_counts(), chosen))
+    return tuple(models)

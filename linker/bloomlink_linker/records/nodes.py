@@ -48,6 +48,11 @@ class Nodes:
         """For each party, whether it says that it holds no person twice."""
         return np.array([party.no_duplicates for party in self.parties])
 
+    def as_one_party(self) -> "Nodes":
+        """For a model that knows only one party, and gets only pairs within it."""
+        party = np.broadcast_to(np.uint8(0), len(self))
+        return Nodes(self.parties[:1], party, self.copies, self.sizes[:1])
+
     def copied(self) -> Pairs:
         """Each node that has copies, paired with itself."""
         copied = np.flatnonzero(self.copies > 1).astype(np.int32)

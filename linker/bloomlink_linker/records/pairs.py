@@ -1,5 +1,6 @@
 """Pairs of nodes, as the comparators, the models and the clusterer take them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,11 @@ class Pairs:
     @classmethod
     def grid(cls, left: Indexes, right: Indexes) -> "Pairs":
         return cls(left[:, None], right[None, :])
+
+    @classmethod
+    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        sides = [np.empty((2, 0), np.int32), *(np.stack([part.left, part.right]) for part in parts)]
+        return cls(*np.concatenate(sides, axis=1))
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ from bloomlink_linker.engines.spark.shards import Shards
 from bloomlink_linker.engines.spark.tasks import Tasks
 from bloomlink_linker.model.field_model import FieldModel
 from bloomlink_linker.model.one_filter import FilterModel
-from bloomlink_linker.model.scorer import Graph, Model, Scorer
+from bloomlink_linker.model.scorer import Graph, Model, Scorer, fit_own_models
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import unpack
 from bloomlink_linker.summary.diagnostics import observe, score_counts
@@ -42,7 +42,7 @@ class Excerpt(Scorer):
         whole = scorer_of(shards)
         party, copies = whole.nodes.party[taken], whole.nodes.copies[taken]
         nodes = replace(whole.nodes, party=party, copies=copies)
-        return cls(nodes, whole.comparator, whole.model, whole.options, whole, taken)
+        return cls(nodes, whole.comparator, whole.model, whole.options, whole.own, whole, taken)
 
     def score(self, pairs: Pairs, vectors: Vectors | None = None) -> Graph:
         return replace(self.whole.score(Pairs(*pairs.sides(self.taken)), vectors), pairs=pairs)
@@ -57,8 +57,11 @@ class Excerpt(Scorer):
 
 
 def score(tasks: Tasks, found: StoredCandidates) -> tuple[Flags, Integers]:
-    """Store the `model` and score. Return the parties free of duplicates, and `score_counts`."""
-    tasks.once("Fitting the scorer", lambda: found.shards.folder.put("model", fitted(found)))
+    """Store the `models` and score. Return the parties free of duplicates, and `score_counts`."""
+    tasks.once(
+        "Fitting the scorer",
+        lambda: found.shards.folder.put("models", (fitted(found), _own_models(found))),
+    )
     scored = tasks.each("Scoring", partial(_score, found), range(len(found.shards)))
     return np.all([free for free, _ in scored], 0), np.sum([counts for _, counts in scored], 0)
 
@@ -74,8 +77,15 @@ def fitted(found: StoredCandidates) -> Model:
 
 
 def scorer_of(shards: Shards, model: Model | None = None) -> Scorer:
-    model = model or shards.folder.get("model")
-    return Scorer(shards.nodes(), shards.comparator(), model, shards.options)
+    model, own = (model, ()) if model else shards.folder.get("models")
+    return Scorer(shards.nodes(), shards.comparator(), model, shards.options, own)
+
+
+def _own_models(found: StoredCandidates) -> tuple[Model, ...]:
+    shards = found.shards
+    if not shards.study.keeps_parties_apart or len(shards.parties) == 1:
+        return ()
+    return fit_own_models(shards.nodes(), shards.comparator(), lambda: _blocks(found))
 
 
 def graph_of(found: StoredCandidates, shard: int) -> Graph:

@@ -67,7 +67,7 @@ def learn_model(held: Holdings, study: Study, options: Options) -> Model:
     used = np.flatnonzero(weight)
     tally = vectors[used], roster.strata(between[used]), weight[used].astype(np.float64)
     model = FieldModel(fit_fellegi_sunter(comparator.fields, sizes, *tally))
-    scorer = Scorer(roster, comparator, model, options)
+    scorer = Scorer(roster, comparator, model, options, ())
     height = scorer.score(between, vectors).score
     copied = np.bincount(held.edges["cell"][held.edges["copy"]], minlength=len(between)) > 0
     exclusive = free_of_duplicates(roster, between[copied | (weight > 0) & (height >= scorer.cut)])
