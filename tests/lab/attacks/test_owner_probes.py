@@ -1,4 +1,4 @@
-"""The probes tell a protocol that leaks from one that does not, whichever ours is."""
+"""The probes tell a protocol that leaks from one that does not, and ours does not."""
 
 import json
 
@@ -72,6 +72,6 @@ def test_the_command_probes_the_real_protocol_and_needs_two_parties(folder):
     audit = json.loads(succeed("bloomlink", "attack", "a.csv", "b.csv", *options, cwd=folder))
     assert list(audit["probes"]) == list(PROBES)
     assert audit["probes"]["halves"]["people"] > 100
-    assert audit["probes"]["halves"]["not_held"] < 0.2
+    assert all(abs(each["held"] - each["not_held"]) < 0.1 for each in audit["probes"].values())
     assert not audit["exposures"]
     assert "at least two" in fail("bloomlink", "attack", "a.csv", *options, cwd=folder)
