@@ -24,12 +24,14 @@ from bloomlink_owner.drafting.shared_fields import (
     has_whole_names,
     shared_fields,
 )
-from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
+from bloomlink_owner.drafting.simulated_pairs import MOVED, SimulatedPairs
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.conventions.pivot_year import with_pivot_year
 
-_SIZES = ((100_000, 192), (400_000, 128), (float("inf"), 48))
+_SIZES = ((100_000, 192), (400_000, 128), (4_000_000, 96), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
+_LARGE_STUDY, _MOVED_IN_LARGE = 400_000, 0.25
+"""Among so many rows, few keys without an address are rare, and each has to be worth its place."""
 _FEWEST_PEOPLE = 300
 _UNSEEN_PARTIES = 2
 """A drafter with no other profile is taken to be one of so many parties of its own size."""
@@ -143,7 +145,7 @@ def _segments(
     filters = diffused_filters(_finest(fields), choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
     pairs = SimulatedPairs(
-        fields, _gaps(fields, profiles), shown={f.name: f.errors for f in fields}
+        fields, _gaps(fields, profiles), shown={f.name: f.errors for f in fields}, movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED
     )
     crowd = Crowd(people, relatives_of(_households(profiles)), _apparent(fields, rows, people))
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))

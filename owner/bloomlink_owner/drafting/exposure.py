@@ -15,11 +15,11 @@ from bloomlink_owner.drafting.features import Customs, personal_surprise, relati
 from bloomlink_owner.drafting.resolution import MOSTLY, coarse_fields
 from bloomlink_owner.drafting.sample import Sample
 from bloomlink_owner.reading import Table
+from bloomlink_owner.reading.table import MOST_SAMPLED
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.schemes.frequencies import MOST_SHARING, STEPS_PER_BIT, Frequencies
 from bloomlink_owner.secret import Secret
 
-_SAMPLE_ROWS = 40_000
 _MOST_ROWS_A_PERSON = 20
 _LEAST_PERSONAL = 2
 """In bits. The drafter asks for twice as much, so that no owner refuses a fair study."""
@@ -49,7 +49,7 @@ class Exposure:
 
 def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     """Count the values in a sample of the file, and work out what the study's keys would show."""
-    drawn = table.sample(study.fields, study.names, _SAMPLE_ROWS)
+    drawn = table.sample(study.fields, study.names, MOST_SAMPLED)
     rows, encoder = drawn.unique(maintain_order=True), Encoder(study, secret)
     sample = Sample.of(with_coarse_fields(rows, study.fields), study.fields)
     person = sample.persons(table.rows)

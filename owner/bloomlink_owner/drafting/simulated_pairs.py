@@ -17,7 +17,7 @@ from bloomlink_common.study.vocabulary import HOME, Form, Kind
 PAIRS = 1 << 14
 _SEVERITIES = (0.1, 0.2, 0.4, 0.8, 3.0)
 """Errors come in clumps: some records are written down with far less care than others."""
-_MOVED = 0.1
+MOVED = 0.1
 _SWAPPED_NAMES = 0.02
 _ASSUMED_SHARE = 0.6
 """Duplicates show only the errors that still let them be found, so much of the rest stays."""
@@ -83,6 +83,7 @@ class SimulatedPairs:
         gaps: Mapping[str, Sequence[float]],
         harshness: float = 1,
         shown: Mapping[str, Errors] | None = None,
+        movers: float = MOVED,
     ) -> None:
         """`gaps` gives each field's share of missing values in each party, and `shown` its
         errors in the parties' own duplicates.
@@ -91,7 +92,7 @@ class SimulatedPairs:
         severity = harshness * random.choice(_SEVERITIES, PAIRS)
         parties = list(itertools.combinations(range(max(map(len, gaps.values()))), 2)) or [(0, 0)]
         sides = np.array(parties)[random.integers(len(parties), size=PAIRS)]
-        moved = random.random(PAIRS) < _MOVED
+        moved = random.random(PAIRS) < movers
         self.swapped = packed(random.random(PAIRS) < _SWAPPED_NAMES * severity)
         self._kept: dict[tuple[str, Form], Words] = {}
         # A coarse field has the errors of its fine one, and is missing only where that is.

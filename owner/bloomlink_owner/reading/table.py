@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import losses
@@ -19,11 +20,13 @@ from bloomlink_owner.reading.conventions.name_order import SAMPLE_ROWS, NameOrde
 from bloomlink_owner.reading.conventions.parts import refuse_unlike_parts
 from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivot_year
 from bloomlink_owner.reading.conventions.survey import address_contents
+from bloomlink_owner.reading.conventions.swapped_names import SwappedNames
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources.formats import is_database, open_source, party_name
 from bloomlink_owner.reading.sources.source import Source
 
+MOST_SAMPLED = 40_000
 _GLIMPSE_ROWS = 2_000
 _LISTED_COLUMNS = 20
 
@@ -95,6 +98,7 @@ class Table:
 
     def _settle(self, order: NameOrder, sex_pair: str | None) -> None:
         self._order = order
+        self._swapped: dict[tuple[str, ...], SwappedNames] = {}
         self.roles = order.roles
         self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
@@ -198,47 +202,71 @@ class Table:
         return f"{listed} and {more} more" if more > 0 else listed
 
     def batches(
-        self, fields: Sequence[Field], names: Names, each: Callable[..., Iterator[Any]] = map
+        self,
+        fields: Sequence[Field],
+        names: Names,
+        each: Callable[..., Iterator[Any]] = map,
+        *,
+        standing: bool = False,
     ) -> Iterator[pl.DataFrame]:
         """The cleaned fields in input order, null where a value or a column is missing.
 
         `each` maps a function over the chunks, and may use threads.
         """
-        yield from each(self.cleaning(fields, names), self.source.chunks())
+        yield from each(self.cleaning(fields, names, standing=standing), self.source.chunks())
 
     def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
         return pl.concat(self.batches(fields, names), rechunk=True)
 
     def sample(self, fields: Sequence[Field], names: Names, rows: int) -> pl.DataFrame:
         """At most `rows` cleaned rows, chosen and ordered by their cells, not by their places."""
-        used = dict.fromkeys(str(n) for role in sorted(self.roles) for n in self.roles[role])
-        digest = pl.struct(pl.col(used or ["0"]).fill_null("")).hash()
-        chosen = pl.DataFrame()
-        for chunk in self.source.chunks():
-            candidates = chunk.select(*used, digest=digest)
-            if chosen.height == rows:
-                candidates = candidates.filter(pl.col("digest") < chosen["digest"][-1])
-            chosen = pl.concat([chosen, candidates], how="diagonal").sort("digest").head(rows)
-        cleaned = self.cleaning(fields, names)(chosen)
+        cleaned = self.cleaning(fields, names)(self._drawn.head(rows))
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
+    @remembered
+    def _drawn(self) -> pl.DataFrame:
+        used = dict.fromkeys(str(n) for role in sorted(self.roles) for n in self.roles[role])
+        digest = pl.struct(pl.col(used or ["0"]).fill_null("")).hash()
+        chosen = pl.DataFrame()
+        for candidates in self.source.mapped(partial(_lowest, tuple(used), digest)):
+            chosen = pl.concat([chosen, candidates], how="diagonal")
+            chosen = chosen.bottom_k(MOST_SAMPLED, by="digest")
+        # Appending nothing copies the text, which would otherwise keep whole blocks alive.
+        return chosen.sort("digest").with_columns(pl.col(used) + "")
+
     def cleaning(
-        self, fields: Sequence[Field], names: Names
+        self, fields: Sequence[Field], names: Names, *, standing: bool = False
     ) -> Callable[[pl.DataFrame], pl.DataFrame]:
-        """A function from a chunk to its cleaned fields, unless a column would be lost."""
+        """A function from a chunk to its cleaned fields, unless a column would be lost.
+
+        Swapped names are put back, but not in a `standing` project, whose changes could not be.
+        """
         if found := self.losses(fields):
             raise BloomlinkError("\n".join(found))
         cleaner = partial(
             Cleaner, roles=self.roles, conventions=self.conventions(fields), names=names
         )
-        return partial(_clean, cleaner, self.suppliers(fields, names))
+        suppliers = self.suppliers(fields, names)
+        supplied = {own: name for name, own in suppliers.items()}
+        if standing or not {"given", "family"} <= supplied.keys():
+            return partial(_clean, cleaner, suppliers, None)
+        both = {supplied[part]: part for part in ("given", "family")}
+        if (key := (*both, names)) not in self._swapped:
+            self._swapped[key] = SwappedNames.of(_clean(cleaner, both, None, self._drawn), *both)
+        return partial(_clean, cleaner, suppliers, self._swapped[key])
+
+
+def _lowest(columns: tuple[str, ...], digest: pl.Expr, chunk: pl.DataFrame) -> pl.DataFrame:
+    return chunk.select(*columns, digest=digest).bottom_k(MOST_SAMPLED, by="digest")
 
 
 def _clean(
     cleaner_of: Callable[[pl.DataFrame], Cleaner],
     suppliers: Mapping[str, str | None],
+    swapped: SwappedNames | None,
     chunk: pl.DataFrame,
 ) -> pl.DataFrame:
     cleaner = cleaner_of(chunk)
-    return pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})
+    rows = pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})
+    return swapped.put_back(rows) if swapped else rows

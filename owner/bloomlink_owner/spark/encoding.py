@@ -71,7 +71,7 @@ def encode_spark_table(
     follow_map(table, previous)
     study.refuse_outgrown(table.rows)
     frequencies = kept_frequencies(table, study, source.courier.secret(), previous)
-    clean = table.cleaning(study.fields, study.names)
+    clean = table.cleaning(study.fields, study.names, standing=study.standing)
     id_columns = [] if table.id_column is None else [table.id_column]
     with work_folder(out.parent) as folder:
         task = _Task(study, source.courier, frequencies, clean, id_columns, folder)

@@ -37,7 +37,7 @@ def encoded_batches(
 ) -> Iterator[Words]:
     """The batches are parts of `out`, if that is given: zeros (rows, study.width)."""
     each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
-    frames = table.batches(study.fields, study.names, each)
+    frames = table.batches(study.fields, study.names, each, standing=study.standing)
     return watched(table, study, Encoder(study, secret, threads, frequencies).stream(frames, out))
 
 
