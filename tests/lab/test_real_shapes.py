@@ -5,7 +5,7 @@ import pytest
 
 import bloomlink
 from bloomlink.synth import Recipe, party_sizes, synthesise
-from tests.commands import SHARED, needs_shared
+from tests.commands import SHARED, needs_shared, succeed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -121,3 +121,23 @@ def test_a_nickname_is_told_from_a_twin():
         return sum(cut["a"]["cluster_id"][0] == cut["b"]["cluster_id"][0] for cut in cuts)
 
     assert probability("Danielle", "Ellie") >= 3 > probability("Danielle", "Ruth")
+
+
+def test_an_owner_is_told_at_fetch_when_the_run_is_not_reliable(tmp_path):
+    made = project(people=1_500)
+    day, month = (pl.col("dob").str.slice(start, 2) for start in (8, 5))
+    year = (pl.col("dob").str.head(4).cast(int, strict=False) - 23).cast(str)
+    made.parties["a"].write_csv(tmp_path / "a.csv")
+    made.parties["b"].with_columns(dob=year + "-" + month + "-" + day.shift()).write_csv(
+        tmp_path / "b.csv"
+    )
+    for line in (
+        "owner init a.csv --out study.toml",
+        "owner secret new --out key",
+        "owner encode a.csv --study study.toml --secret key --out a.enc",
+        "owner encode b.csv --study study.toml --secret key --out b.enc",
+        "linker link a.enc b.enc --study study.toml --out results",
+    ):
+        succeed(*line.split(), cwd=tmp_path)
+    with pytest.warns(UserWarning, match=r"^This run is not reliable: birth_date \D+ a and b\.$"):
+        bloomlink.fetch_run(tmp_path / "a.ids", result=tmp_path / "results" / "a.result")

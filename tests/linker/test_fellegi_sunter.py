@@ -60,7 +60,9 @@ def test_twins_are_counted_as_twins_because_they_also_occur_within_a_party():
     model = fit((ACROSS, draw(random, m, 10_000)), *twins)
     sizes = model.class_sizes.sum(axis=-1)
     assert sizes[0, 1, MATCH] == pytest.approx(10_000, rel=0.02)
-    assert sizes[..., TWIN].sum() / priors.TWIN_CAUTION == pytest.approx(sum(len(t) for _, t in twins), rel=0.05)
+    assert sizes[..., TWIN].sum() / priors.TWIN_CAUTION == pytest.approx(
+        sum(len(t) for _, t in twins), rel=0.05
+    )
     assert model.m[0] == pytest.approx(m[0], abs=0.01)
 
 

@@ -25,12 +25,16 @@ class Result:
     cluster_ids: Bytes
     """Shape (rows, 16)."""
     standing: bool = False
+    caution: str | None = None
+    """Why the run is not reliable, if it is not."""
 
 
 def result_frames(result: Result) -> Iterator[ResultFrame]:
     count = len(result.handles)
     step = BATCH_BYTES // (HANDLE_BYTES + CLUSTER_ID_BYTES)
-    header = ResultHeader(format=FORMAT, run=result.run, rows=count, standing=result.standing)
+    header = ResultHeader(
+        format=FORMAT, run=result.run, rows=count, standing=result.standing, caution=result.caution
+    )
     yield ResultFrame(header=header)
     for start in range(0, count, step):
         rows = slice(start, start + step)
@@ -59,6 +63,7 @@ def parse_result(stream: Iterable[ResultFrame], source: str) -> Result:
             np.frombuffer(handles, np.uint8).reshape(rows, HANDLE_BYTES),
             np.frombuffer(cluster_ids, np.uint8).reshape(rows, CLUSTER_ID_BYTES),
             first.header.standing,
+            "".join(filter(str.isprintable, first.header.caution)) or None,
         )
         if frame.closing == _closing(result) and next(frames, None) is None:
             return result

@@ -133,7 +133,7 @@ class Study(_Settings):
 
         With a recipient owners get no IDs, and a standing project's show changes anyway.
         """
-        return not self.standing
+        return not (self.standing or self.recipient)
 
     def field(self, name: str) -> Field:
         return self.fields[list(self.kinds).index(name)]

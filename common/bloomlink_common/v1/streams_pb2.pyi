@@ -208,12 +208,15 @@ class ResultHeader(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
     STANDING_FIELD_NUMBER: _builtins.int
+    CAUTION_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     run: _builtins.int
     """Counts the project's runs and cuts, from 1. It leaps after a restore, and never repeats."""
     rows: _builtins.int
     standing: _builtins.bool
     """From a standing project, so a row map may hold more rows than this result."""
+    caution: _builtins.str
+    """If the run is not reliable: one sentence that says why, with no count."""
     def __init__(
         self,
         *,
@@ -221,10 +224,11 @@ class ResultHeader(_message.Message):
         run: _builtins.int = ...,
         rows: _builtins.int = ...,
         standing: _builtins.bool = ...,
+        caution: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "rows", b"rows", "run", b"run", "standing", b"standing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caution", b"caution", "format", b"format", "rows", b"rows", "run", b"run", "standing", b"standing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,6 +24,7 @@ from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.linkage.cluster_files import Clustered
 from bloomlink_linker.options import Method, Options, Search
 from bloomlink_linker.report import render
+from bloomlink_linker.summary import Summary
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
 from bloomlink_owner.secret import Secret
@@ -105,8 +106,7 @@ def link(
         None if secret is None else Secret.load(Path(secret)),
         frozenset([no_duplicates] if isinstance(no_duplicates, str) else no_duplicates),
     )
-    for warning in (*done.cautions, *done.linkage.summary.warnings):
-        warnings.warn(warning, stacklevel=2)
+    _warn(done.linkage.summary, *done.cautions)
     ids = {name: table.ids() for name, table in tables.items()}
     linked = Linked(given, tables, Clustered(done.linkage, ids, done.linkage.labels))
     linked.study = done.study
@@ -122,7 +122,14 @@ def integrate(
     settings = as_settings(Settings, **vars(settings or Settings()) | options)
     given = arguments.named(parties)
     tables = arguments.opened(given, read)
-    return Clusters(given, tables, pipeline.integrate(tables, settings))
+    clusters = Clusters(given, tables, pipeline.integrate(tables, settings))
+    _warn(clusters.summary)
+    return clusters
+
+
+def _warn(summary: Summary, *more: str) -> None:
+    for warning in filter(None, (*more, *summary.warnings, summary.caution)):
+        warnings.warn(warning, stacklevel=3)
 
 
 def evaluate(clusters: Parties, truth: "Frame | File") -> Measures:

@@ -32,7 +32,7 @@ def publish(linkage: Linkage, handles: Bytes | None, out: Path, run: int = 1) ->
     if handles is None:
         results.write_results_by_row(out, names, linkage.party, ids)
     else:
-        results.write_results(out, names, linkage.party, handles, ids, run)
+        results.write_results(out, names, linkage.party, handles, ids, run, linkage.summary.caution)
     (out / HANDLES_FILE).unlink(missing_ok=True)  # an earlier run's, which a recut would follow
     linkage.save(out)
     save_report(linkage.summary, out)

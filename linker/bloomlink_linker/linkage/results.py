@@ -31,6 +31,7 @@ def write_results(
     handles: Bytes,
     cluster_ids: Bytes,
     run: int = 1,
+    caution: str | None = None,
 ) -> list[Path]:
     """Write each party's result. `party` holds each row's index into `names`.
 
@@ -40,7 +41,9 @@ def write_results(
     with ExitStack() as stack:
         for index, path in enumerate(paths):
             rows = party == index
-            result = Result(run, handles.compress(rows, 0), cluster_ids.compress(rows, 0))
+            result = Result(
+                run, handles.compress(rows, 0), cluster_ids.compress(rows, 0), caution=caution
+            )
             RESULT.write(stack.enter_context(written(path)), result_frames(result))
     return paths
 

@@ -57,7 +57,8 @@ def _isolated(run: Run, overlap: Sequence[Overlap]) -> Iterator[Finding]:
     for own in overlap[: 1 if len(overlap) == 2 else None]:
         fewer = {name: min(rows[own.party], rows[name]) for name in rows if name != own.party}
         if max(fewer.values(), default=0) >= _FEWEST_ROWS and all(
-            (own.shared_rows[name] or 0) <= _ALMOST_NOBODY * count for name, count in fewer.items()
+            (own.shared_people[name] or 0) <= _ALMOST_NOBODY * count
+            for name, count in fewer.items()
         ):
             others = "the other parties" if len(fewer) > 1 else next(iter(fewer))
             yield Finding(

@@ -145,7 +145,10 @@ def _segments(
     filters = diffused_filters(_finest(fields), choices)
     words -= sum(-(-spec.bits // 64) for spec in filters)
     pairs = SimulatedPairs(
-        fields, _gaps(fields, profiles), shown={f.name: f.errors for f in fields}, movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED
+        fields,
+        _gaps(fields, profiles),
+        shown={f.name: f.errors for f in fields},
+        movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
     crowd = Crowd(people, relatives_of(_households(profiles)), _apparent(fields, rows, people))
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))

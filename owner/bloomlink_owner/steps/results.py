@@ -13,6 +13,7 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import PAYLOAD
 from bloomlink_common.formats.result_file import load_result
+from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
@@ -76,6 +77,8 @@ def fetch_run(
         answer = load_result(Path(result))
     else:
         raise BloomlinkError("Give either --invite, to ask the linker, or --result, a file.")
+    if answer.caution:
+        progress.warn(answer.caution)
     clusters = cluster_frame(answer, row_map or rows_of(answer, ids), str(ids))
     if out:
         with written(Path(out)) as file:

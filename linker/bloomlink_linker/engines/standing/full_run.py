@@ -60,6 +60,7 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     ledger.fitted_rows, ledger.changed_rows = len(live), 0
     ledger.uncounted_rows = (fresh.rows() - nodes_of(records, rows).sizes).astype(int).tolist()
     ledger.exclusive = [party.no_duplicates for party in linkage.run.parties]
+    ledger.caution = linkage.summary.caution
     if renew:
         entries["issued"] = 0
     fresh.settled = identified(entries, linkage.labels, ledger)

@@ -20,4 +20,4 @@ def result_of(folder: Path, party: str, since: int) -> Result:
     entries = held.entries(slots)
     entries = entries.compress(entries["changed"] > since)
     handles, cluster_ids = as_rows(entries["handle"]), as_rows(entries["cluster_id"])
-    return Result(held.ledger.run, handles, cluster_ids, standing=True)
+    return Result(held.ledger.run, handles, cluster_ids, standing=True, caution=held.ledger.caution)

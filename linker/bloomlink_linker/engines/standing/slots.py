@@ -65,6 +65,7 @@ class Ledger:
     nodes: int = 0
     floors: list[float] = field(default_factory=list)
     exclusive: list[bool] = field(default_factory=list)
+    caution: str | None = None
 
     def cut_or(self, first_cut: float) -> float:
         return first_cut if self.cut is None else self.cut
