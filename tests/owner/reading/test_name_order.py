@@ -7,6 +7,7 @@ from faker import Faker
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.study.schema import Names
+from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.secret import write_new_secret
@@ -128,7 +129,7 @@ def records(path):
 def project(tmp_path):
     frame = people("en_US", 400).with_row_index("id")
     frame = frame.with_columns(sex=pl.col("sex").replace({"male": "H", "female": "M"}))
-    study = draft_study(open_table(frame), choices=Choices(scheme="clk", standing=True))
+    study = draft_study(open_table(frame), choices=Choices(scheme=Scheme.CLK, standing=True))
     write_new_secret(tmp_path / "secret.key")
     return list(writings(frame)), (study, tmp_path / "secret.key"), tmp_path
 
