@@ -11,8 +11,6 @@ import zipfile
 from hashlib import sha256
 
 import pytest
-from cyclonedx.schema import SchemaVersion
-from cyclonedx.validation.json import JsonStrictValidator
 
 from bloomlink_linker.service.launch import running_linker
 from bloomlink_owner.reading.columns import faker_names
@@ -54,6 +52,9 @@ def python(bundle):
 
 
 def test_the_bill_of_materials_is_valid_and_lists_every_wheel(bundle):
+    from cyclonedx.schema import SchemaVersion
+    from cyclonedx.validation.json import JsonStrictValidator
+
     text = (bundle / "bom.cdx.json").read_text()
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
     bom = json.loads(text)
