@@ -33,7 +33,11 @@ def result_frames(result: Result) -> Iterator[ResultFrame]:
     count = len(result.handles)
     step = BATCH_BYTES // (HANDLE_BYTES + CLUSTER_ID_BYTES)
     header = ResultHeader(
-        format=FORMAT, run=result.run, rows=count, standing=result.standing, caution=result.caution
+        format=FORMAT,
+        run=result.run,
+        rows=count,
+        standing=result.standing,
+        caution=result.caution or "",
     )
     yield ResultFrame(header=header)
     for start in range(0, count, step):
