@@ -37,7 +37,7 @@ def link_with_an_owner_here(folder, owner, linker, invites=None):
     step(owners["b"], "describe b.csv --out b.profile")
     step(owner, "init a.csv b.profile --out study.toml")
     step(owner, "secret new --out secret.key")
-    step(owner, "check a.csv --study study.toml")
+    step(owner, "check a.csv --study study.toml --out disclosure.html")
     for party, command in owners.items():
         step(
             command, f"encode {party}.csv --study study.toml --secret secret.key --out {party}.enc"

@@ -66,10 +66,13 @@ def test_the_bill_of_materials_is_valid_and_lists_every_wheel(bundle):
     assert not names & {"scipy", "faker", "jinja2", "prometheus-client", "bloomlink"}
 
 
-def test_the_owner_passes_its_selftest_and_links_with_a_full_installation(python, tmp_path):
-    owner = [python.with_name("owner")]
-    assert "can take part" in run(*owner, "selftest", cwd=tmp_path)
+def test_the_owner_passes_its_selftest(python, tmp_path):
+    assert "can take part" in run(python.with_name("owner"), "selftest", cwd=tmp_path)
     assert not python.with_name("linker").exists()
+
+
+def test_the_owner_links_through_a_full_installations_service(python, tmp_path):
+    owner = [python.with_name("owner")]
     with running_linker(tmp_path / "state"):
         link_with_an_owner_here(tmp_path, owner, ours("linker"), "invites")
 
