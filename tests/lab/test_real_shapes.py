@@ -124,7 +124,7 @@ def test_a_nickname_is_told_from_a_twin():
 
 
 def test_an_owner_is_told_at_fetch_when_the_run_is_not_reliable(tmp_path):
-    made = project(people=1_500)
+    made = project("plain", people=1_500)
     day, month = (pl.col("dob").str.slice(start, 2) for start in (8, 5))
     year = (pl.col("dob").str.head(4).cast(int, strict=False) - 23).cast(str)
     made.parties["a"].write_csv(tmp_path / "a.csv")

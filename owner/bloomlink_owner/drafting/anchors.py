@@ -67,7 +67,7 @@ def choose_anchors(
     costs = np.array([(1 + len(_compared(o, fields, _FEW_COMPARED)), found[o]) for o in options])
     extra = max(min(len(fields), _MOST_COMPARED) - _FEW_COMPARED, 0)
     budget = np.array(
-        [words - _MOST_TAGGED - words // _WORDS_PER_THOROUGH_ANCHOR * (extra - 1), allowed]
+        [words - _MOST_TAGGED - words // _WORDS_PER_THOROUGH_ANCHOR * max(extra - 1, 0), allowed]
     )
     chosen = [options[i] for i in greedy_cover(covers, costs, budget)]
     return _with_comparisons(chosen, fields, words, crowd)

@@ -19,6 +19,8 @@ _SEVERITIES = (0.1, 0.2, 0.4, 0.8, 3.0)
 """Errors come in clumps: some records are written down with far less care than others."""
 MOVED = 0.1
 _SWAPPED_NAMES = 0.02
+_OTHER_SORT = 0.3
+"""Two parties may hold different sorts of number, which no one file can show."""
 _ASSUMED_SHARE = 0.6
 """Duplicates show only the errors that still let them be found, so much of the rest stays."""
 _MOST_WRONG = 0.9
@@ -102,6 +104,8 @@ class SimulatedPairs:
             usable = (filled >= np.maximum(gaps[field.name], _LEAST_GAPS)[sides]).all(axis=1)
             if field.kind in HOME:
                 usable &= ~moved
+            if field.kind in (Kind.IDENTIFIER, Kind.PHONE):
+                usable &= percentiles(f"sort of {field.base}") >= _OTHER_SORT
             errors = _ERRORS.get(field.kind, _OTHER)
             if own := (shown or {}).get(field.base):
                 errors = tuple((rate * _ASSUMED_SHARE, kept) for rate, kept in errors) + own

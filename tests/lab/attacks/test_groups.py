@@ -68,6 +68,7 @@ def test_a_groups_figures_are_those_of_its_own_people(setting):
     assert everyone.re_identified == pytest.approx(1 / 12, abs=0.02)
 
 
+@pytest.mark.usefixtures("no_key_withheld")
 def test_the_linker_sees_only_what_owners_send(setting, monkeypatch):
     send(monkeypatch, shared_keys=True)
     every_key = attack(*setting, ["linker"]).groups["minority"]

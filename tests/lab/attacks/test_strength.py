@@ -37,6 +37,7 @@ def test_an_attack_breaks_a_weak_scheme(name, scheme, rows, known, register, flo
     assert attack(*setting(scheme, rows, known, register), [name]).worst > floor
 
 
+@pytest.mark.usefixtures("no_key_withheld")
 def test_anchors_that_many_people_share_give_a_graph_to_walk_and_to_match():
     study, tables, scenario = setting("default", 6_000, 500)
     features = [("family", "street"), ("birth_date:month_day", "family:initial"), ("postcode",)]

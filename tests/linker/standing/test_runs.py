@@ -83,11 +83,9 @@ def test_many_small_changes_give_a_fresh_runs_clusters_without_linking_all(tmp_p
 
 
 @pytest.mark.parametrize("scheme", Scheme)
-def test_a_project_that_grows_fivefold_agrees_with_a_fresh_run_and_keeps_its_ids(
-    tmp_path, scheme, monkeypatch
-):
+@pytest.mark.usefixtures("no_key_withheld")
+def test_a_project_that_grows_fivefold_agrees_with_a_fresh_run_and_keeps_its_ids(tmp_path, scheme):
     # Both runs must get the same records, and a larger file would withhold other keys.
-    monkeypatch.setattr("bloomlink_owner.schemes.frequencies.MOST_SHARING", 1e6)
     runs = Runs(Owners(tmp_path, 300, 1_300, scheme))
     first = runs.clusters()
     for added in (1_200, 10):
