@@ -10,7 +10,12 @@ from bloomlink_common.study.agreement import EQUAL, UNKNOWN, agreement_level
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import Segment
 from bloomlink_linker.comparison.comparator import Comparator, Fields, Vectors
-from bloomlink_linker.comparison.term_frequencies import Bits, fill_rarity, value_rarity
+from bloomlink_linker.comparison.term_frequencies import (
+    OWN_RECORDS,
+    Bits,
+    fill_rarity,
+    value_rarity,
+)
 from bloomlink_linker.records.pairs import Pairs
 
 _COUNTED_RECORDS = 1 << 17
@@ -44,7 +49,9 @@ class FieldFilters(Comparator):
             equal, rarity = value_rarity(
                 np.append(records, 0), self.fields.kinds[field], -np.log2(stated)
             )
-            self._frequencies.append((values, rarity + np.log2(stated / equal)))
+            rarity += np.log2(stated / equal)
+            np.maximum(rarity, 0, out=rarity, where=np.append(records, 0) <= OWN_RECORDS)
+            self._frequencies.append((values, rarity))
 
     def without_counts(self) -> Comparator:
         return FieldFilters(self._study, self._words, self._words[:0])

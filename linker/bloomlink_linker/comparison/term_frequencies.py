@@ -11,8 +11,8 @@ from bloomlink_common.study.vocabulary import ISSUED, TYPICAL_SURPRISE, Kind
 from bloomlink_linker.comparison.comparator import Vectors
 
 Bits = NDArray[np.float32]
-_OWN_RECORDS = 8
-"""An issued value that so few records share is no coincidence."""
+OWN_RECORDS = 8
+"""So few records with one value may be one person's. If it is issued, they are."""
 _MOST_BITS = 16
 
 
@@ -24,7 +24,7 @@ def value_rarity(records: Integers, kind: Kind, most_bits: float = 64) -> tuple[
     typical = 2.0 ** min(TYPICAL_SURPRISE[kind], most_bits)
     total = float(records.sum())
     # Short numbers repeat by chance, and long ones only because a person does.
-    own = _OWN_RECORDS if kind in ISSUED and typical > total * _OWN_RECORDS**2 else 1
+    own = OWN_RECORDS if kind in ISSUED and typical > total * OWN_RECORDS**2 else 1
     others = np.maximum(records - own, 0).astype(np.float64)
     equal = float((records @ others + 1) / (total * (total - 1) + typical))
     unseen = min(1.0, equal * max(total, 1))

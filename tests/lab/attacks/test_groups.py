@@ -12,6 +12,7 @@ from bloomlink.attacks.view import Guesses, Matches
 from bloomlink.evaluation import read_truth
 from bloomlink.rehearsal import protocol
 from bloomlink.synth import Recipe, synthesise
+from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_owner.reading import open_table
 from bloomlink_owner.schemes import Encoder
@@ -68,8 +69,12 @@ def test_a_groups_figures_are_those_of_its_own_people(setting):
     assert everyone.re_identified == pytest.approx(1 / 12, abs=0.02)
 
 
-@pytest.mark.usefixtures("no_key_withheld")
 def test_the_linker_sees_only_what_owners_send(setting, monkeypatch):
+    study, *rest = setting
+    features = [("birth_date", "family"), ("birth_date", "given"), ("given", "family")]
+    features += [("birth_date", "sex"), ("birth_date", "given:initial")]
+    anchors = tuple(Anchor(on=on, compare=tuple(study.kinds)) for on in features)
+    setting = type(study)(**study.model_dump() | {"anchors": anchors}), *rest
     send(monkeypatch, shared_keys=True)
     every_key = attack(*setting, ["linker"]).groups["minority"]
     send(monkeypatch, shared_keys=False)
