@@ -71,8 +71,7 @@ def test_a_groups_figures_are_those_of_its_own_people(setting):
 
 def test_the_linker_sees_only_what_owners_send(setting, monkeypatch):
     study, *rest = setting
-    features = [("birth_date", "family"), ("birth_date", "given"), ("given", "family")]
-    features += [("birth_date", "sex"), ("birth_date", "given:initial")]
+    features = [("given", "family"), ("given:initial", "family"), ("family", "street")]
     anchors = tuple(Anchor(on=on, compare=tuple(study.kinds)) for on in features)
     setting = type(study)(**study.model_dump() | {"anchors": anchors}), *rest
     send(monkeypatch, shared_keys=True)
