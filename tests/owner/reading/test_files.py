@@ -52,6 +52,7 @@ def saved(tmp_path):
         TEXT.replace("José", '"José').replace("Inês", 'Inês"'),
         TEXT.replace("04,", "04"),
         TEXT + TEXT.splitlines()[0] + "\nTotal,,,,2134\n",
+        "```csv\n" + TEXT + "```\n",
     ],
 )
 def test_ways_of_saving_text_give_the_same_people(saved, content):
@@ -174,3 +175,11 @@ def test_a_sheet_with_a_far_stray_cell_is_refused_before_it_is_laid_out(tmp_path
 def test_the_first_record_is_never_taken_for_a_header(saved, content, first):
     rows = read_raw(saved(content))
     assert (rows.height, rows[0, 0]) == (2, first)
+
+
+def test_one_rare_name_in_a_file_of_ascii_is_read_as_utf8(saved):
+    rows = [f"{n},Christina,Lindsey,1983-10-{n + 1:02},1038 Moll Ln" for n in range(28)]
+    text = "\n".join(
+        ["id,first_name,last_name,dob,street", "x,邦葫功慧,Li,1990-01-02,4 Elm St", *rows]
+    )
+    assert read(saved(text))["given"][0] == "banghugonghui"

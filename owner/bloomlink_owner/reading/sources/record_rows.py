@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 _TOTALS = ("Total", "TOTAL", "Total:", "Totals", "Grand Total", "Summe", "Gesamt")
+_FENCE = "```"
+"""The last line of a table that was copied from a Markdown page."""
 
 
 @dataclass
@@ -20,7 +22,7 @@ class RecordRows:
         left_out = 0
         for chunk in self.rows():
             first = chunk.to_series(0).str.strip_chars().fill_null("")
-            suspects = first.is_in(["", self.columns[0], *_TOTALS]).arg_true()
+            suspects = first.is_in(["", _FENCE, self.columns[0], *_TOTALS]).arg_true()
             if len(suspects):
                 blank, other = chunk[suspects].select(self._tests())
                 left_out += int((other & ~blank).sum())
@@ -43,5 +45,5 @@ class RecordRows:
         )
         rest = pl.concat_str([pl.lit(""), *cells[1:]], separator=" ")
         total = cells[0].is_in(_TOTALS) & ~rest.str.contains(r"\p{L}|\d[/-]\d")
-        blank = pl.all_horizontal(cell == "" for cell in cells)
+        blank = pl.all_horizontal(cells[0].is_in(["", _FENCE]), *(cell == "" for cell in cells[1:]))
         return [blank.alias("blank"), (header | total).alias("other")]

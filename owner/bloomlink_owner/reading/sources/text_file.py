@@ -59,7 +59,10 @@ def _detect_encoding(file: File) -> str:
         sample = next((text for text in stretches if not text.isascii() or b"\0" in text), b"")
         if b"\0" not in sample:
             sample += stream.readline(_SAMPLE_BYTES)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+    # Other text is hardly ever valid UTF-8, while a rare name can look unlikely in it.
+    utf8 = (each for each in matches if each.encoding == "utf_8" and b"\0" not in sample)
+    match = next(utf8, matches.best())
     if match is None:
         raise BloomlinkError(
             f"{file} is not a CSV file or another known kind of table, or its text is in an "
