@@ -77,26 +77,34 @@ class Scorer:
 
     def judge(self, pairs: Pairs, vectors: Vectors | None = None) -> tuple[Floats, Floats]:
         """Each pair's match probability, whatever the unit, and its weight in an average."""
-        probability, weight = self._judge(self.model, self.nodes, pairs, vectors)
-        if self.own:
-            left, right = pairs.sides(self.nodes.party)
-            within = np.flatnonzero(left == right)
-            for party in np.unique(left[within]):
-                at, model = within[left[within] == party], self.own[party]
-                nodes = self.nodes.as_one_party() if isinstance(model, FieldModel) else self.nodes
-                probability[at], weight[at] = self._judge(model, nodes, pairs[at], None)
+        nodes, comparator = self.nodes, self.comparator
+        if not self.own:
+            return _judge(self.model, nodes, comparator, pairs, vectors)
+        probability, weight = np.empty(len(pairs)), np.empty(len(pairs))
+        left, right = pairs.sides(nodes.party)
+        across, within = np.flatnonzero(left != right), np.flatnonzero(left == right)
+        probability[across], weight[across] = _judge(
+            self.model, nodes, comparator, pairs[across], vectors and vectors[across]
+        )
+        if isinstance(comparator, Comparator):
+            nodes, comparator = nodes.as_one_party(), comparator.without_counts()
+        for party in np.unique(left[within]):
+            at = within[left[within] == party]
+            probability[at], weight[at] = _judge(self.own[party], nodes, comparator, pairs[at])
         return probability, weight
 
-    def _judge(
-        self, model: Model, nodes: Nodes, pairs: Pairs, vectors: Vectors | None
-    ) -> tuple[Floats, Floats]:
-        comparator = self.comparator
-        if isinstance(model, FieldModel) and isinstance(comparator, Comparator):
-            if model is not self.model:
-                comparator = comparator.without_counts()
-            return model.judge(nodes, comparator, pairs, vectors or comparator.compare(pairs))
-        assert isinstance(model, FilterModel) and isinstance(comparator, RecordFilters)
-        return model.probability(nodes, comparator, pairs), np.ones(len(pairs))
+
+def _judge(
+    model: Model,
+    nodes: Nodes,
+    comparator: Comparator | RecordFilters,
+    pairs: Pairs,
+    vectors: Vectors | None = None,
+) -> tuple[Floats, Floats]:
+    if isinstance(model, FieldModel) and isinstance(comparator, Comparator):
+        return model.judge(nodes, comparator, pairs, vectors or comparator.compare(pairs))
+    assert isinstance(model, FilterModel) and isinstance(comparator, RecordFilters)
+    return model.probability(nodes, comparator, pairs), np.ones(len(pairs))
 
 
 def fit_scorer(

@@ -22,7 +22,10 @@ from bloomlink_owner.uploads.frequency_file import load_frequencies
 from bloomlink_owner.uploads.row_map import count_rows
 
 _NOTABLE_SHARE = 0.01
-_DRIFT, _SLACK = 0.1, 4
+_DRIFT = 0.1
+"""A table whose size changed by at most this share keeps its stored frequencies."""
+_SLACK = 4
+"""Its own then withhold a key only if that is so many times too common."""
 _CHUNKS_AT_ONCE = 2
 """Polars has threads of its own, and each chunk in hand takes memory."""
 

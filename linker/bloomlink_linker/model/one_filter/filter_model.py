@@ -44,7 +44,7 @@ class FilterModel:
         likeness, parties = Likeness.of(filters, chain(blocks(), copied)), len(nodes.parties)
         counts = np.zeros(parties**2 * GRADES)
         best = np.zeros((len(nodes.party), parties), np.uint8)
-        sample = Pairs(*np.empty((2, 0), np.int32))
+        samples = []
         for pairs in chain(blocks(), copied):
             grades = likeness.grades(filters, pairs)
             counts += np.bincount(_cells(nodes, pairs, grades), minlength=len(counts))
@@ -52,10 +52,11 @@ class FilterModel:
                 np.maximum.at(
                     best.reshape(-1), own * np.int64(parties) + nodes.party[other], grades
                 )
-            sample += pairs[pairs.left < _LEARNING_NODES]
+            samples.append(pairs[pairs.left < _LEARNING_NODES])
         odds = _odds(
             counts.reshape(parties, parties, GRADES), nodes.sizes, filters.study.filters[0]
         )
+        sample = Pairs.joined(samples)
         sample = sample[np.lexsort((sample.right, sample.left))]
         grades = likeness.grades(filters, sample)
         open_ = odds.take(_cells(nodes, sample, grades)) > _HOPELESS_ODDS**0.5
