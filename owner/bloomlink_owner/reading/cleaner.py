@@ -1,7 +1,7 @@
 """From the columns in each role to the cleaned fields."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -12,6 +12,8 @@ from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.dummy_names import is_test_patient
+from bloomlink_owner.cleaning.person_numbers import person_number
+from bloomlink_owner.reading.columns.former import ADDRESS_ROLES, NAME_ROLES, former_roles
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 DATE_PARTS = ("birth_year", "birth_month", "birth_day")
@@ -89,6 +91,11 @@ def field_columns(
     return {name: columns[name] for name in order}
 
 
+def has_other_values(roles: Roles, conventions: Conventions) -> bool:
+    """Whether `Cleaner.other_values` can yield anything for a file."""
+    return bool(former_roles(roles, NAME_ROLES + ADDRESS_ROLES))
+
+
 def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
     """The cells of the columns in some roles, as one column."""
     columns = [str(position) for role in wanted for position in roles.get(role, ())]
@@ -117,6 +124,31 @@ class Cleaner:
         if name is None:
             return self._cells()
         return self.without_placeholders(name, self.with_placeholders(name))
+
+    def person(self) -> pl.Series:
+        """The party's own number for each row's person, or null. Several columns make one."""
+        columns = [person_number(self.chunk[str(n)]) for n in self.roles.get("person", ())]
+        if not columns:
+            return self._cells()
+        return pl.select(pl.concat_str(columns, separator="\x1f")).to_series()
+
+    def other_values(self, names: Sequence[str]) -> list[pl.DataFrame]:
+        """Further sets of values of some of these fields, the most useful first.
+
+        Each frame has a row for each of the chunk's, with null where that has no such value, or
+        has it as its current one. Frames without any value are left out.
+        """
+        frames = []
+        for roles in former_roles(self.roles, NAME_ROLES) + former_roles(self.roles, ADDRESS_ROLES):
+            former = replace(self, roles=roles)
+            held = _NAME_PARTS if "name" in roles else roles
+            values = {name: former.field(name) for name in names if name in held}
+            frame = pl.DataFrame(
+                {name: v.set(v.eq_missing(self.field(name)), None) for name, v in values.items()}
+            )
+            if any(column.count() for column in frame):
+                frames.append(frame)
+        return frames
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
         """With gaps for the file's placeholders, and for all that is said of a test patient."""

@@ -10,6 +10,7 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading.columns import contents
 from bloomlink_owner.reading.columns.contents import has_whole_dates
 from bloomlink_owner.reading.columns.context import BARE_DATE_PARTS, SPARSE, Context
+from bloomlink_owner.reading.columns.former import FORMER
 from bloomlink_owner.reading.columns.headers import (
     header_key,
     is_about_birth,
@@ -74,7 +75,7 @@ def kind_of(name: str) -> Kind | None:
 def _role(word: str) -> str:
     """The role that a user means, who may also name it as a header would."""
     role = word.strip().lower()
-    if role in _ROLES or role == "ignore" or _NUMBERED.fullmatch(role):
+    if role in _ROLES or role in ("ignore", "person") or _is_numbered(role):
         return role
     if role == Kind.PARENT:
         return "mother"
@@ -88,9 +89,13 @@ def _role(word: str) -> str:
     )
 
 
+def _is_numbered(role: str) -> bool:
+    return bool(_NUMBERED.fullmatch(role) or FORMER.fullmatch(role))
+
+
 def _free(role: str, roles: Roles) -> str:
     """A second phone is `phone2`."""
-    if role not in roles or role not in ("phone", "email", "identifier", "text"):
+    if role not in roles or role[-1].isdigit() or not _is_numbered(role):
         return role
     return next(f"{role}{n}" for n in range(2, len(roles) + 3) if f"{role}{n}" not in roles)
 
