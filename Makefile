@@ -42,5 +42,5 @@ lint: .venv/has-lint .venv/has-test .venv/has-spark
 
 # An extra of pyproject.toml: test, lint, oldest, release, spark or plots.
 .venv/has-%: .venv/has-bloomlink
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --use-pep517 --editable ".[$*]"
 	touch $@
