@@ -20,8 +20,8 @@ def peer_python(name: str) -> Path:
         print(f"Installing {name} in {home}", file=sys.stderr)
         try:
             subprocess.run([sys.executable, "-m", "venv", home], check=True)
-            install = [python, "-m", "pip", "install", "--quiet", "-r", PEERS / f"{name}.txt"]
-            subprocess.run(install, check=True, stdout=sys.stderr)
+            install = [python, "-m", "pip", "install", "--quiet", "--use-pep517", "-r"]
+            subprocess.run([*install, PEERS / f"{name}.txt"], check=True, stdout=sys.stderr)
         except BaseException:
             shutil.rmtree(home, ignore_errors=True)  # or the next run would take it for finished
             raise

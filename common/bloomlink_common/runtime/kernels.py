@@ -50,7 +50,9 @@ def in_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None
 ) -> list[Result]:
     """Do the work on each task, and return the results in the tasks' order."""
-    with ThreadPoolExecutor(thread_count(threads)) as pool:
+    if (count := thread_count(threads)) == 1:
+        return list(map(work, tasks))
+    with ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, tasks))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import pydantic
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -103,6 +103,8 @@ class Anchor(_Settings):
 class Study(_Settings):
     """Fields, scheme and parameters. Nothing in it is a value from the data."""
 
+    locks: ClassVar[bool] = True
+
     format: Literal[1] = 1
     encoding: Literal[1] = 1
     id: Annotated[str, pydantic.Field(pattern=r"^[0-9a-f]{32}$")]
@@ -142,9 +144,12 @@ class Study(_Settings):
     def segments(self) -> tuple[Segment, ...]:
         """A record's segments: the filters, then each anchor's key and locked filters."""
         segments: list[Segment] = []
+        shared: dict[tuple[str, ...], int] = {}
 
         def add(kind: SegmentKind, bits: int, features: tuple[str, ...], source: int) -> None:
-            start = segments[-1].stop if segments else 0
+            start = max((segment.stop for segment in segments), default=0)
+            if kind is SegmentKind.LOCKED and not self.locks:
+                start = shared.setdefault(features, start)
             segments.append(Segment(kind, bits, start, features, source))
 
         for number, spec in enumerate(self.filters):
@@ -161,7 +166,11 @@ class Study(_Settings):
     @property
     def width(self) -> int:
         """The number of 64-bit words in an encoded record."""
-        return self.segments[-1].stop
+        return max(segment.stop for segment in self.segments)
+
+    def unlocked(self) -> "Study":
+        """The same study for one who holds every party's rows, and has nothing to hide."""
+        return _Unlocked(**{name: getattr(self, name) for name in Study.model_fields})
 
     @cached_property
     def digest(self) -> bytes:
@@ -237,3 +246,12 @@ class Study(_Settings):
             raise ValueError(f"a segment uses {name}, which is not among the fields")
         if form is not Form.WHOLE and not (forms and form in FORMS.get(self.kinds[name], ())):
             raise ValueError(f"{feature} is not a form that this segment can use")
+
+
+class _Unlocked(Study):
+    """Its records have the same keys and tags, but each field's filter just once, with no lock.
+
+    A lock keeps distances, so they compare alike. No file can name this layout.
+    """
+
+    locks: ClassVar[bool] = False

@@ -22,9 +22,8 @@ from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
 from bloomlink_owner.reading import ReadOptions, Table, open_table
 from bloomlink_owner.reading.columns.roles import kind_of
 from bloomlink_owner.schemes import Encoder, field_filters
+from bloomlink_owner.schemes.columns import Column
 from bloomlink_owner.schemes.filters import build_filter
-from bloomlink_owner.schemes.text import Text
-from bloomlink_owner.schemes.tokens import tokenise
 from bloomlink_owner.secret import Keys, Secret
 from bloomlink_owner.uploads.records import encode_in_memory
 
@@ -104,11 +103,9 @@ class Reference:
         flat = replace(bloom, words=bloom.words * bloom.layers, layers=1)
         words = np.zeros((len(self.values), flat.words), np.uint64)
         for span in spans(len(words), _BLOCK_ROWS):
-            pieces = {
-                name: tokenise(Text.of(self.field_values[name][span]), study.kinds[name])
-                for name in spec.weights
-            }
-            flat.fill(pieces, words[span], 0)
+            values = self.field_values[span]
+            columns = {name: Column(values[name], study.kinds[name]) for name in spec.weights}
+            flat.hashed(columns).fill(slice(None), words[span], 0)
         agreement = np.linspace(1, -1, spec.bits * spec.xor + 1, dtype=np.float32)
         return Undiffused(words, agreement**spec.xor)
 

@@ -4,32 +4,49 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from bloomlink_common.arrays import Indexes, Words
+from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.cleaning.text import fold, is_gap
 
 CELL = pl.col("cell")
 
 
+def distinct(cells: pl.Series) -> tuple[pl.Series, Indexes]:
+    """The distinct cells, and each row's place among them."""
+    cells = cells.rechunk()
+    first, places = np.empty(len(cells), np.int32), np.empty(len(cells), np.int32)
+    slots = np.zeros(2 << len(cells).bit_length(), np.int32)
+    count = _number(cells.hash().to_numpy(writable=True), slots, first, places)
+    values = cells.gather(first[:count].view(np.uint32))
+    if not values.gather(places.view(np.uint32)).eq_missing(cells).all():  # two have one hash
+        return cells, np.arange(len(cells), dtype=np.int32)
+    return values, places
+
+
+@kernel
+def _number(hashes: Words, slots: Indexes, first: Indexes, places: Indexes) -> int:
+    """Number the distinct hashes as they come, note the `first` row of each, and count them.
+
+    The front of `hashes` becomes the distinct ones. `slots` is an empty hash table.
+    """
+    count, mask = 0, np.uint64(len(slots) - 1)
+    for row in range(len(hashes)):
+        own = hashes[row]
+        slot = own & mask
+        while slots[slot] and hashes[np.uint64(slots[slot] - 1)] != own:
+            slot = (slot + np.uint64(1)) & mask
+        if not slots[slot]:
+            hashes[count], first[count], slots[slot] = own, row, count + 1
+            count += 1
+        places[row] = slots[slot] - 1
+    return count
+
+
 def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
-    """What `clean` makes of the cells, a row for each, having seldom shown it a cell twice."""
-    rows = np.arange(len(cells), dtype=np.uint32)
-    equals = _equal_rows(cells, rows)
-    shown = np.flatnonzero(equals == rows)
-    if 4 * len(shown) >= 3 * len(cells):
-        return clean(cells)
-    places = np.empty_like(rows)
-    places[shown] = rows[: len(shown)]
-    return clean(cells.gather(shown))[pl.Series(places.take(equals))]
-
-
-def _equal_rows(cells: pl.Series, rows: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """For each row, the one that holds its slot in a hash table, or itself if that one differs."""
-    holders = np.empty(4 << len(cells).bit_length(), np.uint32)
-    slots = cells.hash().to_numpy().view(np.int64) & (len(holders) - 1)
-    holders[slots] = rows
-    found = holders.take(slots)
-    return np.where(cells.gather(pl.Series(found)).eq_missing(cells).to_numpy(), found, rows)
+    """What `clean` makes of the cells, a row for each, having shown it each cell once."""
+    values, places = distinct(cells)
+    return clean(values).rechunk()[pl.Series(places.view(np.uint32))]
 
 
 def prepared(cells: pl.Series, *, name: bool = False) -> pl.LazyFrame:

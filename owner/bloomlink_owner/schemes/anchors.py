@@ -2,32 +2,32 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from bloomlink_common.arrays import Flags, Words
-from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers, Words
+from bloomlink_common.runtime.kernels import kernel, spans
 from bloomlink_common.study.schema import Field, Study
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_common.study.vocabulary import split_feature
-from bloomlink_owner.cleaning.forms import in_form
-from bloomlink_owner.schemes.bloom import Bloom, Source
+from bloomlink_owner.schemes.bloom import value_filters
+from bloomlink_owner.schemes.columns import Column
 from bloomlink_owner.schemes.filters import swappable
 from bloomlink_owner.schemes.frequencies import STEPS_PER_BIT, Frequencies
 from bloomlink_owner.schemes.hashing import Hasher
 from bloomlink_owner.schemes.locks import Ingredients, Lock
 from bloomlink_owner.schemes.nicknames import FormalNames
 from bloomlink_owner.schemes.prf import block_cipher, digests
-from bloomlink_owner.schemes.text import Text
-from bloomlink_owner.schemes.tokens import Pieces, tokenise
 from bloomlink_owner.secret import Keys, Secret
 
 _WHOLE_RECORD_STEPS = 3 * STEPS_PER_BIT
 """A whole record is taken to be at least so much rarer than its rarest key."""
-_CACHED_ROWS = 2048
-"""So many records stay in the processor's cache while every anchor writes to them."""
+_CACHED_ROWS = 2056
+"""So many records stay in the processor's cache. Lines of 2,048 words would evict each other."""
 
 
 def field_filters(study: Study | int, secret: Secret, field: Field, values: pl.Series) -> Words:
@@ -39,99 +39,149 @@ def field_filters(study: Study | int, secret: Secret, field: Field, values: pl.S
         keys, bits = Keys.of(study, secret), study.locked_bits
     else:
         keys, bits = secret.keys(b""), study
-    bloom = _field_bloom(keys, field.name, bits)
-    out = np.zeros((len(values), bloom.words), np.uint64)
-    bloom.fill({field.name: tokenise(Text.of(values), field.kind)}, out, 0)
-    return out
+    column = Column(values, field.kind)
+    filters = value_filters(_field_hasher(keys, field.name, bits), column.pieces)
+    return filters.T.take(column.places, axis=0)
 
 
-def _field_bloom(keys: Keys, name: str, bits: int) -> Bloom:
-    hasher = Hasher(keys.derive("locked", name), bits)
-    return Bloom((Source(name, hasher, np.arange(bits)),), -(-bits // 64))
+def _field_hasher(keys: Keys, name: str, bits: int) -> Hasher:
+    return Hasher(keys.derive("locked", name), bits)
+
+
+@dataclass(frozen=True)
+class Digested:
+    """What the anchors need of each distinct value in some rows."""
+
+    places: Mapping[str, Indexes]
+    """By field, each row's value."""
+    digests: Sequence[Words]
+    """By term, shape (values, 2)."""
+    surprises: Sequence[Sequence[Bytes]]
+    """By the frequencies that tell it and by term, shape (values,)."""
+    filters: Mapping[str, Words]
+    """By compared field, shape (words, values)."""
+    formal: Mapping[str, Words]
+    """By tagged field, shape (values, TAGS)."""
 
 
 class Anchors:
     """Writes the key and the locked segments of all a study's anchors."""
 
     def __init__(self, study: Study, keys: Keys, frequencies: Sequence[Frequencies]) -> None:
-        self._frequencies = frequencies
-        self._words, spare = divmod(study.locked_bits, 64)
-        if spare:
-            raise BloomlinkError("The study's locked_bits must be a multiple of 64. Use 64 or 128.")
-        self.compared = sorted({name for anchor in study.anchors for name in anchor.compare})
-        self._blooms = [_field_bloom(keys, name, study.locked_bits) for name in self.compared]
-        self.tagged = {anchor.nicknames for anchor in study.anchors if anchor.nicknames}
-        self._formal = {name: FormalNames(keys.derive("formal", name)) for name in self.tagged}
+        self._study, self._frequencies = study, frequencies
+        compared = sorted({name for anchor in study.anchors for name in anchor.compare})
+        self._hashers = {name: _field_hasher(keys, name, study.locked_bits) for name in compared}
+        tagged = {anchor.nicknames for anchor in study.anchors if anchor.nicknames}
+        self._formal = {name: FormalNames(keys.derive("formal", name)) for name in tagged}
         terms = [_terms(study, anchor.on) for anchor in study.anchors]
         distinct = sorted({term for anchor in terms for term in anchor})
-        self._terms = [(feature, keys.derive("feature", label)) for feature, label in distinct]
         self.term_features = [feature for feature, _ in distinct]
+        self._terms = [(*split_feature(f), keys.derive("feature", label)) for f, label in distinct]
         self.terms = [np.fromiter(map(distinct.index, own), np.int64) for own in terms]
         """Each anchor's features, as indexes into those of all anchors."""
-        starts = [segment.start for segment in study.segments if segment.kind is SegmentKind.KEY]
         self._locks = [
-            Lock(
-                keys.derive("anchor", number),
-                self.terms[number],
-                np.fromiter(map(self.compared.index, anchor.compare), np.int64),
-                self._words,
-                starts[number],
-                anchor.nicknames,
-            )
-            for number, anchor in enumerate(study.anchors)
+            Lock.of(study, number, keys.derive("anchor", number), own, compared)
+            for number, own in enumerate(self.terms)
         ]
 
-    @property
-    def features(self) -> dict[str, pl.Expr]:
-        """How to get each feature from a frame of cleaned fields."""
-        forms = {feature: split_feature(feature) for feature, _ in self._terms}
-        return {feature: in_form(pl.col(name), form) for feature, (name, form) in forms.items()}
+    def term_digests(self, columns: Mapping[str, Column]) -> list[Words]:
+        """For each term, the keyed digest (values, 2) of each value of its field."""
+        return [digests(key, columns[name].in_form(form)) for name, form, key in self._terms]
 
-    def fill(
-        self,
-        values: pl.DataFrame,
-        texts: Mapping[str, Text],
-        fields: Mapping[str, Pieces],
-        out: Words,
-    ) -> None:
-        """Write the segments into `out` (rows, width), given each feature's text."""
-        if not self._locks:
-            return
-        digests, present = self.digests(texts)
-        filters = np.zeros((len(out), len(self._blooms) * self._words), np.uint64)
-        withheld, fillers = self._withhold(digests, present)
-        formal = {name: own.of(values[name], texts[name]) for name, own in self._formal.items()}
-        ingredients = Ingredients(digests, present, filters, formal, fillers)
-        for number, bloom in enumerate(self._blooms):
-            bloom.fill(fields, ingredients.filters, number * self._words)
-        ciphers = [block_cipher(lock.key) for lock in self._locks]
-        for rows in spans(len(out), _CACHED_ROWS):
-            for lock, cipher, own in zip(self._locks, ciphers, withheld, strict=True):
-                lock.fill(ingredients, own, cipher, rows, out)
-
-    def digests(self, texts: Mapping[str, Text]) -> tuple[Words, Flags]:
-        """Each term's keyed digest (terms, rows, 2), and whether it has a value (terms, rows)."""
-        return (
-            np.stack([digests(key, texts[feature]) for feature, key in self._terms]),
-            np.stack([texts[feature].present for feature, _ in self._terms]),
+    def digested(self, columns: Mapping[str, Column]) -> Digested:
+        terms = self.term_digests(columns)
+        return Digested(
+            {name: column.places for name, column in columns.items()},
+            terms,
+            [own.steps([term[:, 0] for term in terms]) for own in self._frequencies],
+            {name: value_filters(own, columns[name].pieces) for name, own in self._hashers.items()},
+            {
+                name: own.of(columns[name].values, columns[name].text)
+                for name, own in self._formal.items()
+            },
         )
 
-    def _withhold(self, digests: Words, present: Flags) -> tuple[Flags, Words]:
-        """Which keys (anchors, rows) are too common, and what (rows, 2) is locked in their place.
+    def fill(self, values: Digested, rows: slice, out: Words) -> None:
+        """Write the segments of those rows into `out` (rows, width)."""
+        if not self._locks:
+            return
+        given, first = self._ingredients(values, rows), self._locks[0].start
+        unlocked = self._unlocked(given)
+        ciphers = [block_cipher(lock.key) for lock in self._locks]
+        for span in spans(len(out), _CACHED_ROWS):
+            lines = np.empty((out.shape[1], span.stop - span.start), np.uint64)
+            for lock, cipher in zip(self._locks, ciphers, strict=True):
+                lock.fill(given, cipher, span, lines)
+            for words, filters in unlocked:
+                lines[words] = filters[:, span]
+            _transpose(lines, first, out[span])
 
-        That is the digest of the whole record, so the segments look like any others and equal
-        records stay equal. Where even the whole record may be common, it is random.
-        """
-        fillers = digests.sum(axis=0) + np.uint64(1)
-        if not self._frequencies:
-            return np.zeros((len(self.terms), len(fillers)), np.bool_), fillers
-        codes = digests[:, :, 0] * present
-        rarity = np.minimum.reduce([own.rarity(codes, self.terms) for own in self._frequencies])
+    def _ingredients(self, values: Digested, rows: slice) -> Ingredients:
+        places = {name: own[rows].astype(np.intp) for name, own in values.places.items()}
+        by_term, count = [places[name] for name, _, _ in self._terms], rows.stop - rows.start
+        digests = np.empty((len(by_term), count, 2), np.uint64)
+        present = np.empty((len(by_term), count), np.bool_)
+        fillers = np.ones((count, 2), np.uint64)
+        for own in zip(values.digests, by_term, digests, present, strict=True):
+            _spread(*own, fillers)
+        filters = np.empty((len(values.filters), self._study.locked_bits // 64, count), np.uint64)
+        for (name, by_value), by_row in zip(values.filters.items(), filters, strict=True):
+            by_value.take(places[name], axis=1, out=by_row, mode="clip")
+        formal = {name: own.take(places[name], axis=0) for name, own in values.formal.items()}
         held = np.array([present[terms].all(axis=0) for terms in self.terms])
-        common = ~(held & (rarity >= -_WHOLE_RECORD_STEPS)).any(axis=0)
-        noise = secrets.token_bytes(16 * int(common.sum()))
-        fillers[common] = np.frombuffer(noise, np.uint64).reshape(-1, 2)
-        return rarity < 0, fillers
+        withheld = np.zeros_like(held)
+        if self._frequencies:
+            rarities = (
+                own.rarity(digests[:, :, 0], self.terms, [*map(np.take, steps, by_term)])
+                for own, steps in zip(self._frequencies, values.surprises, strict=True)
+            )
+            withheld = _withhold(reduce(np.minimum, rarities), held, fillers)
+        return Ingredients(digests, filters, formal, held, withheld, fillers)
+
+    def _unlocked(self, given: Ingredients) -> list[tuple[slice, Words]]:
+        """The words and the filters of an unlocked study. As when locked, they need a key."""
+        if self._study.locks:
+            return []
+        found = []
+        for name, filters in zip(self._hashers, given.filters, strict=True):
+            own = [
+                segment
+                for segment in self._study.segments
+                if segment.kind is SegmentKind.LOCKED and segment.features == (name,)
+            ]
+            shown = given.held[[segment.source for segment in own]].any(axis=0)
+            found.append((own[0].words, filters * shown))
+        return found
+
+
+def _withhold(rarity: NDArray[np.int16], held: Flags, fillers: Words) -> Flags:
+    """Which keys (anchors, rows) are too common, so that `fillers` (rows, 2) are locked instead.
+
+    Those are digests of the whole record, so the segments look like any others and equal records
+    stay equal. Where even the whole record may be common, they become random.
+    """
+    common = ~(held & (rarity >= -_WHOLE_RECORD_STEPS)).any(axis=0)
+    noise = secrets.token_bytes(16 * int(common.sum()))
+    fillers[common] = np.frombuffer(noise, np.uint64).reshape(-1, 2)
+    return rarity < 0
+
+
+@kernel
+def _spread(by_value: Words, places: Integers, by_row: Words, present: Flags, total: Words) -> None:
+    """Give each row its value's digest, of two words, and add that to the row's `total`."""
+    for row in range(len(places)):
+        low, high = by_value[np.uint64(places[row]), 0], by_value[np.uint64(places[row]), 1]
+        by_row[row, 0], by_row[row, 1], present[row] = low, high, low != 0
+        total[row, 0] += low
+        total[row, 1] += high
+
+
+@kernel
+def _transpose(lines: Words, first: int, out: Words) -> None:
+    """From `lines` (width, rows) to `out` (rows, width), for the words from `first`."""
+    for row in range(len(out)):
+        for word in range(first, len(lines)):
+            out[row, np.uint64(word)] = lines[np.uint64(word), row]
 
 
 def _terms(study: Study, features: tuple[str, ...]) -> list[tuple[str, str]]:

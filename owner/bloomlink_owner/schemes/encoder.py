@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -9,19 +10,29 @@ import polars as pl
 from bloomlink_common.arrays import Words
 from bloomlink_common.runtime.kernels import ahead, spans, thread_count
 from bloomlink_common.study.schema import Study
+from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
-from bloomlink_owner.schemes.anchors import Anchors
+from bloomlink_owner.schemes.anchors import Anchors, Digested
+from bloomlink_owner.schemes.bloom import Hashed
+from bloomlink_owner.schemes.columns import Column
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.schemes.frequencies import Frequencies
-from bloomlink_owner.schemes.text import Text
-from bloomlink_owner.schemes.tokens import tokenise
 from bloomlink_owner.secret import Keys, Secret
 
-_BLOCK_ROWS = 1 << 16
+_PART_ROWS = 1 << 18
+"""Among so many rows, each distinct value is hashed once."""
+_BLOCK_ROWS = 1 << 15
 _BLOCK_WORDS = 1 << 21
-"""Rows × the words of a record or inner filter. Longer ones take fewer rows, to bound memory."""
+"""Rows × the words of a record. Longer ones take fewer rows, to bound memory."""
 _BLOCKS_AT_ONCE = 4
 """For a caller that streams the records, and so wants little memory on any number of cores."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    rows: int
+    filters: list[Hashed]
+    anchors: Digested
 
 
 class Encoder:
@@ -40,14 +51,7 @@ class Encoder:
         self._threads = thread_count(threads)
         self._filters = [build_filter(study, keys, number) for number in range(len(study.filters))]
         self.anchors = Anchors(study, keys, frequencies)
-        self._tokenised = {
-            *(name for spec in study.filters for name in spec.weights),
-            *self.anchors.compared,
-            *self.anchors.tagged,
-        }
-        self._columns = self.anchors.features | {name: pl.col(name) for name in self._tokenised}
-        longest = max([study.width, *(bloom.words * bloom.layers for bloom in self._filters)])
-        self._block_rows = min(_BLOCK_ROWS, _BLOCK_WORDS // longest)
+        self._block_rows = min(_BLOCK_ROWS, _BLOCK_WORDS // study.width)
 
     def encode(self, cleaned: pl.DataFrame) -> Words:
         """The records (rows, study.width) of a frame with one cleaned column for each field."""
@@ -63,36 +67,42 @@ class Encoder:
     def stream(self, frames: Iterable[pl.DataFrame], out: Words | None = None) -> Iterator[Words]:
         """The blocks of one frame after another, as parts of the zeros `out` if it is given."""
         threads = min(self._threads, _BLOCKS_AT_ONCE) if out is None else self._threads
-        return ahead(lambda block: self._fill(*block), self._blocks(frames, out), threads)
+        cut = (frame[rows] for frame in frames for rows in _even_spans(len(frame), _PART_ROWS))
+        parts = ahead(self._part, cut, min(threads, _BLOCKS_AT_ONCE))
+        return ahead(lambda block: self._fill(*block), self._blocks(parts, out), threads)
 
     def term_digests(self, cleaned: pl.DataFrame) -> Words:
         """Shape (terms, rows): 64 bits of each keyed digest, or 0 for a missing value."""
-        features = self._fields(cleaned).select(**self.anchors.features)
-        digests, present = self.anchors.digests({each.name: Text.of(each) for each in features})
-        codes: Words = digests[:, :, 0] * present
-        return codes
+        columns = self._columns(cleaned)
+        places = (columns[split_feature(term)[0]].places for term in self.anchors.term_features)
+        digests = (own[:, 0] for own in self.anchors.term_digests(columns))
+        return np.array([*map(np.take, digests, places)])
 
-    def _fields(self, cleaned: pl.DataFrame) -> pl.DataFrame:
-        return with_coarse_fields(cleaned.cast(pl.String), self.study.fields)
+    def _columns(self, cleaned: pl.DataFrame) -> dict[str, Column]:
+        fields = with_coarse_fields(cleaned.cast(pl.String), self.study.fields)
+        used = {split_feature(f)[0] for segment in self.study.segments for f in segment.features}
+        return {name: Column(fields[name], self.study.kinds[name]) for name in used}
+
+    def _part(self, cleaned: pl.DataFrame) -> _Part:
+        columns = self._columns(cleaned)
+        filters = [bloom.hashed(columns) for bloom in self._filters]
+        return _Part(len(cleaned), filters, self.anchors.digested(columns))
 
     def _blocks(
-        self, frames: Iterable[pl.DataFrame], out: Words | None
-    ) -> Iterator[tuple[pl.DataFrame, Words | None]]:
+        self, parts: Iterable[_Part], out: Words | None
+    ) -> Iterator[tuple[_Part, slice, Words | None]]:
         start = 0
-        for frame in frames:
-            for rows in _even_spans(frame.height, self._block_rows):
-                yield frame[rows], None if out is None else out[start:][rows]
-            start += frame.height
+        for part in parts:
+            for rows in _even_spans(part.rows, self._block_rows):
+                yield part, rows, None if out is None else out[start:][rows]
+            start += part.rows
 
-    def _fill(self, cleaned: pl.DataFrame, out: Words | None) -> Words:
+    def _fill(self, part: _Part, rows: slice, out: Words | None) -> Words:
         if out is None:
-            out = np.zeros((cleaned.height, self.study.width), np.uint64)
-        features = self._fields(cleaned).select(**self._columns)
-        texts = {column.name: Text.of(column) for column in features}
-        fields = {name: tokenise(texts[name], self.study.kinds[name]) for name in self._tokenised}
-        for bloom, segment in zip(self._filters, self.study.segments, strict=False):
-            bloom.fill(fields, out, segment.start)
-        self.anchors.fill(features, texts, fields, out)
+            out = np.zeros((rows.stop - rows.start, self.study.width), np.uint64)
+        for hashed, segment in zip(part.filters, self.study.segments, strict=False):
+            hashed.fill(rows, out, segment.start)
+        self.anchors.fill(part.anchors, rows, out)
         return out
 
 

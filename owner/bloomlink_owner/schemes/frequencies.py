@@ -5,7 +5,7 @@ often than by chance. Values are known by their keyed digests. Surprise is in qu
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -102,9 +102,18 @@ class Frequencies:
                 tables.append(_table(code, _steps(np.where(lift >= _LEAST_LIFT, lift, 1)), 0))
         return cls(people, usual, np.array(pairs, np.int64).reshape(-1, 2), tuple(tables))
 
-    def rarity(self, digests: Words, anchors: Sequence[Integers]) -> NDArray[np.int16]:
-        """Shape (anchors, rows): the surprise of each key, less what it needs to be sent."""
-        surprise = [*map(_look_up, self.tables, digests, self.unseen)]
+    def steps(self, digests: Iterable[Words]) -> list[Bytes]:
+        """For each term, the surprise of each of its digests."""
+        return [*map(_look_up, self.tables, digests, self.unseen)]
+
+    def rarity(
+        self, digests: Words, anchors: Sequence[Integers], steps: Sequence[Bytes] = ()
+    ) -> NDArray[np.int16]:
+        """Shape (anchors, rows): the surprise of each key, less what it needs to be sent.
+
+        `steps` are those of the digests, if they are known already.
+        """
+        surprise = steps or self.steps(digests)
         lifts = {
             (a, b): _look_up(table, _paired(digests[a], digests[b]), 0)
             for (a, b), table in zip(self.pairs.tolist(), self.tables[len(digests) :], strict=True)
@@ -120,7 +129,7 @@ class Frequencies:
 
     def surprise(self, digests: Words) -> Floats:
         """Shape (terms, rows), in bits."""
-        return np.array([*map(_look_up, self.tables, digests, self.unseen)]) / STEPS_PER_BIT
+        return np.array(self.steps(digests)) / STEPS_PER_BIT
 
 
 def _people(code: Words | Integers, person: Integers) -> tuple[Integers, int]:
@@ -165,7 +174,7 @@ def _table(code: Words, values: Bytes, default: int) -> Slots:
 
 def _look_up(slots: Slots, code: Words, default: int) -> Bytes:
     values = np.full(len(code), default, np.uint8)
-    _find(slots, code, values)
+    _find(slots, np.ascontiguousarray(code), values)
     return values
 
 
@@ -205,7 +214,8 @@ def _find(slots: Slots, code: Words, values: Bytes) -> None:
     for i in range(len(code)):
         slot = np.int64(code[i] >> np.uint64(32)) & (len(slots) - 1)
         tag = np.int64(code[i] & np.uint64(0xFFFFFF00)) | 256
-        while slots[slot] and slots[slot] & 0xFFFFFF00 != tag:
+        # One branch, which is seldom taken, whether the code is there or not.
+        while (slots[np.uint64(slot)] != 0) & (slots[np.uint64(slot)] & 0xFFFFFF00 != tag):
             slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot]:
-            values[i] = slots[slot] & 255
+        found = slots[np.uint64(slot)]
+        values[i] = found & 255 | values[i] * (found == 0)

@@ -7,7 +7,7 @@ so two records with equal keys show whether their names have a formal name in co
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Words
+from bloomlink_common.arrays import Flags, Words
 from bloomlink_common.runtime.kernels import kernel
 from bloomlink_common.study.segments import TAG_BITS, TAGS
 from bloomlink_owner.cleaning.roots import formal_names
@@ -29,7 +29,7 @@ class FormalNames:
 
     def of(self, given: pl.Series, text: Text) -> Words:
         """Shape (rows, TAGS): the keyed digests of each name's formal names, or 0 with no name."""
-        own = digests(self._key, text) * text.present[:, None]
+        own = digests(self._key, text)
         formal = np.add(own[:, :1], own[:, 1:] * np.arange(TAGS, dtype=np.uint64), dtype=np.uint64)
         places = given.cast(self._names, strict=False).to_physical()
         formal[places.is_not_null().to_numpy()] = self._table[places.drop_nulls().to_numpy()]
@@ -37,17 +37,17 @@ class FormalNames:
 
 
 @kernel
-def write_tags(formal: Words, draws: Words, keys: Words, out: Words) -> None:
-    """Hash each row's `formal` (rows, TAGS) under its two `draws`, and pack the tags in order."""
+def write_tags(formal: Words, mask: Words, factor: Words, held: Flags, out: Words) -> None:
+    """Hash each row's `formal` (rows, TAGS) under its two draws, and pack the tags in order."""
     tags = np.empty(TAGS, np.uint64)
     for row in range(len(formal)):
-        if keys[row] == 0 or formal[row, 0] == 0:
-            continue
         for i in range(TAGS):
-            tag = (formal[row, i] ^ draws[row, 0]) * (draws[row, 1] | np.uint64(1))
-            tag, place = tag >> np.uint64(64 - TAG_BITS), i
-            while place and tags[place - 1] > tag:
-                tags[place], place = tags[place - 1], place - 1
-            tags[place] = tag
+            tag = (formal[row, i] ^ mask[row]) * (factor[row] | np.uint64(1))
+            tag >>= np.uint64(64 - TAG_BITS)
+            for earlier in range(i):
+                tags[earlier], tag = min(tags[earlier], tag), max(tags[earlier], tag)
+            tags[i] = tag
+        packed = np.uint64(0)
         for i in range(TAGS):
-            out[row] |= tags[i] << np.uint64(i * TAG_BITS)
+            packed |= tags[i] << np.uint64(i * TAG_BITS)
+        out[row] = packed * (held[row] & (formal[row, 0] != 0))

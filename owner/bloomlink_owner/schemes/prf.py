@@ -43,6 +43,7 @@ def digests(key: bytes, text: Text) -> Words:
     """CBC-MAC of each value, after its length in four bytes and padded with zeros: (rows, 2).
 
     CBC-MAC is a pseudorandom function when no message begins another, which the length ensures.
+    A missing value gets zeros.
     """
     cipher, lengths = block_cipher(key), np.diff(text.starts)
 
@@ -55,6 +56,7 @@ def digests(key: bytes, text: Text) -> Words:
     for block in range(1, -(-(int(lengths.max(initial=0)) + _PREFIX) // _BLOCK)):
         rows = rows[lengths[rows] + _PREFIX > block * _BLOCK]
         states[rows] = chained(states.take(rows, axis=0), rows, block)
+    states[np.flatnonzero(lengths == 0)] = 0
     return states
 
 
