@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bloomlink_linker.options import LEAST_PROBABILITY
 from bloomlink_linker.summary import Curves, Summary
-from bloomlink_linker.summary.aggregates import LANDMARKS
+from bloomlink_linker.summary.tally import LANDMARKS
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from bloomlink_linker.summary import Run, Summary
-from bloomlink_linker.summary.aggregates import LANDMARKS
 from bloomlink_linker.summary.run import Agreement
+from bloomlink_linker.summary.tally import LANDMARKS
 
 
 @dataclass(frozen=True)
