@@ -5,60 +5,55 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from bloomlink_common.arrays import Flags, Indexes, Words
-from bloomlink_common.runtime.kernels import in_threads, kernel, spans, thread_count
+from bloomlink_common.arrays import Indexes, Words
+from bloomlink_common.runtime.kernels import in_threads, kernel, spans
 from bloomlink_linker.search.simd import prefetch
 
-_LINE_WORDS = 8
-_AHEAD = 8
+_CHAIN_ROWS = 256
+_CHAINS_IN_A_TASK = 1024
+_LINE_WORDS, _AHEAD = 8, 8
 
 
 @contextmanager
 def rearranged(words: Words, source: Indexes, threads: int | None, *, back: bool) -> Iterator[None]:
     """In the block, row i is what row source[i] was. With `back`, it is restored afterwards."""
-    path = np.empty(len(source), np.int32)
-    ends = np.zeros(len(source), np.bool_)
-    _trace(source.astype(np.int32), path, ends)
-    _rotate_in_threads(words, path, ends, threads)
+    _permute(words, source.astype(np.int32), threads)
     try:
         yield
     finally:
         if back:
-            _rotate_in_threads(words, path[::-1].copy(), np.roll(ends, 1)[::-1].copy(), threads)
+            _permute(words, np.argsort(source).astype(np.int32), threads)
 
 
-def _rotate_in_threads(words: Words, path: Indexes, ends: Flags, threads: int | None) -> None:
-    """Each thread moves its own columns, in whole cache lines."""
-    width = words.shape[1]
-    columns = spans(width, -(-width // (_LINE_WORDS * thread_count(threads))) * _LINE_WORDS)
-    in_threads(lambda own: _rotate(words, path, ends, own.start, own.stop), columns, threads)
-
-
-@kernel
-def _trace(source: Indexes, path: Indexes, ends: Flags) -> None:
-    """List the permutation's cycles in `path`, and mark the last row of each. Uses `source` up."""
-    place = 0
-    for start in range(len(source)):
-        row = start
-        while source[row] >= 0:
-            path[place] = row
-            following, source[row] = source[row], -1
-            ends[place] = following == start
-            row, place = following, place + 1
+def _permute(words: Words, source: Indexes, threads: int | None) -> None:
+    """Every so many rows are set aside, which cuts the cycles into chains. Uses `source` up."""
+    aside, heads = words[::_CHAIN_ROWS].copy(), np.arange(0, len(words), _CHAIN_ROWS, np.int32)
+    tasks = spans(len(heads), _CHAINS_IN_A_TASK)
+    in_threads(lambda own: _shift(words, source, aside, heads[own]), tasks, threads)
+    uncut = np.flatnonzero(source >= 0)  # a shuffle has few rows in cycles so short
+    words[uncut] = words[source[uncut]]
 
 
 @kernel
-def _rotate(words: Words, path: Indexes, ends: Flags, first: int, stop: int) -> None:
-    """Give each row on the path the next one's words, and a cycle's last those of its first."""
-    spare, width = np.empty(stop - first, np.uint64), words.shape[1]
-    for place in range(len(path)):
-        ahead = path[min(place + _AHEAD, len(path) - 1)] * width
-        for column in range(first, stop, _LINE_WORDS):
-            prefetch(words, ahead + column)
-        target = words[path[place], first:stop]
-        if place == 0 or ends[place - 1]:
-            for column in range(len(spare)):
-                spare[column] = target[column]
-        taken = spare if ends[place] else words[path[place + 1], first:stop]
-        for column in range(len(spare)):
-            target[column] = taken[column]
+def _shift(words: Words, source: Indexes, aside: Words, rows: Indexes) -> None:
+    """Move each row of some chains up one, and mark it in `source`. `rows` are their heads.
+
+    The chains take turns, so that many reads of memory are under way at once.
+    """
+    width, count = words.shape[1], len(rows)
+    while count:
+        left = 0
+        for i in range(count):
+            later = source[rows[min(i + _AHEAD, count - 1)]]
+            for column in range(0, width + _LINE_WORDS - 1, _LINE_WORDS):
+                prefetch(words, later * width + column)
+            target, origin = words[rows[i]], source[rows[i]]
+            source[rows[i]] = -1
+            taken = words[origin] if origin % _CHAIN_ROWS else aside[origin // _CHAIN_ROWS]
+            for column in range(width):
+                target[column] = taken[column]
+            if origin % _CHAIN_ROWS:
+                prefetch(source, origin)
+                rows[left] = origin
+                left += 1
+        count = left

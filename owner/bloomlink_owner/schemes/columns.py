@@ -20,6 +20,8 @@ class Column:
     def in_form(self, form: Form) -> Text:
         if form is Form.WHOLE:
             return self.text
+        if form in (Form.FIRST, Form.LAST):  # ten times as fast, for streets that seldom repeat
+            return self.text.part(last=form is Form.LAST)
         return Text.of(self.values.to_frame().select(in_form(pl.first(), form)).to_series())
 
     @remembered

@@ -3,12 +3,13 @@
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
-from bloomlink_common.arrays import Bytes, Integers, Words
+from bloomlink_common.arrays import Integers, Words
 from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.schemes.text import Text
 
 _BLOCK = 16
 _PREFIX = 4
+_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 def block_cipher(key: bytes) -> CipherContext:
@@ -45,29 +46,32 @@ def digests(key: bytes, text: Text) -> Words:
     CBC-MAC is a pseudorandom function when no message begins another, which the length ensures.
     A missing value gets zeros.
     """
-    cipher, lengths = block_cipher(key), np.diff(text.starts)
+    cipher, lengths = block_cipher(key), text.stops - text.starts
 
     def chained(states: Words, rows: Integers, block: int) -> Words:
-        _absorb(text.characters, text.starts, rows, block, states.view(np.uint8))
+        _absorb(text.words, text.starts, lengths, rows, block, states)
         return aes(cipher, states)
 
     rows = np.arange(len(lengths))
     states = chained(np.zeros((len(rows), 2), np.uint64), rows, 0)
     for block in range(1, -(-(int(lengths.max(initial=0)) + _PREFIX) // _BLOCK)):
-        rows = rows[lengths[rows] + _PREFIX > block * _BLOCK]
-        states[rows] = chained(states.take(rows, axis=0), rows, block)
+        rows = np.flatnonzero(lengths > block * _BLOCK - _PREFIX)
+        later = chained(states.take(rows, axis=0), rows, block)
+        states.view("V16")[rows] = later.view("V16")
     states[np.flatnonzero(lengths == 0)] = 0
     return states
 
 
 @kernel
-def _absorb(characters: Bytes, starts: Integers, rows: Integers, block: int, states: Bytes) -> None:
-    """XOR one block of the message of each of `rows` (n) into `states` (n, 16)."""
+def _absorb(
+    words: Words, starts: Integers, lengths: Integers, rows: Integers, block: int, states: Words
+) -> None:
+    """XOR one block of the message of each of `rows` (n) into `states` (n, 2)."""
     for i in range(len(rows)):
-        start, stop = starts[rows[i]], starts[rows[i] + 1]
-        if block == 0:
-            for byte in range(_PREFIX):
-                states[i, byte] ^= ((stop - start) >> 8 * byte) & 255
-        origin = start - _PREFIX + block * _BLOCK
-        for at in range(max(origin, start), min(origin + _BLOCK, stop)):
-            states[i, np.uint64(at - origin)] ^= characters[np.uint64(at)]
+        start, length = starts[np.uint64(rows[i])], lengths[np.uint64(rows[i])]
+        for half in range(2):
+            at = block * _BLOCK + 8 * half - _PREFIX
+            word = words[np.uint64(start + at)] & _LOW_BYTES[min(max(length - at, 0), 8)]
+            if at < 0:
+                word = word & ~_LOW_BYTES[_PREFIX] | np.uint64(length)
+            states[i, half] ^= word

@@ -54,11 +54,12 @@ class Pieces:
 
 
 def tokenise(text: Text, kind: Kind) -> Pieces:
-    starts = np.zeros(len(text.starts), np.int64)
+    starts = np.zeros(len(text.starts) + 1, np.int64)
     held = np.empty(len(text.characters) + len(starts), np.int32)
     _tokenise(
-        _SYMBOLS.take(text.characters),
+        np.frombuffer(text.characters.translate(_SYMBOLS.tobytes()), np.uint8),
         text.starts,
+        text.stops,
         _RULES.get(kind, _BIGRAMS),
         starts,
         held,
@@ -75,7 +76,8 @@ def tokenise(text: Text, kind: Kind) -> Pieces:
 @kernel
 def _tokenise(
     symbols: Bytes,
-    bounds: Integers,
+    firsts: Integers,
+    stops: Integers,
     rule: int,
     starts: Integers,
     held: Indexes,
@@ -87,9 +89,9 @@ def _tokenise(
     `found` is room for one value's tokens, and `last_row` (tokens) tells repeats.
     """
     total = 0
-    for row in range(len(bounds) - 1):
-        start = bounds[row]
-        stop = min(bounds[row + 1], start + LONGEST)
+    for row in range(len(firsts)):
+        start = firsts[row]
+        stop = min(stops[row], start + LONGEST)
         if rule == _DATE and stop - start == 8:
             count = _date_tokens(symbols, start, found)
         else:
