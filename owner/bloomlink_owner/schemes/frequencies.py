@@ -25,6 +25,7 @@ _TRUSTED_VALUES = 5
 taken less its standard deviation, so that a small file proves little."""
 _LEAST_SHAPE = 0.2
 _LEAST_LIFT = 1.5
+_TAG, _TAKEN = np.uint64(0xFFFFFF00), np.uint64(256)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 Slots = NDArray[np.uint32]
@@ -154,8 +155,11 @@ def _lift(code: Words, person: Integers, independent: Floats) -> Floats:
     return lift
 
 
+@kernel
 def _paired(a: Words, b: Words) -> Words:
-    paired: Words = (a * _MIXER + b) * ((a != 0) & (b != 0))
+    paired = np.empty(len(a), np.uint64)
+    for i in range(len(a)):
+        paired[i] = (a[i] * _MIXER + b[i]) * ((a[i] != 0) & (b[i] != 0))
     return paired
 
 
@@ -166,9 +170,10 @@ def _steps(ratio: Floats) -> Bytes:
 
 def _table(code: Words, values: Bytes, default: int) -> Slots:
     kept = (code != 0) & (values != default)
-    code, first = np.unique(code[kept], return_index=True)
-    slots = np.zeros(4 << len(code).bit_length(), np.uint32)
-    _insert(slots, code, values[kept][first])
+    ordered = np.sort(code[kept])
+    count = len(ordered[:1]) + np.count_nonzero(ordered[1:] != ordered[:-1])
+    slots = np.zeros(4 << int(count).bit_length(), np.uint32)
+    _insert(slots, code[kept], values[kept])
     return slots
 
 
@@ -203,19 +208,21 @@ def _count_people(code: Words, person: Integers, people: Integers) -> int:
 @kernel
 def _insert(slots: Slots, code: Words, values: Bytes) -> None:
     for i in range(len(code)):
-        slot = np.int64(code[i] >> np.uint64(32)) & (len(slots) - 1)
-        while slots[slot]:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = (np.int64(code[i] & np.uint64(0xFFFFFF00)) | 256) + values[i]
+        slots[_slot(slots, code[i])] = code[i] & _TAG | _TAKEN | values[i]
 
 
 @kernel
 def _find(slots: Slots, code: Words, values: Bytes) -> None:
     for i in range(len(code)):
-        slot = np.int64(code[i] >> np.uint64(32)) & (len(slots) - 1)
-        tag = np.int64(code[i] & np.uint64(0xFFFFFF00)) | 256
-        # One branch, which is seldom taken, whether the code is there or not.
-        while (slots[np.uint64(slot)] != 0) & (slots[np.uint64(slot)] & 0xFFFFFF00 != tag):
-            slot = (slot + 1) & (len(slots) - 1)
-        found = slots[np.uint64(slot)]
+        found = slots[_slot(slots, code[i])]
         values[i] = found & 255 | values[i] * (found == 0)
+
+
+@kernel
+def _slot(slots: Slots, code: np.uint64) -> np.uint64:
+    """The code's slot, or else an empty one. Its one branch is seldom taken in either case."""
+    mask = np.uint64(len(slots) - 1)
+    slot = code >> np.uint64(32) & mask
+    while (slots[slot] != 0) & (slots[slot] & _TAG != code & _TAG | _TAKEN):
+        slot = slot + np.uint64(1) & mask
+    return slot
