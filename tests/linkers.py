@@ -202,7 +202,7 @@ class Project:
         ]
 
     def result(self, party):
-        return await_result(self.client(party), lambda _: None)
+        return await_result(self.client(party))
 
     def check(self):
         """Wait for every party's result, and compare the clusters with the truth."""

@@ -1,13 +1,13 @@
 """The analyst's key pair."""
 
 import secrets
-from os import PathLike
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from bloomlink_common.formats.keys import Key, KeyDocument, RecipientKey, write_key_pair
+from bloomlink_common.runtime.outputs import File
 
 
 class AnalystKey(KeyDocument):
@@ -25,7 +25,7 @@ class AnalystKey(KeyDocument):
         return RecipientKey(sealing=self.opener.public_key().public_bytes_raw())
 
 
-def analyst_keygen(out: str | PathLike[str], *, force: bool = False) -> str:
+def analyst_keygen(out: File, *, force: bool = False) -> str:
     """Write an analyst's private key, and beside it NAME.public. Returns the fingerprint."""
     key = AnalystKey(sealing=secrets.token_bytes(32))
     write_key_pair(Path(out), key, key.public, force=force)

@@ -1,7 +1,5 @@
 """Getting the linker's release, from its server or from a file."""
 
-import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,5 +29,5 @@ def fetch_release(
     if invite.party != RECIPIENT:
         raise BloomlinkError(f"{path}: {NOT_THE_RECIPIENT}")
     client = Client(invite, route, timeout=timeout)
-    await_run(client, client.status(), partial(print, file=sys.stderr))
+    await_run(client, client.status())
     return open_release(client.release(), key.opener, "The linker's result")

@@ -16,7 +16,7 @@ _HOMES = {
     "bloomlink_owner.steps.drafting": "check describe draft",
     "bloomlink_owner.steps.encoding": "encode update",
     "bloomlink_owner.steps.results": "attach fetch fetch_run seal_payload",
-    "bloomlink_owner.steps.secret": "fingerprint keygen new_secret open_secret seal_secret",
+    "bloomlink_owner.secret.sharing": "fingerprint keygen new_secret open_secret seal_secret",
     "bloomlink_owner.steps.submission": "status submit",
 }
 
@@ -32,6 +32,11 @@ if TYPE_CHECKING:
     from bloomlink_common.channel import Route as Route
     from bloomlink_common.errors import BloomlinkError as BloomlinkError
     from bloomlink_owner.reading import ReadOptions as ReadOptions
+    from bloomlink_owner.secret.sharing import fingerprint as fingerprint
+    from bloomlink_owner.secret.sharing import keygen as keygen
+    from bloomlink_owner.secret.sharing import new_secret as new_secret
+    from bloomlink_owner.secret.sharing import open_secret as open_secret
+    from bloomlink_owner.secret.sharing import seal_secret as seal_secret
     from bloomlink_owner.steps.drafting import check as check
     from bloomlink_owner.steps.drafting import describe as describe
     from bloomlink_owner.steps.drafting import draft as draft
@@ -41,11 +46,6 @@ if TYPE_CHECKING:
     from bloomlink_owner.steps.results import fetch as fetch
     from bloomlink_owner.steps.results import fetch_run as fetch_run
     from bloomlink_owner.steps.results import seal_payload as seal_payload
-    from bloomlink_owner.steps.secret import fingerprint as fingerprint
-    from bloomlink_owner.steps.secret import keygen as keygen
-    from bloomlink_owner.steps.secret import new_secret as new_secret
-    from bloomlink_owner.steps.secret import open_secret as open_secret
-    from bloomlink_owner.steps.secret import seal_secret as seal_secret
     from bloomlink_owner.steps.submission import status as status
     from bloomlink_owner.steps.submission import submit as submit
 else:

@@ -1,1 +1,1 @@
-"""What the operator's report and the analyst's quality page share."""
+"""What the HTML pages share."""

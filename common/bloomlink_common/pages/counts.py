@@ -1,4 +1,4 @@
-"""Counts that single nobody out. A model's field of these types cannot hold any other."""
+"""Suppressing and rounding small counts, so that a page singles nobody out."""
 
 from typing import Annotated
 
@@ -41,7 +41,7 @@ def rounded_cell(count: int | None) -> str:
 
 
 def estimate_cell(count: int | None) -> str:
-    """An expected number, for which a range would look like a margin of error."""
+    """An estimate, in a table. It gets no range, which would look like a margin of error."""
     return exact_cell(count) if count is None else f"about {count:,}"
 
 

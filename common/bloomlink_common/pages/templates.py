@@ -1,4 +1,4 @@
-"""Filling a page's template, and what a page says of its own making."""
+"""Filling a page's Jinja template."""
 
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -12,7 +12,7 @@ MOST_NAMED_PARTIES = 5
 
 
 def filled(template: Path, **values: object) -> str:
-    """One self-contained page, in which every value stays text."""
+    """One self-contained page, in which every value is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,

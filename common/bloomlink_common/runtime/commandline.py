@@ -1,4 +1,4 @@
-"""What the three commands share: groups of options, and one clear message for a failure."""
+"""What all the commands share: groups of options, and one clear message for a failure."""
 
 import functools
 import inspect

@@ -17,6 +17,9 @@ from bloomlink_common.errors import BloomlinkError
 if sys.platform != "win32":
     import fcntl
 
+File = str | os.PathLike[str]
+"""A path, as a Python call takes it."""
+
 _OPENING_BYTES = 1 << 16
 """Enough for a CSV file's header and first row."""
 _DRAFT_TAG_BYTES = 4

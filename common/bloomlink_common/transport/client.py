@@ -29,7 +29,7 @@ _LONGEST_PAUSE_SECONDS = 2
 
 
 class Client:
-    """Calls that outlast a restart of the linker, and give up soon on one that never answered."""
+    """Retries a call for minutes if the linker has answered before, and otherwise for seconds."""
 
     def __init__(
         self, invite: Invite, route: Route | None = None, *, timeout: float | None = None
@@ -163,7 +163,7 @@ def _validate(path: Path) -> None:
 
 
 def printable(text: str) -> str:
-    """The linker's words, without anything that a terminal would obey."""
+    """The linker's text, without the control characters that a terminal would act on."""
     return "".join(filter(str.isprintable, text[:2_000]))
 
 

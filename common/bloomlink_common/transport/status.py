@@ -1,6 +1,6 @@
 """Waiting for a project's result, and saying what it waits for."""
 
-from collections.abc import Callable
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -59,19 +59,19 @@ def describe(project: str, status: wire.ProjectStatus) -> str:
     return printable(f"Project {project} {sentences.get(status.phase, unknown)}")
 
 
-def await_result(client: Client, tell: Callable[[str], None], since: int = 0) -> "Result":
-    """The party's result, once there is one. `tell` hears each change while waiting."""
+def await_result(client: Client, since: int = 0) -> "Result":
+    """The party's result, once there is one."""
     status = client.status()
     if status.has_recipient:
         raise BloomlinkError(NO_RESULT_FOR_OWNERS)
-    await_run(client, status, tell)
+    await_run(client, status)
     return client.result(since)
 
 
-def await_run(client: Client, status: wire.ProjectStatus, tell: Callable[[str], None]) -> None:
-    """Wait, from this status on, for a run that has all that was submitted so far."""
+def await_run(client: Client, status: wire.ProjectStatus) -> None:
+    """Wait for a run that has every upload so far, and print each new status meanwhile."""
     told = None
-    # A standing project may never rest, but the run after the next has all that was sent by now.
+    # A busy standing project may never be done, but the second new run has every upload so far.
     seen = {status.run}
     while status.phase != wire.PHASE_DONE and len(seen) <= 2:
         sentence = describe(client.invite.project, status)
@@ -82,7 +82,7 @@ def await_run(client: Client, status: wire.ProjectStatus, tell: Callable[[str], 
         if not client.seconds_left:
             raise BloomlinkError(f"Timed out. {sentence} Try again later.")
         if sentence != told:
-            tell(told := sentence)
+            print(told := sentence, file=sys.stderr)
         with progress.bar("Waiting for the result"):
             status = client.status(_POLL_SECONDS)
         seen.add(status.run)

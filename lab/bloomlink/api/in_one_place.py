@@ -19,6 +19,7 @@ from bloomlink.evaluation.truth import COLUMNS
 from bloomlink.integration.settings import Settings
 from bloomlink.rehearsal.folder import link_tables
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import File
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.linkage.cluster_files import Clustered
@@ -28,7 +29,7 @@ from bloomlink_linker.summary import Summary
 from bloomlink_owner.drafting import Choices
 from bloomlink_owner.reading import Table
 from bloomlink_owner.secret import Secret
-from bloomlink_owner.steps.arguments import Data, File, Frame, as_settings, as_study, clusters_like
+from bloomlink_owner.steps.arguments import Data, Frame, as_settings, as_study, clusters_like
 
 
 class Clusters(Mapping[str, Frame]):

@@ -20,10 +20,6 @@ app = typer.Typer()
 
 _DISTANCES = ", ".join(Distance)
 Value = TypeVar("Value")
-Out = Annotated[Path, typer.Option(help="The folder for the clusters.")]
-Folder = Annotated[
-    Path, typer.Argument(help="A folder that `bloomlink link` or `integrate` wrote.")
-]
 
 
 def distance_options(
@@ -67,7 +63,7 @@ def distance_options(
 @option_groups(settings=distance_options, read=read_options)
 def integrate(
     files: Parties,
-    out: Out,
+    out: Annotated[Path, typer.Option(help="The folder for the clusters.")],
     truth: Annotated[
         Path | None, typer.Option(help="party,id,entity: only to score the result.")
     ] = None,
@@ -125,7 +121,7 @@ app.command()(recut)
 
 @app.command()
 def dendrogram(
-    folder: Folder,
+    folder: Annotated[Path, typer.Argument(help="The folder that `link` or `integrate` wrote.")],
     cluster: Annotated[int, typer.Option(help="A cluster_id from a party's file in the folder.")],
     out: Annotated[Path, typer.Option(help="The SVG file to write.")],
     force: Force = False,

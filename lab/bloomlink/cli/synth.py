@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from bloomlink_common.runtime.commandline import Force
+
 app = typer.Typer()
 
 
@@ -69,7 +71,7 @@ def synth(
     ] = None,
     names: Annotated[Path | None, typer.Option(help="A folder of frequency tables.")] = None,
     seed: int = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+    force: Force = False,
 ) -> None:
     """Invent parties' files, with households, errors and the truth."""
     from bloomlink.synth import Country, Households, Recipe, party_sizes

@@ -145,7 +145,7 @@ def _curve(data: Labelled, settings: Settings) -> list[threshold_training.Trial]
 def _tried(
     data: Labelled, settings: Settings, name: str | None = None
 ) -> tuple[ClusterTypes, float]:
-    """Reading and cleaning are not timed."""
+    """The clusters' types under the named algorithm, and the CPU seconds without reading."""
     algorithm, fced = _ALGORITHMS[name] if name else (None, None)
     sources, settings = data.sources, replace(settings, algorithm=algorithm, fced=fced)
     result, seconds = timed(lambda: integrated(sources, settings))

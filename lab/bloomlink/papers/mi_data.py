@@ -52,13 +52,13 @@ def simulated(rows: int, names: Path | None = None, seed: int = 0) -> Labelled:
     """One file of six attributes, with two rows a person and errors in half of the rows."""
     error = one_of(*_SLIPS, on("street", *_TYPOS), on("zip", how.wrong_digit), _REVERSAL)
     errors = sometimes(0.5, in_turn(error, sometimes(0.5, error)))
-    return _recorded(Recipe(names=names, seed=seed), _owners(rows, 2, seed), "a", errors)
+    return _recorded(Recipe(names=names, seed=seed), _entities(rows, 2, seed), "a", errors)
 
 
 def health_records(rows: int, names: Path | None = None, seed: int = 0) -> Labelled:
     """Four files of names and birth dates, with eight rows a person and errors in a tenth."""
     recipe = Recipe(fields=_HEALTH_FIELDS, names=names, seed=seed)
-    return _recorded(recipe, _owners(rows, 8, seed), "abcd", _HEALTH_ERRORS)
+    return _recorded(recipe, _entities(rows, 8, seed), "abcd", _HEALTH_ERRORS)
 
 
 def two_files(rows: int, names: Path | None = None) -> Labelled:
@@ -67,8 +67,8 @@ def two_files(rows: int, names: Path | None = None) -> Labelled:
     return _recorded(Recipe(fields=_HEALTH_FIELDS, names=names), entities, "ab", _HEALTH_ERRORS)
 
 
-def _owners(rows: int, each: int, seed: int) -> Integers:
-    """Every person has one row, and the other rows fall to people at random."""
+def _entities(rows: int, each: int, seed: int) -> Integers:
+    """Each row's person, at `each` rows a person on average and at least one."""
     people, random = max(rows // each, 1), np.random.default_rng(seed)
     return random.permutation(np.append(range(people), random.integers(people, size=rows - people)))
 

@@ -31,7 +31,7 @@ class Files:
 
 
 def files(indexed: int, target: int, errors: float, names: Path | None) -> Files:
-    """Only the indexed file has errors: one in each of a share of its rows."""
+    """The two files. The share `errors` of the indexed file's rows have one error each."""
     findable = round(_FINDABLE * target)
     people = indexed + target - findable
     recipe = Recipe((1,), Country.BR, fields=_FIELDS, register=people, names=names)

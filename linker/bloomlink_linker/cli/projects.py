@@ -27,7 +27,7 @@ Invites = Annotated[Path, typer.Option(help="The folder for PARTY.invite.")]
 
 
 def _open(folder: Path) -> State:
-    """Projects expire on time even while no server runs."""
+    """Open the state and expire overdue projects, which no server may have been running to do."""
     state = State(folder)
     lifecycle.expire(state)
     return state
@@ -100,11 +100,11 @@ def report(
     force: Force = False,
 ) -> None:
     """Print the aggregates of the latest run as JSON, or write them as a page."""
-    described, latest = runs.reported_run(_open(state), name)
-    if described != latest:
-        note = f"This describes run {described}, the last that linked all rows, not run {latest}."
+    found = runs.finished(_open(state), name)
+    run, summary, page = runs.report(found)
+    if run != found.run:
+        note = f"This describes run {run}, the last that linked all rows, not run {found.run}."
         typer.echo(note, err=True)
-    summary, page = runs.report(_open(state), name)
     if out is None:
         print(summary)
         return
@@ -117,11 +117,7 @@ def report(
 
 
 @project.command()
-def recut(
-    name: Name,
-    state: StateFolder,
-    threshold: Threshold = None,
-) -> None:
+def recut(name: Name, state: StateFolder, threshold: Threshold = None) -> None:
     """Cut the clusters at another threshold, or at the first again. Every cluster gets a new ID."""
     run = runs.recut(_open(state), name, threshold)
     merges = store.named(_open(state), name).has_recipient
@@ -131,13 +127,7 @@ def recut(
 
 @project.command()
 @option_groups(options=link_and_engine_options)
-def retry(
-    context: typer.Context,
-    name: Name,
-    state: StateFolder,
-    *,
-    options: Options,
-) -> None:
+def retry(context: typer.Context, name: Name, state: StateFolder, options: Options) -> None:
     """Link a failed project again, from the uploads that it kept."""
     opened = _open(state)
     refuse_idle_options(options, store.study_of(opened, store.named(opened, name)))

@@ -18,11 +18,9 @@ class Axis:
 
     def place(self, value: float) -> float:
         """From 0 at the low end to 100 at the high end."""
-        points = (self.low, value, self.high)
+        low, high = self.low, self.high
         if self.log_odds:
-            low, value, high = (_log_odds(min(max(p, self.low), self.high)) for p in points)
-        else:
-            low, value, high = points
+            low, value, high = map(_log_odds, (low, min(max(value, low), high), high))
         return round(100 * (value - low) / (high - low), 2)
 
 
@@ -50,7 +48,7 @@ class Chart:
 
 
 def score_chart(summary: Summary) -> Chart | None:
-    """Counts on a logarithmic scale, because the doubtful pairs are the few."""
+    """A histogram of the scores. Its counts are logarithmic, so that the few near the cut show."""
     scores = summary.run.observed.scores
     most = max((count or 0 for count in scores.counts), default=0)
     if not most:

@@ -30,7 +30,7 @@ def back_up(state: State, out: Path, *, force: bool = False) -> list[str]:
                         archive.write(path, path.relative_to(state.folder))
                     _check_unerased(state, projects)
             except FileNotFoundError:
-                continue  # a project that moves on deletes some files
+                continue  # a project finished a run meanwhile, and deleted some files
         audit.note(state, "backup_taken")
         return [
             project.name

@@ -57,7 +57,7 @@ class Linker(LinkerServicer):
                 settled = project.phase not in (Phase.WAITING, Phase.LINKING)
                 if settled or left <= 0 or self._runner.stopping or not context.is_active():
                     return _status(project, caller.party)
-                self._runner.changed.wait(min(left, 1))  # operators' changes come unannounced
+                self._runner.changed.wait(min(left, 1))  # an operator's command notifies nobody
 
     def Fetch(
         self, request: wire.FetchRequest, context: grpc.ServicerContext

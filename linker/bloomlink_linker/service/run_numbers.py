@@ -12,7 +12,7 @@ from bloomlink_linker.service.state import State
 from bloomlink_linker.service.store import Project
 
 _MOST_RUNS_A_SECOND = 2
-"""Over a project's life. Each run starts a process and loads Numba, which takes longer."""
+"""A bound on the mean rate: each run starts a process and loads Numba, which takes longer."""
 
 
 def next_run(state: State, project: Project) -> int:

@@ -112,7 +112,7 @@ class Runner:
         self.start_jobs()
 
     def _link(self, job: _Job) -> tuple[str, str] | None:
-        """Publish the project's next run, or return why not: for owners, and for the operator."""
+        """Publish the next run. On failure, return a message for owners and one for operators."""
         project = job.project
         if project.run:
             store.sweep(self._state, project)  # in case the last run's erasures failed

@@ -9,7 +9,7 @@ from bloomlink_linker.service.store import Phase, Project
 
 
 def publish(state: State, project: Project, folder: Path, event: str, **facts: object) -> bool:
-    """Make a folder of synced files the run after `project`'s, unless the project has moved on."""
+    """Make the folder the project's next run. False if the project has changed meanwhile."""
     run = run_numbers.next_run(state, project)
     sync(folder)
     with state.transaction():
@@ -43,15 +43,6 @@ def _record_standing(state: State, project: Project, run: int) -> None:
         store.update_member(state, project, party, rows=rows)
 
 
-def reported_run(state: State, name: str) -> tuple[int, int]:
-    """The run that the report describes, and the latest."""
-    from bloomlink_linker.engines.standing.storage import load_ledger
-
-    project = finished(state, name)
-    folder = project.run_folder(project.run)
-    return load_ledger(folder).fitted_run if project.standing else project.run, project.run
-
-
 def finished(state: State, name: str) -> Project:
     project = store.named(state, name)
     if not project.run:
@@ -61,20 +52,21 @@ def finished(state: State, name: str) -> Project:
     return project
 
 
-def report(state: State, name: str) -> tuple[str, str]:
-    """The latest summary as JSON and as a page, both naming the project and the run."""
+def report(project: Project) -> tuple[int, str, str]:
+    """The last run that linked all rows, with its summary as JSON and as a page."""
+    from bloomlink_linker.engines.standing.storage import load_ledger
     from bloomlink_linker.report.page import REPORT_FILE, SUMMARY_FILE, render
     from bloomlink_linker.summary import Summary
 
-    project = finished(state, name)
     folder = project.run_folder(project.run)
+    run = load_ledger(folder).fitted_run if project.standing else project.run
     stored = (folder / SUMMARY_FILE).read_text("utf-8")
     try:
         summary = Summary.model_validate_json(stored)
     except ValueError:  # an earlier release's, which lacks figures that the page now shows
-        return stored, (folder / REPORT_FILE).read_text("utf-8")
-    summary.project, summary.project_run = name, reported_run(state, name)[0]
-    return summary.model_dump_json(indent=1), render(summary)
+        return run, stored, (folder / REPORT_FILE).read_text("utf-8")
+    summary.project, summary.project_run = project.name, run
+    return run, summary.model_dump_json(indent=1), render(summary)
 
 
 def recut(state: State, name: str, threshold: float | None) -> int:

@@ -1,4 +1,4 @@
-"""Starting, keeping and stopping the server."""
+"""Starting, running and stopping the server."""
 
 import resource
 import signal
@@ -136,7 +136,7 @@ class _Server:
             audit.note(self._state, "server_stopped")
 
     def _bind(self, host: str, port: int, credentials: grpc.ServerCredentials) -> int:
-        """Port 0 is any free port, and the last one if it is free, so that invites stay good."""
+        """For port 0, try the port of the last start first, so that invites stay valid."""
         if not port and (last := load_endpoint(self._state)):
             with suppress(BloomlinkError):
                 return self._bind(host, split_address(last.listen)[1], credentials)

@@ -1,6 +1,7 @@
 """Projects and their parties, as the database has them, and where their files lie."""
 
 import json
+import sqlite3
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -50,7 +51,7 @@ class Change:
 @dataclass(frozen=True)
 class Project:
     id: int
-    """Never used twice, though a name can be."""
+    """Never used twice. A deleted project's name may be."""
     name: str
     phase: Phase
     run: int
@@ -109,7 +110,7 @@ class Project:
         return self.folder / f"run-{run}"
 
     def is_recipient(self, name: str) -> bool:
-        """Without a recipient, a party may have that name."""
+        """In a project with no recipient, an ordinary party may be called recipient."""
         return self.has_recipient and name == RECIPIENT
 
     def token_hash(self, name: str) -> bytes | None:
@@ -129,37 +130,27 @@ class Project:
 
 def select(state: State, condition: str = "1", *values: object) -> list[Project]:
     """The projects that meet an SQL condition on `p`, oldest first, from one snapshot."""
-    projects: dict[int, Project] = {}
-    for row in state.db.execute(
-        "SELECT p.id, p.name, phase, run, created, expires, failure, detail, options, standing, "
+    rows = state.db.execute(
+        "SELECT id, p.name, phase, run, created, expires, failure, detail, options, standing, "
         "has_recipient, recipient_token_hash, "
         "(SELECT json_group_array(json_array(c.id, c.party, hex(c.sha256))) FROM changes c "
-        "WHERE c.project = p.id AND c.run IS NULL), "
-        "m.name, token_hash, rows, header, sha256 "
+        "WHERE c.project = p.id AND c.run IS NULL) AS queue, "
+        "m.name AS party, token_hash, rows, header, sha256 "
         f"FROM projects p JOIN parties m ON m.project = p.id WHERE {condition} "
         "ORDER BY p.id, m.rowid",
         values,
-    ):
-        key, name, phase, run, created, expires, failure, detail, options, *rest = row
-        standing, has_recipient, recipient_token_hash, queued, *member = rest
-        if key not in projects:
-            queue = [
-                Change(n, who, bytes.fromhex(sha)) for n, who, sha in sorted(json.loads(queued))
-            ]
-            facts = (
-                run,
-                created,
-                expires,
-                failure,
-                detail,
-                json.loads(options),
-                bool(standing),
-                bool(has_recipient),
-                recipient_token_hash,
-                queue,
-            )
-            projects[key] = Project(key, name, Phase(phase), *facts, {}, state.projects / str(key))
-        projects[key].members[member[0]] = Member(*member)
+    )
+    rows.row_factory = sqlite3.Row
+    projects: dict[int, Project] = {}
+    for row in map(dict, rows):
+        member = Member(*map(row.pop, ("party", "token_hash", "rows", "header", "sha256")))
+        if row["id"] not in projects:
+            queued = sorted(json.loads(row["queue"]))
+            row["queue"] = [Change(n, party, bytes.fromhex(sha)) for n, party, sha in queued]
+            row.update(phase=Phase(row["phase"]), options=json.loads(row["options"]))
+            row.update(standing=bool(row["standing"]), has_recipient=bool(row["has_recipient"]))
+            projects[row["id"]] = Project(**row, members={}, folder=state.projects / str(row["id"]))
+        projects[row["id"]].members[member.name] = member
     return list(projects.values())
 
 
@@ -206,7 +197,10 @@ def update_member(state: State, project: Project, party: str, **columns: object)
 
 
 def sweep(state: State, project: Project) -> None:
-    """Delete each file of the project that the database does not refer to, and erase rows."""
+    """Delete each file of the project that the database does not refer to.
+
+    In a standing project, also overwrite the records that were withdrawn or replaced.
+    """
     with state.transaction() as db:
         # A command that was killed may have left any project's filters behind.
         remove_abandoned(state.scratch.iterdir())

@@ -18,7 +18,7 @@ SecretOut = Annotated[Path, typer.Option(help="The secret file to write.")]
 @commands.command()
 def new(out: SecretOut, force: Force = False) -> None:
     """Make a secret. One owner does this, once for each study."""
-    from bloomlink_owner.steps.secret import new_secret
+    from bloomlink_owner.secret.sharing import new_secret
 
     new_secret(out, force=force)
     print(f"Wrote {out}. Every owner needs it, and the linker must never have it.")
@@ -31,7 +31,7 @@ def keygen(
     force: Force = False,
 ) -> None:
     """Make your key pair, for sending or receiving a sealed secret."""
-    from bloomlink_owner.steps.secret import keygen
+    from bloomlink_owner.secret.sharing import keygen
 
     digits = keygen(out, force=force)
     print(f"Wrote {out}, which stays with you, and {out.stem}.public, which anyone may see.")
@@ -41,7 +41,7 @@ def keygen(
 @commands.command()
 def fingerprint(key: OwnKey) -> None:
     """Print your fingerprint, to read out to another owner by phone."""
-    from bloomlink_owner.steps.secret import fingerprint
+    from bloomlink_owner.secret.sharing import fingerprint
 
     print(f"Fingerprint: {fingerprint(key)}")
 
@@ -58,7 +58,7 @@ def seal(
     force: Force = False,
 ) -> None:
     """Seal the secret to other owners' public keys, and sign it."""
-    from bloomlink_owner.steps.secret import seal_secret
+    from bloomlink_owner.secret.sharing import seal_secret
 
     digits = seal_secret(secret, key, to, fingerprint, out, force=force)
     print(f"Wrote {out}. Anyone may carry it, the linker included.")
@@ -74,7 +74,7 @@ def open_sealed(
     force: Force = False,
 ) -> None:
     """Check who sealed a secret, and open it."""
-    from bloomlink_owner.steps.secret import open_secret
+    from bloomlink_owner.secret.sharing import open_secret
 
     open_secret(sealed, key, fingerprint, out, force=force)
     print(f"The sender's signature is good. Wrote {out}.")

@@ -1,4 +1,4 @@
-"""Encoded records in other tools' terms: bit arrays, and the JSON that anonlink reads."""
+"""Writing filters as the JSON that anonlink reads."""
 
 import base64
 from collections.abc import Iterable, Iterator, Sequence

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.study_file import first_fault
 from bloomlink_owner.clkhash.comparisons import Comparison
 from bloomlink_owner.clkhash.formats import Format, Part
 
@@ -111,10 +112,7 @@ def load_schema(path: Path) -> Schema:
     try:
         return Schema.model_validate_json(content)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
         raise BloomlinkError(
-            f"{path} is not a clkhash schema of version 3: {where + ': ' if where else ''}"
-            f"{fault['msg'].removeprefix('Value error, ')}. Mend it, or convert an older one with "
-            "clkhash.schema.convert_to_latest_version."
+            f"{path} is not a clkhash schema of version 3: {first_fault(error)}. Mend it, or "
+            "convert an older one with clkhash.schema.convert_to_latest_version."
         ) from None

@@ -22,7 +22,7 @@ from bloomlink_owner.uploads.probe import probe_digest
 _COUNTED_ROWS = 200_000
 """A larger file is sampled, so that the page takes seconds."""
 _MEASURING_KEY = Secret(bytes(SECRET_BYTES))
-"""Which keys are equal does not depend on the secret, and these are counted and dropped."""
+"""Any secret makes the same keys equal, and the keys made with this one are only counted."""
 
 
 @dataclass(frozen=True)

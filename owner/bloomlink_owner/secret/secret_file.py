@@ -21,10 +21,6 @@ def save_secret(secret: bytes, path: Path, *, force: bool = False) -> None:
         file.write(secret)
 
 
-def write_new_secret(path: Path, *, force: bool = False) -> None:
-    save_secret(new_secret(), path, force=force)
-
-
 def read_secret_file(path: Path, most: int) -> bytes:
     """The first bytes of a file. A bare word that names none may be a secret, and is not echoed."""
     if not path.suffix and len(path.parts) == 1 and not path.exists():

@@ -11,6 +11,7 @@ import pydantic
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.outputs import File
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import first_fault, load_study
 from bloomlink_owner.reading import Table
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from _typeshed import DataclassInstance
 
-File: TypeAlias = str | os.PathLike[str]
 Frame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 Data: TypeAlias = "Frame | pl.LazyFrame | File | Sequence[File]"
 """A frame, a file, a folder, a list of those that make one table, or a database's URL."""

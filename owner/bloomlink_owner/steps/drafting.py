@@ -8,7 +8,7 @@ from typing import Any
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.keys import RecipientKey
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_common.runtime.outputs import File, Output, written
 from bloomlink_common.study.recipient import Recipient
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import save_study
@@ -16,14 +16,7 @@ from bloomlink_owner import drafting
 from bloomlink_owner.drafting import Profile
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.steps.arguments import (
-    Data,
-    File,
-    as_settings,
-    as_study,
-    say_columns,
-    say_recipient,
-)
+from bloomlink_owner.steps.arguments import Data, as_settings, as_study, say_columns, say_recipient
 
 _PROFILE = Output("a profile", rb'\{\s*"format": \d+,\s*"rows": \d+,\s*"people":')
 _STUDY = Output("a study")

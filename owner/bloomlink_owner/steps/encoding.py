@@ -6,13 +6,14 @@ from typing import Any
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.engines import Engine, check_engine
+from bloomlink_common.runtime.outputs import File
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.encoding import CHANGE_FILE, Encoded, check_outputs, encode_file, follow_map
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.reading.sources.formats import is_url
 from bloomlink_owner.secret import Secret
-from bloomlink_owner.steps.arguments import Data, File, as_study, say_columns, say_recipient
+from bloomlink_owner.steps.arguments import Data, as_study, say_columns, say_recipient
 from bloomlink_owner.uploads.update import Updated, encode_change, ids_to_withdraw
 
 

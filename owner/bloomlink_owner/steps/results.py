@@ -1,10 +1,8 @@
 """Fetching a party's cluster IDs, and preparing the columns that an analyst needs."""
 
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,20 +12,13 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import PAYLOAD
 from bloomlink_common.formats.result_file import load_result
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.outputs import Output, written
+from bloomlink_common.runtime.outputs import File, Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.results import analyst_file
 from bloomlink_owner.results.clusters_file import cluster_frame, rows_of
-from bloomlink_owner.steps.arguments import (
-    Data,
-    File,
-    Frame,
-    as_study,
-    clusters_like,
-    say_recipient,
-)
+from bloomlink_owner.steps.arguments import Data, Frame, as_study, clusters_like, say_recipient
 from bloomlink_owner.uploads.row_map import first_handle, read_row_map
 
 if TYPE_CHECKING:
@@ -72,7 +63,7 @@ def fetch_run(
         from bloomlink_common.transport.status import await_result
 
         client = Client(load_invite(Path(invite)), route, timeout=timeout)
-        answer = await_result(client, partial(print, file=sys.stderr), since or 0)
+        answer = await_result(client, since or 0)
     elif result and not invite:
         answer = load_result(Path(result))
     else:

@@ -1,19 +1,17 @@
 """Sending an upload to the linker, and asking how the project stands."""
 
-from os import PathLike
 from pathlib import Path
 
 from bloomlink_common.channel import Route
 from bloomlink_common.formats.invite import load_invite
 from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.outputs import File
 from bloomlink_common.transport.client import Client
 from bloomlink_common.transport.status import Status, describe
 
-_File = str | PathLike[str]
-
 
 def submit(
-    encoded: _File, invite: _File, *, start_over: bool = False, route: Route | None = None
+    encoded: File, invite: File, *, start_over: bool = False, route: Route | None = None
 ) -> int:
     """Send an encoded file or a change to the linker, and return its number of rows."""
     client = Client(load_invite(Path(invite)), route)
@@ -24,7 +22,7 @@ def submit(
     return receipt.rows
 
 
-def status(invite: _File, *, route: Route | None = None) -> Status:
+def status(invite: File, *, route: Route | None = None) -> Status:
     """Where the project stands, without waiting."""
     client = Client(load_invite(Path(invite)), route)
     return Status.of(client.invite, client.status())

@@ -50,7 +50,7 @@ class Served:
         return self
 
     def clusters(self):
-        results = {party: await_result(self.client(party), lambda _: None) for party in "ab"}
+        results = {party: await_result(self.client(party)) for party in "ab"}
         return self.owners.clusters("a", results["a"]) | self.owners.clusters("b", results["b"])
 
     def assert_fresh(self):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_owner.secret import sealed_secret
+from bloomlink_owner.secret import sharing
 from bloomlink_owner.secret.secret_file import load_secret, new_secret, save_secret
 from tests.commands import fail, succeed
 
@@ -17,23 +17,19 @@ def prints(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_secret(new_secret(), tmp_path / "secret.key")
     save_secret(new_secret(), tmp_path / "linker.key")
-    pairs = {
-        name: sealed_secret.new_key_pair(tmp_path / f"{name}.private")
-        for name in ("a", "b", "linker")
-    }
-    return {name: public.fingerprint for name, (_, public) in pairs.items()}
+    return {name: sharing.keygen(tmp_path / f"{name}.private") for name in ("a", "b", "linker")}
 
 
 def sealed_for_b(folder, prints, sender="a", secret="secret.key"):
     keys = folder / f"{sender}.private", [folder / "b.public"]
-    sealed_secret.seal(folder / secret, *keys, [prints["b"]], folder / "for-b", force=True)
+    sharing.seal_secret(folder / secret, *keys, [prints["b"]], folder / "for-b", force=True)
     return json.loads((folder / "for-b").read_text())
 
 
 def opened(folder, sealed, key, fingerprint):
     (folder / "sealed").write_text(json.dumps(sealed))
     out = folder / "opened.key"
-    sealed_secret.unseal(folder / "sealed", folder / f"{key}.private", fingerprint, out, force=True)
+    sharing.open_secret(folder / "sealed", folder / f"{key}.private", fingerprint, out, force=True)
     return load_secret(out)
 
 

@@ -10,7 +10,7 @@ from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.reading import ReadOptions, open_table
-from bloomlink_owner.secret import write_new_secret
+from bloomlink_owner.secret.sharing import new_secret
 from bloomlink_owner.steps.encoding import encode, update
 from bloomlink_owner.uploads.row_map import read_row_map
 from tests.owner.reading.tables import cleaned, read
@@ -130,7 +130,7 @@ def project(tmp_path):
     frame = people("en_US", 400).with_row_index("id")
     frame = frame.with_columns(sex=pl.col("sex").replace({"male": "H", "female": "M"}))
     study = draft_study(open_table(frame), choices=Choices(scheme=Scheme.CLK, standing=True))
-    write_new_secret(tmp_path / "secret.key")
+    new_secret(tmp_path / "secret.key")
     return list(writings(frame)), (study, tmp_path / "secret.key"), tmp_path
 
 

@@ -38,7 +38,7 @@ _HARMLESS = (
     r"does not exist|doesn't exist|no such|syntax error|SQL syntax|incorrect syntax|denied"
     r"|unknown column|invalid (object|column|identifier)|read.?only|ambiguous|one statement"
 )
-"""Complaints about the statement. Any other may quote a cell."""
+"""Errors about the SQL statement, which are safe to show. Any other error may quote a cell."""
 
 
 def open_sqlite(file: File, options: ReadOptions) -> Source:

@@ -90,10 +90,8 @@ def open_dbase(file: File, encoding: str | None) -> Source:
 
 def _unpacked(file: File, header: _Header) -> File:
     file.refuse_unpacking(header.rows * header.row_size)
-    try:
+    with file.parsing("DBC file", ValueError, OSError):
         content = library("datasus_dbc", file).decompress_bytes(file.content())
-    except (ValueError, OSError):
-        raise file.damaged("DBC file") from None
     return File(file.name, file.place, lambda: io.BytesIO(content))
 
 

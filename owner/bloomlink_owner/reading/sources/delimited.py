@@ -14,7 +14,7 @@ import polars as pl
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading.sources.header_row import HEAD_ROWS, HeaderRow, find_header
 from bloomlink_owner.reading.sources.irregular_csv import IrregularParser
-from bloomlink_owner.reading.sources.record_rows import RecordRows
+from bloomlink_owner.reading.sources.record_rows import records_only
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.reading.sources.text_file import TextFile
 
@@ -29,14 +29,11 @@ _BLOCK_CHARACTERS = 8 << 20
 
 def open_delimited(text: TextFile) -> Source:
     file = DelimitedFile(text)
-    rows = RecordRows(file.columns, file.chunks)
-    return Source(
-        text.file.name, file.columns, rows.chunks, lambda: file.remarks() + rows.remarks()
-    )
+    return records_only(Source(text.file.name, file.columns, file.chunks, file.remarks))
 
 
 def _count(content: bytes, character: str) -> int:
-    """Ten times as fast as `bytes.count`."""
+    """Occurrences of the character. This is ten times as fast as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
@@ -95,7 +92,7 @@ class DelimitedFile:
             try:
                 rows.extend(islice(self._reader(iter(head), separator), HEAD_ROWS))
             except csv.Error:
-                rows = rows or [[]]  # reading the rows for good says what is wrong, and where
+                rows = rows or [[]]  # the full reading will say what is wrong, and where
             if layout := find_header(rows, self._name):
                 width = len(layout.columns)
                 regular = Counter(map(len, rows))[width]

@@ -22,7 +22,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def is_fhir(file: File) -> bool:
-    """In a CSV cell, the quotation marks of a resource would be doubled."""
+    """A resource inside a CSV cell does not match, because its quotation marks are doubled."""
     stored = file.start.startswith(b"PK")  # in a zip archive, uncompressed
     return not stored and bool(re.search(rb'[{,]\s*"resourceType"\s*:', file.start))
 
@@ -33,7 +33,7 @@ def holds_no_patients(file: File) -> bool:
 
 
 def open_fhir(file: File) -> Source:
-    """Columns that no patient fills are left out."""
+    """One row for each Patient. Columns that no patient fills are left out."""
     by_line = _first_line_type(file) not in (None, "Bundle")
     filled, others = Counter[str](), Counter[str]()
 
@@ -56,7 +56,7 @@ def open_fhir(file: File) -> Source:
 
 
 def _decoded(texts: pl.Series, file: File) -> pl.DataFrame:
-    """On nested records this is ten times as fast as `read_ndjson`."""
+    """Parse JSON resources. On nested records this is ten times as fast as `read_ndjson`."""
     try:
         resources = texts.str.json_decode(pl.Struct(SCHEMA)).struct.unnest()
     except pl.exceptions.PolarsError:

@@ -61,7 +61,7 @@ class File:
         return content
 
     def seekable(self) -> Path | io.BytesIO:
-        """For a reader that jumps about: the path, or the unpacked bytes."""
+        """For a reader that needs random access: the path, or the unpacked bytes."""
         return self.path or io.BytesIO(self.content())
 
     def refuse_unpacking(self, size: int) -> None:
@@ -81,7 +81,7 @@ class File:
 
         @contextmanager
         def opened() -> Iterator[IO[bytes]]:
-            with self._unpacking(), self.open() as packed, reader(packed) as stream:
+            with self.parsing("archive", *_DAMAGE), self.open() as packed, reader(packed) as stream:
                 yield stream
 
         place = self.place.with_suffix("") if self.suffix in PACKED_SUFFIXES else self.place
@@ -107,15 +107,16 @@ class File:
 
     @contextmanager
     def _archive(self) -> Iterator[zipfile.ZipFile]:
-        with self._unpacking(), self.open() as packed, zipfile.ZipFile(packed) as archive:
+        with self.parsing("archive", *_DAMAGE), self.open() as raw, zipfile.ZipFile(raw) as archive:
             yield archive
 
     @contextmanager
-    def _unpacking(self) -> Iterator[None]:
+    def parsing(self, noun: str, *errors: type[Exception]) -> Iterator[None]:
+        """Report any of these errors in the block as damage to the file."""
         try:
             yield
-        except _DAMAGE:
-            raise self.damaged("archive") from None
+        except errors:
+            raise self.damaged(noun) from None
 
     def damaged(self, noun: str) -> BloomlinkError:
         return BloomlinkError(f"{self} is a damaged {noun}, or is cut short. Export it again.")

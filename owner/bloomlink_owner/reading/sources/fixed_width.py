@@ -12,7 +12,7 @@ from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.sources.delimited import open_delimited
 from bloomlink_owner.reading.sources.files import File
 from bloomlink_owner.reading.sources.header_row import distinct_headers
-from bloomlink_owner.reading.sources.record_rows import RecordRows
+from bloomlink_owner.reading.sources.record_rows import records_only
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.reading.sources.text_file import TextFile
 
@@ -40,12 +40,11 @@ def open_fixed_width(text: TextFile, layout: Path) -> Source:
                         f"{layout} cuts a letter of {text.file} in two. Mend it."
                     ) from None
 
-    rows = RecordRows(columns, chunks)
-    return Source(text.file.name, columns, rows.chunks, lambda: text.remarks() + rows.remarks())
+    return records_only(Source(text.file.name, columns, chunks, text.remarks))
 
 
 def _cells(lines: pl.Series, places: dict[str, tuple[int, int]]) -> pl.DataFrame:
-    """Some programs pad to so many bytes, not letters: then all lines have one length in bytes."""
+    """Cut by letters, or by bytes if the lines have one length in bytes but not in letters."""
     line = pl.first()
     filled = lines.filter(lines != "")
     if filled.str.len_bytes().n_unique() == 1 < filled.str.len_chars().n_unique():

@@ -1,4 +1,4 @@
-"""Telling what a user has named, by its content and not its suffix, and opening it."""
+"""Opening a table. Its format is detected from its content, and not from its suffix."""
 
 import os
 import re
@@ -27,7 +27,7 @@ from bloomlink_owner.reading.sources.union import union
 _ZIP, _OLD_WORKBOOK, _SQLITE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format 3\0"
 _OFFICE_PARTS = ("[Content_Types].xml", "mimetype")
 _BESIDE_TABLES = r"(?i)(readme|leiame|manifest).*|.*(\.(sas7bcat|dbt|fpt|cpg|crc|pdf|md)|-wal|-shm)"
-"""What exports put beside their tables."""
+"""The names of files that exports put beside their tables, and that hold no records."""
 
 
 def is_url(source: object) -> bool:

@@ -37,7 +37,7 @@ def from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def frame_chunks(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return (_frame_as_text(chunk) for chunk in frame.iter_slices(CHUNK_ROWS))
+    return (pl.DataFrame([*map(as_text, chunk)]) for chunk in frame.iter_slices(CHUNK_ROWS))
 
 
 def gathered(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -52,10 +52,6 @@ def gathered(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             waiting, rows, size = [], 0, 0
     if waiting:
         yield pl.concat(waiting, rechunk=True)
-
-
-def _frame_as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([as_text(column) for column in frame])
 
 
 def as_text(column: pl.Series) -> pl.Series:

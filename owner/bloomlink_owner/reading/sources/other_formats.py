@@ -1,4 +1,4 @@
-"""Files that are not read, each refused as what it is."""
+"""Recognising formats that Bloomlink does not read, so that the error can name the format."""
 
 import re
 

@@ -12,6 +12,7 @@ from bloomlink_owner.reading.sources.files import File
 from bloomlink_owner.reading.sources.header_row import refuse_long
 from bloomlink_owner.reading.sources.source import Source
 
+_NOUN = "Parquet file"
 _MOST_DIGITS = 38
 """Of a decimal that Polars can read."""
 
@@ -19,9 +20,8 @@ _MOST_DIGITS = 38
 def open_parquet(file: File) -> Source:
     scan = pl.scan_parquet(file.seekable(), glob=False)
     try:
-        schema = scan.collect_schema()
-    except pl.exceptions.PolarsError:
-        raise file.damaged("Parquet file") from None
+        with file.parsing(_NOUN, pl.exceptions.PolarsError):
+            schema = scan.collect_schema()
     except pl.exceptions.PanicException:  # a time zone such as +05:30
         return _through_arrow(file)
     wide = [
@@ -38,34 +38,28 @@ def open_parquet(file: File) -> Source:
 
 
 def _chunks(scan: pl.LazyFrame, file: File) -> Iterator[pl.DataFrame]:
-    try:
+    with file.parsing(_NOUN, pl.exceptions.PolarsError):
         rows = scan.select(pl.len()).collect().item()
         refuse_long(rows, file.name)
         for start in range(0, rows, frames.CHUNK_ROWS):
             yield from frames.frame_chunks(scan.slice(start, frames.CHUNK_ROWS).collect())
-    except pl.exceptions.PolarsError:
-        raise file.damaged("Parquet file") from None
 
 
 def _through_arrow(file: File) -> Source:
     """Arrow turns the types that Polars lacks into text."""
     arrow, parquet = library("pyarrow", file), library("pyarrow.parquet", file)
+    errors = arrow.ArrowException, OSError
 
     def lacked(kind: object) -> bool:
         offset = str(getattr(kind, "tz", "")).startswith(("+", "-"))
         return offset or bool(arrow.types.is_decimal256(kind))
 
     def chunks() -> Iterator[pl.DataFrame]:
-        try:
-            with parquet.ParquetFile(file.seekable()) as stored:
-                for batch in stored.iter_batches(frames.CHUNK_ROWS):
-                    cells = [c.cast(arrow.string()) if lacked(c.type) else c for c in batch.columns]
-                    table = arrow.table(cells, names=batch.schema.names)
-                    yield from frames.frame_chunks(pl.DataFrame(table))
-        except (arrow.ArrowException, OSError):
-            raise file.damaged("Parquet file") from None
+        with file.parsing(_NOUN, *errors), parquet.ParquetFile(file.seekable()) as stored:
+            for batch in stored.iter_batches(frames.CHUNK_ROWS):
+                cells = [c.cast(arrow.string()) if lacked(c.type) else c for c in batch.columns]
+                table = arrow.table(cells, names=batch.schema.names)
+                yield from frames.frame_chunks(pl.DataFrame(table))
 
-    try:
+    with file.parsing(_NOUN, *errors):
         return Source(file.name, tuple(parquet.read_schema(file.seekable()).names), chunks)
-    except (arrow.ArrowException, OSError):
-        raise file.damaged("Parquet file") from None

@@ -28,11 +28,11 @@ class Source:
     remarks: Callable[[], list[str]] = list
     """What its owner should know about how it was read."""
     epoch: str | None = None
-    """What the program that wrote it counts days from."""
+    """The origin of dates that are stored as numbers, if the format has one."""
     ordered: bool = True
     """Whether the rows come in the same order next time, so that their numbers can be their IDs."""
     sparse: bool = False
-    """Whether it has only those columns of a fixed set that its rows fill."""
+    """Whether the format has fixed columns, of which the empty ones are left out, as in FHIR."""
     parts: Sequence["Source"] = ()
     """The files that it joins, if there are several."""
     _kept: list[pl.DataFrame] | None = field(default=None, repr=False)
@@ -60,7 +60,7 @@ class Source:
         self._kept = None
 
     def mapped(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
-        """What the work makes of each chunk. A source on a cluster does it where the rows are."""
+        """`work` applied to each chunk. A Spark source runs it on the executors."""
         return map(work, self.chunks())
 
     def find(self, header: str) -> int | None:

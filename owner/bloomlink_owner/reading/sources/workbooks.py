@@ -18,7 +18,7 @@ from bloomlink_owner.reading.sources.header_row import (
     find_header,
     refuse_wide,
 )
-from bloomlink_owner.reading.sources.record_rows import RecordRows
+from bloomlink_owner.reading.sources.record_rows import records_only
 from bloomlink_owner.reading.sources.source import Source
 
 _BLOCK_BYTES = 1 << 22
@@ -27,8 +27,8 @@ _FILLED_CELL = r'[<:]c (?:[^>]* )?r="[A-Z]{1,7}[0-9]{1,10}"(?:[^>]*[^/>])?>'
 
 def open_workbook(file: File, sheet: str | None) -> Source:
     cells = _read_sheet(file, sheet)
-    rows = RecordRows(tuple(cells.columns), lambda: frame_chunks(cells))
-    return Source(file.name, rows.columns, rows.chunks, rows.remarks, epoch="excel")
+    columns = tuple(cells.columns)
+    return records_only(Source(file.name, columns, lambda: frame_chunks(cells), epoch="excel"))
 
 
 def _read_sheet(file: File, sheet: str | None) -> pl.DataFrame:

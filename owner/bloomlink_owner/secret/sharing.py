@@ -1,7 +1,8 @@
-"""Passing the secret to other owners through hands that may read or swap any file.
+"""Making the secret, and sending it to other owners by a route that may read or swap any file.
 
 The sender seals the secret to each recipient's public key with HPKE (RFC 9180) and signs the
 whole. Each side trusts a key only because its fingerprint matches one heard from its owner.
+No function here returns the secret, so no notebook shows or saves it.
 """
 
 import re
@@ -19,15 +20,9 @@ from pydantic import Field
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.formats.keys import (
-    Key,
-    KeyDocument,
-    fingerprint_of,
-    public_path,
-    write_key_pair,
-)
-from bloomlink_common.runtime.outputs import Output, written
-from bloomlink_owner.secret.secret_file import SECRET_FILE, load_secret, save_secret
+from bloomlink_common.formats.keys import Key, KeyDocument, fingerprint_of, write_key_pair
+from bloomlink_common.runtime.outputs import File, Output, written
+from bloomlink_owner.secret import secret_file
 
 _SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 _CONTEXT = b"bloomlink sealed secret 1"
@@ -68,32 +63,40 @@ class SealedSecret(KeyDocument):
     signature: bytes
 
 
-def new_key_pair(path: Path, *, force: bool = False) -> tuple[Path, PublicKey]:
-    """Write a private key to `path`, and its public key beside it."""
+def new_secret(out: File, *, force: bool = False) -> Path:
+    """Write a new secret."""
+    secret_file.save_secret(secret_file.new_secret(), Path(out), force=force)
+    return Path(out)
+
+
+def keygen(out: File, *, force: bool = False) -> str:
+    """Write a private key, and beside it NAME.public. Returns the fingerprint."""
     key = PrivateKey(sealing=secrets.token_bytes(32), signing=secrets.token_bytes(32))
-    write_key_pair(path, key, key.public, force=force)
-    return public_path(path), key.public
+    write_key_pair(Path(out), key, key.public, force=force)
+    return key.public.fingerprint
 
 
-def seal(
-    secret: Path,
-    key: Path,
-    to: Sequence[Path],
+def fingerprint(key: File) -> str:
+    """The digits by which other owners recognise the public half of this private key."""
+    return PrivateKey.load(Path(key)).public.fingerprint
+
+
+def seal_secret(
+    secret: File,
+    key: File,
+    to: Sequence[File],
     fingerprints: Sequence[str],
-    out: Path,
+    out: File,
     *,
     force: bool = False,
-) -> PublicKey:
-    """Seal the secret to the public keys `to`, which must have these fingerprints.
-
-    Returns the sender's own public key.
-    """
+) -> str:
+    """Seal the secret to public keys with these fingerprints. Returns your own fingerprint."""
     _SEALED_FILE.check(out, force=force, inputs=[secret, key, *to])
     if len(to) > limits.MAX_PARTIES:
         raise BloomlinkError(f"A secret can be sealed to at most {limits.MAX_PARTIES} keys.")
-    content, private = load_secret(secret), PrivateKey.load(key)
+    content, private = secret_file.load_secret(Path(secret)), PrivateKey.load(Path(key))
     envelopes = []
-    for path in to:
+    for path in map(Path, to):
         recipient = PublicKey.load(path)
         if not any(map(recipient.matches, fingerprints)):
             raise BloomlinkError(
@@ -105,34 +108,39 @@ def seal(
     signer = Ed25519PrivateKey.from_private_bytes(private.signing)
     signature = signer.sign(_context(private.public) + b"".join(envelopes))
     sealed = SealedSecret(sender=private.public, envelopes=tuple(envelopes), signature=signature)
-    with written(out) as file:
+    with written(Path(out)) as file:
         file.write(sealed.content())
-    return private.public
+    return private.public.fingerprint
 
 
-def unseal(path: Path, key: Path, fingerprint: str, out: Path, *, force: bool = False) -> None:
-    """Write the secret in a sealed file, if the owner of this fingerprint sealed it to this key."""
-    SECRET_FILE.check(out, force=force, inputs=[path, key])
-    sealed, private = SealedSecret.load(path), PrivateKey.load(key)
-    if not sealed.sender.matches(fingerprint):
+def open_secret(
+    sealed: File, key: File, fingerprint: str, out: File, *, force: bool = False
+) -> Path:
+    """Write the secret that the owner of this fingerprint sealed to your key."""
+    secret_file.SECRET_FILE.check(out, force=force, inputs=[sealed, key])
+    document, private = SealedSecret.load(Path(sealed)), PrivateKey.load(Path(key))
+    if not document.sender.matches(fingerprint):
         raise BloomlinkError(
-            f"{path} was not sealed by the owner of that fingerprint. Ask the sender to read it "
+            f"{sealed} was not sealed by the owner of that fingerprint. Ask the sender to read it "
             "out again; if it is right, the file was replaced on its way."
         )
-    context = _context(sealed.sender)
+    context = _context(document.sender)
     try:
-        signer = Ed25519PublicKey.from_public_bytes(sealed.sender.signing)
-        signer.verify(sealed.signature, context + b"".join(sealed.envelopes))
+        signer = Ed25519PublicKey.from_public_bytes(document.sender.signing)
+        signer.verify(document.signature, context + b"".join(document.envelopes))
     except InvalidSignature:
         raise BloomlinkError(
-            f"{path} was changed after it was signed. Ask the sender for another copy."
+            f"{sealed} was changed after it was signed. Ask the sender for another copy."
         ) from None
     opener = X25519PrivateKey.from_private_bytes(private.sealing)
-    for envelope in sealed.envelopes:
+    for envelope in document.envelopes:
         with suppress(InvalidTag):
-            return save_secret(_SUITE.decrypt(envelope, opener, context), out, force=force)
+            secret = _SUITE.decrypt(envelope, opener, context)
+            secret_file.save_secret(secret, Path(out), force=force)
+            return Path(out)
     raise BloomlinkError(
-        f"{path} was not sealed to {key}. Send your public key to the sender, who must seal again."
+        f"{sealed} was not sealed to {key}. "
+        "Send your public key to the sender, who must seal again."
     )
 
 
