@@ -1,14 +1,17 @@
 """Comparing the locked filters of the anchors that two records share."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Indexes, Integers, Levels, Words
+from bloomlink_common.arrays import Indexes, Integers, Levels, Words
 from bloomlink_common.runtime.kernels import kernel, popcount
 from bloomlink_common.study.agreement import (
     CLOSE,
     DIFFERENT,
     EQUAL,
     FAR,
+    NEAR,
     UNKNOWN,
     agreement_level,
     levels_by_distance,
@@ -31,10 +34,12 @@ class LockedFilters(Comparator):
     """Even one person's records may share no key."""
 
     def __init__(self, study: Study, words: Words) -> None:
-        self.fields = Fields.stated(study.fields, study.households, _RELATIVES_SHARING_A_KEY)
+        fields = Fields.stated(study.fields, study.households, _RELATIVES_SHARING_A_KEY)
         self.anchors = len(study.anchors)
         keyed = [{study.field(split_feature(f)[0]).base for f in a.on} for a in study.anchors]
-        self.indispensable = tuple(sorted(set.intersection(*keyed or [set()])))
+        self.fields = replace(
+            fields, keyed=np.array([[base in own for own in keyed] for base in fields.bases], bool)
+        )
         self._rarity = np.array([round(anchor.rarity or 0) for anchor in study.anchors], np.int8)
         self._study, self._words = study, words
         self._layout = (*_layout(study), levels_by_distance(study.locked_bits))
@@ -90,6 +95,8 @@ def _layout(study: Study) -> tuple[Integers, Integers, Levels, Integers]:
                     worst[segment.source, column(name)] = EQUAL
                 elif form in MOST_OF_A_DATE:
                     worst[segment.source, column(name)] = CLOSE
+                elif form is Form.YEAR:
+                    worst[segment.source, column(name)] = NEAR
                 elif form in (Form.HEAD, Form.TAIL) and study.kinds[name] is Kind.GIVEN:
                     worst[segment.source, column(name)] = FAR
     return keys, starts, worst, tags
@@ -107,7 +114,7 @@ def _unlock(
     by_distance: Levels,
     of_anchor: Levels,
     levels: Levels,
-    counts: Bytes,
+    masks: Words,
     rarity: Levels,
 ) -> None:
     """Under equal keys the masks cancel, so XOR gives the distance of the fields' own filters."""
@@ -119,11 +126,11 @@ def _unlock(
             prefetch(words, right[ahead] * words.shape[1] + word)
         a, b = words[left[pair]], words[right[pair]]
         for anchor in range(len(keys)):
-            key = keys[anchor]
-            counts[pair, 0] += a[key] != 0 and b[key] != 0
+            key, bit = keys[anchor], np.uint64(1) << np.uint64(anchor % 64)
+            masks[pair, 0] |= bit * np.uint64(a[key] != 0 and b[key] != 0)
             if a[key] == 0 or a[key] != b[key]:
                 continue
-            counts[pair, 1] += 1
+            masks[pair, 1] |= bit
             rarity[pair] = max(rarity[pair], of_anchor[anchor])
             for field in range(levels.shape[1]):
                 start, level = starts[anchor, field], worst[anchor, field]

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import permutations
 from typing import Self
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Floats, Integers, Levels
+from bloomlink_common.arrays import Flags, Floats, Integers, Levels, Words
 from bloomlink_common.runtime.kernels import in_threads, spans
 from bloomlink_common.study.agreement import LEVELS, UNKNOWN
 from bloomlink_common.study.schema import Field
@@ -35,6 +35,8 @@ class Fields:
     """The share of relatives who carry one identifier, where a file shows it."""
     bases: tuple[str, ...] = ()
     """For each field, the fine one that it is a coarse form of, or else itself."""
+    keyed: Flags = field(default_factory=lambda: np.zeros((0, 0), np.bool_))
+    """Shape (fields, anchors): whether the key holds a part of the field, or of a form of it."""
 
     def keep_finest(self, levels: Levels) -> None:
         """Blank a coarse field wherever a finer form of it shows: that is the same evidence."""
@@ -49,15 +51,15 @@ class Fields:
     def stated(cls, fields: Sequence[Field], households: float, relatives_found: float) -> Self:
         """With u as a study states it or, where it is silent, as is typical of each kind."""
         u = np.empty((len(fields), LEVELS))
-        for row, field in zip(u, fields, strict=True):
-            typical = TYPICAL_SURPRISE[field.kind]
-            surprise = field.surprise[: LEVELS - 1]
+        for row, own in zip(u, fields, strict=True):
+            typical = TYPICAL_SURPRISE[own.kind]
+            surprise = own.surprise[: LEVELS - 1]
             surprise += (typical, max(typical - 3, 8), max(typical / 2, 6), 4.0)[len(surprise) :]
             row[:-1] = 2.0 ** -np.array(surprise)
             row[-1] = max(1 - row[:-1].sum(), 0.02)
-        names, kinds = zip(*((field.name, field.kind) for field in fields), strict=True)
+        names, kinds = zip(*((f.name, f.kind) for f in fields), strict=True)
         shared = max((f.relatives for f in fields if f.relatives is not None), default=None)
-        bases = tuple(field.base for field in fields)
+        bases = tuple(f.base for f in fields)
         u /= u.sum(axis=1, keepdims=True)
         return cls(names, kinds, u, households, relatives_found, shared, bases)
 
@@ -68,15 +70,15 @@ class Vectors:
 
     levels: Levels
     """Shape (pairs, fields): each field's level of agreement."""
-    keys: Bytes
-    """Shape (pairs, 2): the anchors that both records hold, and those that they share."""
+    keys: Words
+    """Shape (pairs, 2): a bit for each anchor that both records hold, and for each one shared."""
     rarity: Levels
     """Shape (pairs,): by how many bits the values that agree are rarer than u takes them for."""
 
     @classmethod
     def unknown(cls, pairs: int, fields: int) -> Self:
         levels = np.full((pairs, fields), UNKNOWN, np.int8)
-        return cls(levels, np.zeros((pairs, 2), np.uint8), np.zeros(pairs, np.int8))
+        return cls(levels, np.zeros((pairs, 2), np.uint64), np.zeros(pairs, np.int8))
 
     def __getitem__(self, chosen: Integers | slice) -> "Vectors":
         return Vectors(self.levels[chosen], self.keys[chosen], self.rarity[chosen])
@@ -92,8 +94,6 @@ class Comparator(ABC):
 
     fields: Fields
     anchors = 0
-    indispensable: tuple[str, ...] = ()
-    """The fine fields of which every anchor holds a part."""
     absent_weight = 0.3
     """The least weight of each pair in a cluster's average. Pairs not scored count as 0, so
     too few candidates between two clusters keep them apart."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes, Words
+from bloomlink_common.arrays import Floats, Indexes, Levels, Words
 from bloomlink_common.runtime.kernels import kernel, popcount
-from bloomlink_common.study.agreement import EQUAL, UNKNOWN, agreement_level
+from bloomlink_common.study.agreement import CLOSE, EQUAL, LEVELS, NEAR, UNKNOWN, agreement_level
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.segments import Segment
 from bloomlink_linker.comparison.comparator import Comparator, Fields, Vectors
@@ -19,6 +19,8 @@ from bloomlink_linker.comparison.term_frequencies import (
 from bloomlink_linker.records.pairs import Pairs
 
 _COUNTED_RECORDS = 1 << 17
+_RANDOM_PAIRS, _STATED_PAIRS = 1 << 16, 1 << 11
+"""The u of unequal values is measured on so many pairs, and the study's counts as so many."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,34 @@ class FieldFilters(Comparator):
             rarity += np.log2(stated / equal)
             np.maximum(rarity, 0, out=rarity, where=np.append(records, 0) <= OWN_RECORDS)
             self._frequencies.append((values, rarity))
+        if len(sample):
+            self._measure_u(sample[:_COUNTED_RECORDS])
+
+    def _measure_u(self, sample: Words) -> None:
+        """A study states u for short locked filters, in which strangers are alike more often."""
+        random = np.random.default_rng(0)
+        size = 2, min(_RANDOM_PAIRS, len(sample) ** 2 // 2)
+        levels = self._levels(sample, Pairs(*random.integers(len(sample), size=size, dtype="i4")))
+        telling = self.fields.u[:, : NEAR + 1].sum(axis=1) < 1 / 16
+        alike = (levels >= EQUAL) & (levels <= NEAR) & telling
+        for u, own in zip(self.fields.u, levels[alike.sum(axis=1) < 3].T, strict=True):
+            counts = np.bincount(own + 1, minlength=LEVELS + 1)[1 + CLOSE :]
+            unequal = counts + _STATED_PAIRS * u[CLOSE:]
+            u[CLOSE:] = unequal / unequal.sum() * (1 - u[EQUAL])
+
+    def _levels(self, words: Words, pairs: Pairs) -> Levels:
+        levels = np.full((len(pairs), len(self.fields.names)), UNKNOWN, np.int8)
+        for segment in self._segments:
+            found = correlation(overlaps(words, segment, pairs), segment.bits)
+            level = np.where(np.isnan(found), UNKNOWN, agreement_level(np.nan_to_num(found)))
+            levels[:, self.fields.names.index(segment.features[0])] = level
+        return levels
 
     def without_counts(self) -> Comparator:
         return FieldFilters(self._study, self._words, self._words[:0])
 
     def fill(self, pairs: Pairs, vectors: Vectors) -> None:
-        for segment in self._segments:
-            found = correlation(overlaps(self._words, segment, pairs), segment.bits)
-            level = np.where(np.isnan(found), UNKNOWN, agreement_level(np.nan_to_num(found)))
-            vectors.levels[:, self.fields.names.index(segment.features[0])] = level
+        vectors.levels[:] = self._levels(self._words, pairs)
         self.fields.keep_finest(vectors.levels)
         rarity = dict.fromkeys(self.fields.names, np.zeros(len(pairs), np.float32))
         for segment, (values, of_value) in zip(self._segments, self._frequencies, strict=True):

@@ -14,7 +14,7 @@ from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVEL
 from bloomlink_common.study.vocabulary import HOME
 from bloomlink_linker.comparison import Fields, Vectors
 from bloomlink_linker.model import priors
-from bloomlink_linker.model.fellegi_sunter import FellegiSunter, Patterns
+from bloomlink_linker.model.fellegi_sunter import NAMES, FellegiSunter, Patterns
 from bloomlink_linker.model.field_agreement import FieldAgreement
 from bloomlink_linker.model.relations import (
     JUNIOR,
@@ -58,10 +58,11 @@ def fit_fellegi_sunter(
         np.add.at(found, stratum, mass)
         found[:, MATCH] *= _supported(model, levels, stratum, mass[:, MATCH].sum(axis=1))[:, None]
         class_sizes = _class_sizes(fields, pairs, found.reshape(model.class_sizes.shape), step)
-        model = replace(model, m=_m(model, levels, mass), class_sizes=class_sizes)
+        model = replace(_with_errors(model, levels, mass), class_sizes=class_sizes)
     model = _calibrated(model, levels, rarity, count)
     model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION
-    return replace(model, fields=stated)
+    unrivalled = _unrivalled(sizes, model.class_sizes[:, :, MATCH].sum(axis=2))
+    return replace(model, fields=stated, unrivalled=unrivalled.ravel())
 
 
 def _thinned(patterns: Patterns, count: Floats) -> tuple[Levels, Integers, Floats]:
@@ -87,9 +88,8 @@ def _first_guess(
     found[..., :-1] = found[..., -1:] / 10
     m = np.tile(priors.USUAL_M, (len(fields.kinds), 1))
     class_sizes = _class_sizes(fields, pairs, found, 0)
-    return FellegiSunter(
-        fields, m, class_sizes, np.empty((0, len(m)), np.int8), np.ones(0), agreement
-    )
+    uncorrected = np.empty((0, len(m)), np.int8), np.ones(0)
+    return FellegiSunter(fields, m, class_sizes, *uncorrected, agreement, np.ones(pairs.size))
 
 
 def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches: Floats) -> Floats:
@@ -105,19 +105,39 @@ def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches:
     return share
 
 
-def _m(model: FellegiSunter, levels: Levels, mass: Floats) -> Floats:
-    _, from_m = model.tables()
-    mass = mass.reshape(len(mass), -1)
+def _with_errors(model: FellegiSunter, levels: Levels, mass: Floats) -> FellegiSunter:
+    """The model with the m and the share of exchanged names that `mass` shows."""
+    tables, from_m = model.tables()
+    in_order = mass / (1 + model.odds_of_swap(levels, tables).reshape(mass.shape))
+    matches = mass[:, MATCH].sum()
+    swapped = matches - in_order[:, MATCH].sum() + priors.PRIOR_PAIRS * priors.USUAL_SWAPPED
     m = np.empty_like(model.m)
     for field, kind in enumerate(model.fields.kinds):
         level = levels[:, field]
-        seen = np.einsum("pc,pc->p", mass, from_m[field][level])
+        own = (in_order if kind in NAMES else mass).reshape(len(mass), -1)
+        seen = np.einsum("pc,pc->p", own, from_m[field][level])
         row = np.bincount(level + 1, seen, LEVELS + 1)[1:]
         row += np.multiply(priors.PRIOR_PAIRS, priors.USUAL_M)
         most = priors.MOST_DIFFERENT.get(kind, priors.MOST_DIFFERENT_OTHERWISE)
         row[DIFFERENT] = min(row[DIFFERENT], row[:DIFFERENT].sum() * most / (1 - most))
         m[field] = row / row.sum()
-    return m
+    swapped = min(swapped / (matches + priors.PRIOR_PAIRS), priors.MOST_SWAPPED)
+    return replace(model, m=m, swapped=swapped)
+
+
+def _unrivalled(sizes: Floats, matches: Floats) -> Floats:
+    """Shape (parties, parties): by how much the lack of a better link raises a pair's odds.
+
+    Were the two not one person, each would often have a match of its own at the other's party.
+    Clustering keeps apart the pairs that have such a rival, so the odds are for those with none.
+    """
+    each = (matches + matches.T) / np.maximum(sizes, 1)[:, None]
+    rows_a_person = 1 + each.diagonal()
+    overlap = np.minimum(each / rows_a_person, priors.MOST_OVERLAP)
+    np.fill_diagonal(overlap, 0)
+    alone = (1 - overlap) * rows_a_person[:, None]
+    factor: Floats = np.maximum(1 / (alone * alone.T), 1)
+    return factor
 
 
 def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Floats:
@@ -131,18 +151,21 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
     number[..., MATCH] += 0.1
     close_by_chance = fields.u[personal(fields.kinds), : CLOSE + 1].sum()
     number[..., KIN] /= min(fields.relatives_found + close_by_chance, 1)
-    for relation in (TWIN, JUNIOR, KIN):
-        number[..., relation] = _relatives(number[..., relation], pairs, step < _TIED_ROUNDS)
+    related = [TWIN, JUNIOR, KIN]
+    number[..., related] = _relatives(number[..., related], pairs, step < _TIED_ROUNDS)
     if fields.households < priors.FEW_HOUSEHOLDS:
-        number[..., [TWIN, JUNIOR, KIN]] *= priors.FEW_RELATIVES
+        number[..., related] *= priors.FEW_RELATIVES
     sizes: Floats = number[..., None] * homes / homes.sum(axis=1, keepdims=True)
     sizes[:, :, STRANGER] = np.maximum(pairs, 1)[..., None] * _neighbours(fields)
     return sizes
 
 
 def _relatives(found: Floats, pairs: Floats, tied: bool) -> Floats:
-    """One rate for all strata, or later one within parties and one across, kept near it."""
-    expected: Floats = pairs * (found.sum() + 0.01) / max(pairs.sum(), 1)
+    """Shape (parties, parties, relations): one rate of each relation for all strata.
+
+    Unless `tied`, relatives as a whole may be commoner within parties than across them, or rarer.
+    """
+    expected: Floats = pairs[..., None] * (found.sum(axis=(0, 1)) + 0.01) / max(pairs.sum(), 1)
     if not tied:
         within, prior = np.eye(len(pairs), dtype=np.bool_), priors.RELATIVES_PRIOR_PAIRS
         for part in (within, ~within):

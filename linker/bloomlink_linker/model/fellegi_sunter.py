@@ -19,7 +19,10 @@ _DEPENDS_ON = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE
 """Fields whose values resemble each other whenever others agree, even between two people."""
 _TELLING_U = 1 / 32
 """An initial is commoner than this, and does not settle a sex or an email address."""
+_MORE_THAN_A_YEAR = 1 / 256
+"""The u of a date that shows more than its year is below this."""
 _FIELDS_IN_A_CODE = 13
+NAMES = (Kind.GIVEN, Kind.FAMILY)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class FellegiSunter:
     """Shape (patterns, fields): the patterns whose odds of a match are corrected."""
     corrections: Floats
     agreement: FieldAgreement
+    unrivalled: Floats
+    """Shape (strata,): the factor for the odds of a pair whose records have no better link."""
+    swapped: float = priors.USUAL_SWAPPED
+    """The share of pairs in which one record has its given and family names exchanged."""
 
     def tables(self) -> tuple[Floats, Floats]:
         """Shape (fields, levels + 1, classes): each level's probability, and m's share of it.
@@ -88,13 +95,25 @@ class FellegiSunter:
                 least *= self._agree(levels, sources, NEAR)
                 factor = np.maximum(factor, np.outer(least, share[:, field] < 1))
             likelihood *= factor
+        likelihood *= (1 - self.swapped) * (1 + self.odds_of_swap(levels, tables))
         member = Patterns.of(np.concatenate([self.corrected, levels])).member
         correction = np.ones(len(member))
         correction[member[: len(self.corrected)]] = self.corrections
         by_relation = likelihood.reshape(len(levels), *self.class_sizes.shape[2:])
         by_relation[:, MATCH] *= correction[member[len(self.corrected) :], None]
         by_relation[unlike(kinds, levels), KIN] *= self.fields.relatives_found
+        by_relation[self._spouses_of_one_age(levels), KIN] *= priors.SPOUSES_OF_ONE_AGE
         return likelihood
+
+    def odds_of_swap(self, levels: Levels, tables: Floats) -> Floats:
+        """Shape (patterns, classes): that the names are exchanged, and so agree by chance only."""
+        odds = np.full((len(levels), tables.shape[2]), self.swapped / (1 - self.swapped))
+        if set(NAMES) <= set(self.fields.kinds):
+            for field in np.flatnonzero(np.isin(self.fields.kinds, NAMES)):
+                odds *= (np.append(self.fields.u[field], 1)[:, None] / tables[field])[
+                    levels[:, field]
+                ]
+        return odds
 
     def posterior(self, levels: Levels, stratum: Integers, rarity: Levels | None = None) -> Floats:
         """Shape (patterns, relations, homes): the probability of each class."""
@@ -105,6 +124,13 @@ class FellegiSunter:
         joint *= self.class_sizes.reshape(-1, joint.shape[1])[stratum]
         joint /= joint.sum(axis=1, keepdims=True)
         return joint.reshape(len(joint), *self.class_sizes.shape[2:])
+
+    def _spouses_of_one_age(self, levels: Levels) -> Flags:
+        """Two sexes and one year of birth, where no more of the date shows."""
+        kinds = np.array(self.fields.kinds)
+        years = (kinds == Kind.BIRTH_DATE) & (self.fields.u[:, EQUAL] > _MORE_THAN_A_YEAR)
+        two_sexes = (levels[:, kinds == Kind.SEX] > EQUAL).any(axis=1)
+        return np.asarray(two_sexes & (levels[:, years] == EQUAL).any(axis=1))
 
     def _agree(self, levels: Levels, kinds: tuple[Kind, ...], worst: int) -> Flags:
         telling = self.fields.u[:, EQUAL] < _TELLING_U

@@ -1,6 +1,6 @@
 """Scoring comparison vectors with a Fellegi–Sunter model and term frequencies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -46,9 +46,11 @@ class FieldModel:
         weight[: len(chosen)] /= sampled
         strata = nodes.sampled_strata(pairs)
         mixture = fit_fellegi_sunter(comparator.fields, nodes.sizes, vectors, strata, weight)
-        if not comparator.anchors:
+        if not comparator.anchors or not len(pairs):
             return cls(mixture)
-        true, _ = cls(mixture).judge(nodes, comparator, pairs, vectors)
+        # Some of these pairs have rivals.
+        each = cls(replace(mixture, unrivalled=np.ones_like(mixture.unrivalled)))
+        true, _ = each.judge(nodes, comparator, pairs, vectors)
         return cls(mixture, estimate_coverage(nodes, comparator, vectors, strata, true * weight))
 
     def judge(
@@ -61,6 +63,7 @@ class FieldModel:
         """
         patterns = Patterns.of(vectors.levels, nodes.strata(pairs))
         relations = self.mixture.posterior(patterns.levels, patterns.stratum).sum(axis=2)
+        relations[:, MATCH] *= self.mixture.unrivalled[patterns.stratum]
         kin = np.delete(relations, [MATCH, STRANGER], axis=1).sum(axis=1)[patterns.member]
         match, stranger = (relations[:, own][patterns.member] for own in (MATCH, STRANGER))
         stranger *= np.exp2(-vectors.rarity.astype(np.float32))
@@ -73,5 +76,7 @@ class FieldModel:
         total = match + kin + stranger
         weight = 1 - (1 - priors.STRANGER_WEIGHT) * stranger / total
         seen = (patterns.levels != UNKNOWN).any(axis=1)[patterns.member]
-        keyless = priors.KEYLESS_WEIGHT / max(comparator.anchors, 1) * vectors.keys[:, 0]
+        keyless = np.bitwise_count(vectors.keys[:, 0]) * (
+            priors.KEYLESS_WEIGHT / max(comparator.anchors, 1)
+        )
         return match / total * seen, np.where(seen, weight * nodes.row_pairs(pairs), keyless)

@@ -9,6 +9,10 @@ PRIOR_PAIRS = 10
 MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
 """The greatest m of the level `different`. Pairs that differ more often are relatives."""
 MOST_DIFFERENT_OTHERWISE = 0.9
+USUAL_SWAPPED, MOST_SWAPPED = 0.005, 0.2
+"""Where the share of matches with exchanged names starts, and the most that it can be."""
+SPOUSES_OF_ONE_AGE = 12
+"""Relatives of two sexes share a year of birth so many times as often as strangers."""
 USUAL_STAYERS = 0.8
 """The share of related pairs that have the whole address in common."""
 FIRST_MATCHES, FIRST_TWINS = 0.5, 0.02
@@ -17,6 +21,8 @@ TWIN_CAUTION = 1.5
 """Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20
 """How firmly relatives within parties and across them are held to one rate."""
+MOST_OVERLAP = 0.8
+"""In the odds of a pair with no rival, the most of a party's people that another holds."""
 FEW_HOUSEHOLDS, FEW_RELATIVES = 0.03, 0.8
 """Where under so many people have a relative in a file, each round keeps this share of them."""
 SHARED: dict[Kind, tuple[float, float, float]] = {
@@ -46,6 +52,8 @@ STRANGER_WEIGHT = 0.2
 KEYLESS_WEIGHT = 0.03
 """The same for two records that hold every anchor and share none."""
 FATAL_ERRORS = 0.4
-"""For each found pair with an error in a field that every anchor needs, so many are lost."""
+"""For each found pair with a grave error in a field that every anchor needs, so many are lost."""
+BRIDGED = 0.6
+"""The share of pairs without a key that a third row of their person joins, if there is one."""
 CALIBRATED_PAIRS, LARGEST_CORRECTION = 30, 4
 """The odds of a pattern with so many pairs are raised to fit their number, by at most so much."""

@@ -1,6 +1,7 @@
 """What the report needs from the filters, gathered while the linker still has them."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def observe(scorer: Scorer, graph: Graph, counts: Integers | None = None) -> Obs
     counts = score_counts(scorer, graph) if counts is None else counts
     observed = Observed(
         scores=Histogram(low=_lowest(scorer), counts=counts.tolist()),
-        below_floor=_below_floor(scorer, graph),
+        below_floor=_below_floor(scorer, graph, counts.sum()),
     )
     if isinstance(model := scorer.model, FieldModel):
         fields, parties = model.mixture.fields, scorer.nodes.parties
@@ -43,13 +44,19 @@ def _lowest(scorer: Scorer) -> float:
     return 0.5 if scorer.unit == "dice" and scorer.floor >= 0.5 else 0.0
 
 
-def _below_floor(scorer: Scorer, graph: Graph) -> float:
-    """Next to none below a floor in probability, and perhaps most below one in Dice."""
-    if scorer.unit == "probability":
-        return 0.0
-    some = graph[np.arange(0, len(graph.pairs), len(graph.pairs) // _PAIRS_COMPARED + 1)]
-    true, above = scorer.judge(some.pairs)[0], some.score >= scorer.floor
-    return float(true[~above].sum() / max(true[above].sum(), 1))
+def _below_floor(scorer: Scorer, graph: Graph, candidates: int) -> float:
+    """Few below a floor in probability, and perhaps most below one in Dice.
+
+    A party that is kept apart has its cut for a floor. A repeat that it leaves unjoined also
+    loses that row's links to the other parties.
+    """
+    nodes, step = scorer.nodes, len(graph.pairs) // _PAIRS_COMPARED + 1
+    some = graph[np.arange(0, len(graph.pairs), step)]
+    own = np.equal(*some.pairs.sides(nodes.party)) & bool(scorer.own)
+    true = replace(scorer, own=()).judge(some.pairs)[0] * nodes.row_pairs(some.pairs)
+    above = some.score >= np.where(own, scorer.cut, scorer.floor)
+    links_a_row = 2 * true[~own].sum() * candidates / max(len(true) * nodes.sizes.sum(), 1)
+    return float(true @ (~above * (1 + own * links_a_row)) / max(true @ above, 1))
 
 
 def _agreement(scorer: Scorer, model: FieldModel) -> list[Agreement]:
