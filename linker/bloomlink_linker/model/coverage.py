@@ -38,8 +38,8 @@ def estimate_coverage(
     some, stratum, true = vectors[drawn], stratum[drawn], draws * true.sum() / _DRAWS
     worst, lost = _lost(fields, some, true)
     missed = np.bincount(stratum, true * lost, len(found))
-    missed *= 1 - priors.BRIDGED * _third_rows(found.reshape(parties, -1), nodes.sizes).ravel()
     missed = (found + missed) / _reachable(nodes, comparator) - found
+    missed *= 1 - priors.BRIDGED * _third_rows(found.reshape(parties, -1), nodes.sizes).ravel()
     weakest = int(missed.argmax())
     flawed = (worst != EQUAL) & fields.keyed.any(axis=1)
     field = fields.bases[(true * (1 + lost) * (stratum == weakest) @ flawed).argmax()]
@@ -97,6 +97,7 @@ def _sent(shared: Flags, intact: Flags, true: Floats) -> Floats:
     for _ in range(_ROUNDS):
         found = np.maximum(((shared | intact) * sent).max(axis=1), _LEAST_FOUND)
         sent = (true @ (shared & intact) + 1) / (true / found @ intact + 1)
+        sent = np.minimum(sent / (1 - priors.HIDDEN_FAULTS), 1)
     return sent
 
 
