@@ -1,28 +1,53 @@
 """From CSV files to cluster IDs: beside the peers, on two threads, and at ten times the size."""
 
+import shlex
+from functools import cache
+
 import polars as pl
 from encoding import encoding_cost
 from environments import PEERS, peer_python
+from measuring import ours
 from nicknames import NickNamer
 from runs import LINK, Run, link_households, plain_run
 from tables import COST, cost_cells, header, ratio_cells, row
 from workspace import MILLION, Workspace
 
+_PROTOCOL = (
+    "owner describe b.csv --out b.profile --force",
+    "owner init a.csv b.profile --out study.toml --force",
+    "owner secret new --out secret.key --force",
+    "owner encode a.csv --study study.toml --secret secret.key --out a.enc --force",
+    "owner encode b.csv --study study.toml --secret secret.key --out b.enc --force",
+    "linker link a.enc b.enc --study study.toml --out out --force",
+    "owner fetch --result out/a.result --ids a.ids --out out/a.csv --force",
+    "owner fetch --result out/b.result --ids b.ids --out out/b.csv --force",
+)
+
 
 def million(work: Workspace) -> None:
-    """1M x 1M, beside Splink on the plaintext."""
-    known = [(name, nick) for name, nicks in NickNamer().nickname_lookup.items() for nick in nicks]
-    nicknames = work.folder / "nicknames.csv"
-    pl.DataFrame(known, ["name", "nickname"], orient="row").write_csv(nicknames)
-    splink = [peer_python("splink"), PEERS / "splink_link.py", "out", nicknames]
-    _beside(work, work.rows(MILLION), {"Splink": splink})
+    """1M x 1M by `bloomlink link`, beside Splink on the plaintext."""
+    rows = work.rows(MILLION)
+    _compare(_size(rows), {"Bloomlink": plain_run(work, rows), "Splink": _splink(work, rows)})
+
+
+def protocol(work: Workspace) -> None:
+    """The same by the owners' and the linker's own commands, one after another."""
+    script = " && ".join(shlex.join(map(str, ours(line))) for line in _PROTOCOL)
+    _beside_splink(work, "The separate commands", ["/bin/sh", "-c", script])
+
+
+def clk(work: Workspace) -> None:
+    """The same by `bloomlink link --scheme clk`."""
+    _beside_splink(work, "`--scheme clk`", [*LINK, "--scheme", "clk"])
 
 
 def hundred_thousand(work: Workspace) -> None:
     """100,000 x 100,000, beside clkhash, blocklib and anonlink."""
     anonlink = [peer_python("anonlink"), PEERS / "anonlink_link.py", "out"]
     peers = {f"anonlink, {set_up} set-up": [*anonlink, set_up] for set_up in ("fast", "accurate")}
-    _beside(work, work.rows(100_000), peers)
+    rows = work.rows(100_000)
+    runs = {name: link_households(work, rows, peer) for name, peer in peers.items()}
+    _compare(_size(rows), {"Bloomlink": plain_run(work, rows), **runs})
 
 
 def threads(work: Workspace) -> None:
@@ -41,9 +66,20 @@ def ten_million(work: Workspace) -> None:
         row(f"`owner encode`, {rows:,} rows", *cost_cells(encoding_cost(folder, "anchored")), "")
 
 
-def _beside(work: Workspace, rows: int, peers: dict[str, list[object]]) -> None:
-    runs = {name: link_households(work, rows, peer) for name, peer in peers.items()}
-    _compare(_size(rows), {"Bloomlink": plain_run(work, rows), **runs})
+@cache
+def _splink(work: Workspace, rows: int) -> Run:
+    known = [(name, nick) for name, nicks in NickNamer().nickname_lookup.items() for nick in nicks]
+    nicknames = work.folder / "nicknames.csv"
+    pl.DataFrame(known, ["name", "nickname"], orient="row").write_csv(nicknames)
+    program = [peer_python("splink"), PEERS / "splink_link.py", "out", nicknames]
+    return link_households(work, rows, program)
+
+
+def _beside_splink(work: Workspace, name: str, program: list[object]) -> None:
+    rows = work.rows(MILLION)
+    _compare(
+        _size(rows), {name: link_households(work, rows, program), "Splink": _splink(work, rows)}
+    )
 
 
 def _compare(title: str, runs: dict[str, Run]) -> None:

@@ -1,6 +1,8 @@
 """Cleaning each distinct cell once: names, dates and towns repeat a great deal."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
@@ -9,44 +11,98 @@ from bloomlink_common.arrays import Indexes, Words
 from bloomlink_common.runtime.kernels import kernel
 from bloomlink_owner.cleaning.text import fold, is_gap
 
+Settings = ParamSpec("Settings")
+Cleaned = TypeVar("Cleaned", pl.Series, pl.DataFrame)
+
 CELL = pl.col("cell")
+_FEWEST_REMEMBERED, _MOST_REMEMBERED = 10_000, (1 << 19) - 1
 
 
-def distinct(cells: pl.Series) -> tuple[pl.Series, Indexes]:
-    """The distinct cells, and each row's place among them."""
-    cells = cells.rechunk()
-    first, places = np.empty(len(cells), np.int32), np.empty(len(cells), np.int32)
-    slots = np.zeros(2 << len(cells).bit_length(), np.int32)
-    count = _number(cells.hash().to_numpy(writable=True), slots, first, places)
-    values = cells.gather(first[:count].view(np.uint32))
-    if not values.gather(places.view(np.uint32)).eq_missing(cells).all():  # two have one hash
-        return cells, np.arange(len(cells), dtype=np.int32)
-    return values, places
+class _Seen:
+    """The distinct cells so far, in the order in which they came. It holds at most `room`."""
+
+    def __init__(self, room: int, dtype: pl.DataType) -> None:
+        self.cells = pl.Series(dtype=dtype)
+        self._hashes = np.empty(room, np.uint64)
+        self._slots = np.zeros(2 << room.bit_length(), np.int32)
+
+    def add(self, cells: pl.Series, *, copy: bool = False) -> tuple[pl.Series, Indexes | None]:
+        """The new cells, and each row's place among all: None if two cells have one hash."""
+        cells, known = cells.rechunk(), len(self.cells)
+        first, places = np.empty(len(cells), np.int32), np.empty(len(cells), np.int32)
+        count = _number(cells.hash().to_numpy(), self._hashes, known, self._slots, first, places)
+        new = cells.gather(first[: count - known].view(np.uint32))
+        # Appending nothing copies the text, which would otherwise keep the whole chunk alive.
+        new = new + "" if copy else new
+        self.cells = pl.concat([self.cells, new], rechunk=True) if known else new
+        right = self.cells.gather(places.view(np.uint32)).eq_missing(cells).all()
+        return new, places if right else None
 
 
 @kernel
-def _number(hashes: Words, slots: Indexes, first: Indexes, places: Indexes) -> int:
-    """Number the distinct hashes as they come, note the `first` row of each, and count them.
+def _number(
+    hashes: Words, seen: Words, known: int, slots: Indexes, first: Indexes, places: Indexes
+) -> int:
+    """Find each hash in `seen` through the table `slots`, or add it, and return their count.
 
-    The front of `hashes` becomes the distinct ones. `slots` is an empty hash table.
+    `first` gets the row of each one that is added.
     """
-    count, mask = 0, np.uint64(len(slots) - 1)
+    count, mask = known, np.uint64(len(slots) - 1)
     for row in range(len(hashes)):
-        own = hashes[row]
-        slot = own & mask
-        while slots[slot] and hashes[np.uint64(slots[slot] - 1)] != own:
+        slot = hashes[row] & mask
+        while slots[slot] and seen[np.uint64(slots[slot] - 1)] != hashes[row]:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:
-            hashes[count], first[count], slots[slot] = own, row, count + 1
+            seen[count], first[count - known], slots[slot] = hashes[row], row, count + 1
             count += 1
         places[row] = slots[slot] - 1
     return count
 
 
-def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+def distinct(cells: pl.Series) -> tuple[pl.Series, Indexes]:
+    """The distinct cells, and each row's place among them."""
+    values, places = _Seen(len(cells), cells.dtype).add(cells)
+    return (cells, np.arange(len(cells), dtype=np.int32)) if places is None else (values, places)
+
+
+def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], Cleaned]) -> Cleaned:
     """What `clean` makes of the cells, a row for each, having shown it each cell once."""
     values, places = distinct(cells)
     return clean(values).rechunk()[pl.Series(places.view(np.uint32))]
+
+
+def cached_by_cell(
+    clean: Callable[Concatenate[pl.Series, Settings], Cleaned],
+) -> Callable[Concatenate[pl.Series, Settings], Cleaned]:
+    """`by_distinct` across calls: most cells of a large file's chunk were in an earlier one."""
+
+    @lru_cache(maxsize=2)
+    def caches(*_settings: Any, **_named: Any) -> list[tuple[_Seen, Cleaned]]:
+        """A call takes a cache out while it works, so that threads and errors spoil none."""
+        return []
+
+    def cached(cells: pl.Series, /, *settings: Any, **named: Any) -> Cleaned:
+        def own(values: pl.Series) -> Cleaned:
+            return clean(values, *settings, **named)
+
+        if not _FEWEST_REMEMBERED <= len(cells) <= _MOST_REMEMBERED:
+            return by_distinct(cells, own)
+        try:
+            seen, before = caches(*settings, **named).pop()
+        except IndexError:
+            before = None
+        if before is None or len(before) + len(cells) > _MOST_REMEMBERED:
+            seen, before = _Seen(_MOST_REMEMBERED, cells.dtype), None
+        new, places = seen.add(cells, copy=True)
+        if places is None:
+            return own(cells)
+        known = (
+            own(new).rechunk() if before is None else pl.concat([before, own(new)], rechunk=True)
+        )
+        caches(*settings, **named).append((seen, known))
+        return known[pl.Series(places.view(np.uint32))]
+
+    return cached
 
 
 def prepared(cells: pl.Series, *, name: bool = False) -> pl.LazyFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bloomlink_owner.cleaning.distinct import CELL, in_steps
+from bloomlink_owner.cleaning.distinct import CELL, cached_by_cell, in_steps
 from bloomlink_owner.cleaning.strays import is_stray
 from bloomlink_owner.cleaning.text import (
     abbreviated,
@@ -58,6 +58,7 @@ def has_short_zips(cells: pl.Series, header: str) -> bool:
     return "zip" in header or not is_stray(american, len(codes))
 
 
+@cached_by_cell
 def postcode(cells: pl.Series, *, short_zips: bool = False) -> pl.Series:
     """Without a country's letter, the last four digits of a ZIP+4, or leading zeros."""
     first = r"\d{3,5}" if short_zips else r"\d{5}"

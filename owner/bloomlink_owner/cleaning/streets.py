@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepared
+from bloomlink_owner.cleaning.distinct import CELL, cached_by_cell, in_steps, prepared
 from bloomlink_owner.cleaning.text import (
     abbreviated,
     filled,
@@ -81,6 +81,7 @@ def _number_first(line: pl.Expr) -> pl.Expr:
     return pl.when(line.str.contains(_NUMBERED_ROAD)).then(line).otherwise(moved)
 
 
+@cached_by_cell
 def _divide(lines: pl.Series) -> pl.DataFrame:
     with_unit = pl.col("with_unit")
     units = with_unit.str.extract_all(_UNIT).list.join(" ")
@@ -114,10 +115,11 @@ def _divide(lines: pl.Series) -> pl.DataFrame:
 def divide_line(lines: pl.Series) -> pl.DataFrame:
     """The `street` and the `unit` in each address line."""
     # With a stand-in for the leading number, all the houses of a street are cleaned as one.
+    lines = lines.rechunk()
     head, rest = lines.str.splitn(" ", 2).struct.unnest()
     number = head.cast(pl.UInt32, strict=False).cast(pl.String)
     numbered = (number != "0").fill_null(False) & rest.is_not_null()
-    parts = by_distinct(("1 " + rest).zip_with(numbered, lines), _divide)
+    parts = _divide(("1 " + rest).zip_with(numbered, lines))
     house = number.zip_with(numbered, parts["number"])
     street = pl.concat_str(house, "name", separator=" ")
     return parts.select(street.replace(" ", None).alias("street"), "unit")
