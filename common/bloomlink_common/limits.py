@@ -35,6 +35,7 @@ MAX_SPARK_WAIT_SECONDS = 300  # for a cluster's first executor
 
 # Encoded files and the wire
 MAX_MESSAGE_BYTES = 1 << 20
+MAX_VARIANTS = 8  # the records that an owner sends for one person
 MIN_UNSATURATED_BITS = 256  # a shorter filter can be all ones by chance
 MAX_RESIDENT_BYTES = 4 << 30  # more records than this are mapped from a file
 

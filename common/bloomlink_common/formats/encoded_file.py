@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from bloomlink_common.formats.frames import BATCH_BYTES, HANDLE_BYTES, UPLOAD
-from bloomlink_common.formats.upload_rules import FORMAT, Batch, Upload, Validator
+from bloomlink_common.formats.upload_rules import Batch, Upload, Validator, format_of
 from bloomlink_common.v1.streams_pb2 import Revision, UploadBatch, UploadFrame, UploadHeader
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ def new_header(
     key_check: bytes,
     probe_digest: bytes,
     rows: int,
+    variants: int = 0,
     no_duplicates: bool = False,
     revision: Revision | None = None,
 ) -> UploadHeader:
-    return UploadHeader(
-        format=FORMAT,
+    header = UploadHeader(
         study_digest=study.digest,
         key_check=key_check,
         probe_digest=probe_digest,
@@ -34,7 +34,10 @@ def new_header(
         rows=rows,
         no_duplicates=no_duplicates,
         revision=revision,
+        variants=variants,
     )
+    header.format = format_of(header)
+    return header
 
 
 def write_encoded(file: BinaryIO, header: UploadHeader, batches: Iterable[Batch]) -> None:

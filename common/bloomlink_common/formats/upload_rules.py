@@ -8,12 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common import limits
-from bloomlink_common.arrays import Bytes, Words
+from bloomlink_common.arrays import Bytes, Indexes, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES, LINEAGE_BYTES, UPLOAD
 from bloomlink_common.v1.streams_pb2 import Closing, UploadBatch, UploadFrame, UploadHeader
-
-FORMAT = 1
 
 _ONES = np.uint64(2**64 - 1)
 _MAX_DIGEST_BYTES = 64
@@ -25,6 +23,21 @@ class Batch:
     """Shape (rows, 16)."""
     words: Words
     """Shape (rows, width)."""
+
+
+def format_of(header: UploadHeader) -> int:
+    """The oldest version that can hold the upload."""
+    return 2 if header.variants or header.revision.extended else 1
+
+
+def rows_of_variants(rows: Bytes, variants: Bytes) -> Indexes:
+    """From the handles of rows and of variants: each variant's row, or -1."""
+    if not len(variants):
+        return np.empty(0, np.int32)
+    held, wanted = rows.view(np.uint64), variants.view(np.uint64)
+    order = np.argsort(held[:, 0])
+    found = order.take(np.searchsorted(held[order, 0], wanted[:, 0]), mode="clip")
+    return np.where((held[found] == wanted).all(axis=1), found, -1).astype(np.int32)
 
 
 class Validator:
@@ -56,7 +69,7 @@ class Validator:
         rows, rest = divmod(len(handles), HANDLE_BYTES)
         if rest or not rows or len(content) != 8 * rows * self.header.width:
             raise self._refusal("holds a filter of the wrong length")
-        if len(self._handles) // HANDLE_BYTES + rows > self.header.rows:
+        if len(self._handles) // HANDLE_BYTES + rows > self.header.rows + self.header.variants:
             raise self._refusal("holds more rows than its header says")
         words = np.frombuffer(content, "<u8").reshape(rows, -1)
         self._check_filters(words)
@@ -66,29 +79,38 @@ class Validator:
         return Batch(np.frombuffer(handles, np.uint8).reshape(rows, -1), words)
 
     def close(self, closing: Closing) -> None:
-        expected = self.closing
-        if not closing.rows == expected.rows == self.header.rows:
+        expected, header = self.closing, self.header
+        if not closing.rows == expected.rows == header.rows + header.variants:
             raise self._refusal("does not hold the number of rows that it says")
         if closing.sha256 != expected.sha256:
             raise self._refusal("is damaged: its SHA-256 does not match")
-        if _has_repeats(np.frombuffer(self._handles, np.uint64).reshape(-1, 2)):
+        handles = np.frombuffer(self._handles, np.uint8).reshape(-1, HANDLE_BYTES)
+        if _has_repeats(handles[: header.rows].view(np.uint64)):
             raise self._refusal("gives two rows the same handle")
+        row = rows_of_variants(handles[: header.rows], handles[header.rows :])
+        if (row < header.revision.withdrawn).any():
+            raise self._refusal("holds a variant of a row that it lacks")
+        if (np.bincount(row) >= limits.MAX_VARIANTS).any():
+            raise self._refusal(f"holds more than {limits.MAX_VARIANTS} records for one row")
 
     def _check_header(self) -> None:
         header = self.header
-        if header.format != FORMAT:
+        if header.format not in (1, 2):
             raise BloomlinkError(
                 f"{self._source} has format version {header.format}, and this release reads "
-                f"version {FORMAT}. Use the same release of Bloomlink everywhere."
+                "versions 1 and 2. Use the same release of Bloomlink everywhere."
             )
-        if not 0 < header.rows <= limits.MAX_ROWS:
+        if not (header.rows or header.revision.partial) or header.rows > limits.MAX_ROWS:
             raise self._refusal(f"must hold from 1 to {limits.MAX_ROWS:,} rows")
         if not (
             0 < 64 * header.width <= limits.MAX_RECORD_BITS
             and all(bits >= limits.MIN_SEGMENT_BITS for bits in header.segment_bits)
             and header.width == sum(-(-bits // 64) for bits in header.segment_bits)
             and all(0 < len(digest) <= _MAX_DIGEST_BYTES for digest in _digests(header))
-            and header.revision.withdrawn <= header.rows * header.revision.partial
+            and header.format == format_of(header)
+            and header.variants <= header.rows * (limits.MAX_VARIANTS - 1)
+            and header.revision.withdrawn + header.revision.extended
+            <= header.rows * header.revision.partial
             and len(header.revision.lineage) == LINEAGE_BYTES * header.HasField("revision")
         ):
             raise self._refusal("is damaged: its header is malformed")
@@ -159,6 +181,8 @@ def _canonical(header: UploadHeader) -> bytes:
     numbers += (len(header.segment_bits), *header.segment_bits)
     if (revision := header.revision).lineage:
         numbers += (revision.made, revision.partial, revision.withdrawn)
+    if header.format > 1:
+        numbers += (header.variants, revision.extended)
     return struct.pack(f"<{len(numbers)}Q", *numbers) + b"".join(digests) + revision.lineage
 
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62loomlink/v1/streams.proto\x12\x0c\x62loomlink.v1\"\x99\x01\n\x0bUploadFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.UploadHeaderH\x00\x12*\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x19.bloomlink.v1.UploadBatchH\x00\x12(\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x15.bloomlink.v1.ClosingH\x00\x42\x06\n\x04part\"\xd1\x01\n\x0cUploadHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x14\n\x0cstudy_digest\x18\x02 \x01(\x0c\x12\x11\n\tkey_check\x18\x03 \x01(\x0c\x12\x14\n\x0cprobe_digest\x18\x04 \x01(\x0c\x12\r\n\x05width\x18\x05 \x01(\r\x12\x14\n\x0csegment_bits\x18\x06 \x03(\r\x12\x0c\n\x04rows\x18\x07 \x01(\x04\x12\x15\n\rno_duplicates\x18\x08 \x01(\x08\x12(\n\x08revision\x18\t \x01(\x0b\x32\x16.bloomlink.v1.Revision\"b\n\x08Revision\x12\x0f\n\x07lineage\x18\x01 \x01(\x0c\x12\x0c\n\x04made\x18\x02 \x01(\x04\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x11\n\twithdrawn\x18\x04 \x01(\x04\x12\x13\n\x0b\x63heckpoints\x18\x05 \x03(\x06\"-\n\x0bUploadBatch\x12\x0f\n\x07handles\x18\x01 \x01(\x0c\x12\r\n\x05words\x18\x02 \x01(\x0c\"\x99\x01\n\x0bResultFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.ResultHeaderH\x00\x12*\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x19.bloomlink.v1.ResultBatchH\x00\x12(\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x15.bloomlink.v1.ClosingH\x00\x42\x06\n\x04part\"\\\n\x0cResultHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x0b\n\x03run\x18\x02 \x01(\r\x12\x0c\n\x04rows\x18\x03 \x01(\x04\x12\x10\n\x08standing\x18\x04 \x01(\x08\x12\x0f\n\x07\x63\x61ution\x18\x05 \x01(\t\"3\n\x0bResultBatch\x12\x0f\n\x07handles\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63luster_ids\x18\x02 \x01(\x0c\"\'\n\x07\x43losing\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"d\n\x0bSealedFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.SealedHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12\x0e\n\x04last\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04part\"C\n\x0cSealedHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x11\n\trecipient\x18\x02 \x01(\x0c\x12\x10\n\x08\x66ile_key\x18\x03 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62loomlink/v1/streams.proto\x12\x0c\x62loomlink.v1\"\x99\x01\n\x0bUploadFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.UploadHeaderH\x00\x12*\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x19.bloomlink.v1.UploadBatchH\x00\x12(\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x15.bloomlink.v1.ClosingH\x00\x42\x06\n\x04part\"\xe3\x01\n\x0cUploadHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x14\n\x0cstudy_digest\x18\x02 \x01(\x0c\x12\x11\n\tkey_check\x18\x03 \x01(\x0c\x12\x14\n\x0cprobe_digest\x18\x04 \x01(\x0c\x12\r\n\x05width\x18\x05 \x01(\r\x12\x14\n\x0csegment_bits\x18\x06 \x03(\r\x12\x0c\n\x04rows\x18\x07 \x01(\x04\x12\x15\n\rno_duplicates\x18\x08 \x01(\x08\x12(\n\x08revision\x18\t \x01(\x0b\x32\x16.bloomlink.v1.Revision\x12\x10\n\x08variants\x18\n \x01(\x04\"t\n\x08Revision\x12\x0f\n\x07lineage\x18\x01 \x01(\x0c\x12\x0c\n\x04made\x18\x02 \x01(\x04\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x11\n\twithdrawn\x18\x04 \x01(\x04\x12\x13\n\x0b\x63heckpoints\x18\x05 \x03(\x06\x12\x10\n\x08\x65xtended\x18\x06 \x01(\x04\"-\n\x0bUploadBatch\x12\x0f\n\x07handles\x18\x01 \x01(\x0c\x12\r\n\x05words\x18\x02 \x01(\x0c\"\x99\x01\n\x0bResultFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.ResultHeaderH\x00\x12*\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x19.bloomlink.v1.ResultBatchH\x00\x12(\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x15.bloomlink.v1.ClosingH\x00\x42\x06\n\x04part\"\\\n\x0cResultHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x0b\n\x03run\x18\x02 \x01(\r\x12\x0c\n\x04rows\x18\x03 \x01(\x04\x12\x10\n\x08standing\x18\x04 \x01(\x08\x12\x0f\n\x07\x63\x61ution\x18\x05 \x01(\t\"3\n\x0bResultBatch\x12\x0f\n\x07handles\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63luster_ids\x18\x02 \x01(\x0c\"\'\n\x07\x43losing\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"d\n\x0bSealedFrame\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.bloomlink.v1.SealedHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12\x0e\n\x04last\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04part\"C\n\x0cSealedHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x11\n\trecipient\x18\x02 \x01(\x0c\x12\x10\n\x08\x66ile_key\x18\x03 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,21 +34,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPLOADFRAME']._serialized_start=45
   _globals['_UPLOADFRAME']._serialized_end=198
   _globals['_UPLOADHEADER']._serialized_start=201
-  _globals['_UPLOADHEADER']._serialized_end=410
-  _globals['_REVISION']._serialized_start=412
-  _globals['_REVISION']._serialized_end=510
-  _globals['_UPLOADBATCH']._serialized_start=512
-  _globals['_UPLOADBATCH']._serialized_end=557
-  _globals['_RESULTFRAME']._serialized_start=560
-  _globals['_RESULTFRAME']._serialized_end=713
-  _globals['_RESULTHEADER']._serialized_start=715
-  _globals['_RESULTHEADER']._serialized_end=807
-  _globals['_RESULTBATCH']._serialized_start=809
-  _globals['_RESULTBATCH']._serialized_end=860
-  _globals['_CLOSING']._serialized_start=862
-  _globals['_CLOSING']._serialized_end=901
-  _globals['_SEALEDFRAME']._serialized_start=903
-  _globals['_SEALEDFRAME']._serialized_end=1003
-  _globals['_SEALEDHEADER']._serialized_start=1005
-  _globals['_SEALEDHEADER']._serialized_end=1072
+  _globals['_UPLOADHEADER']._serialized_end=428
+  _globals['_REVISION']._serialized_start=430
+  _globals['_REVISION']._serialized_end=546
+  _globals['_UPLOADBATCH']._serialized_start=548
+  _globals['_UPLOADBATCH']._serialized_end=593
+  _globals['_RESULTFRAME']._serialized_start=596
+  _globals['_RESULTFRAME']._serialized_end=749
+  _globals['_RESULTHEADER']._serialized_start=751
+  _globals['_RESULTHEADER']._serialized_end=843
+  _globals['_RESULTBATCH']._serialized_start=845
+  _globals['_RESULTBATCH']._serialized_end=896
+  _globals['_CLOSING']._serialized_start=898
+  _globals['_CLOSING']._serialized_end=937
+  _globals['_SEALEDFRAME']._serialized_start=939
+  _globals['_SEALEDFRAME']._serialized_end=1039
+  _globals['_SEALEDHEADER']._serialized_start=1041
+  _globals['_SEALEDHEADER']._serialized_end=1108
 # @@protoc_insertion_point(module_scope)

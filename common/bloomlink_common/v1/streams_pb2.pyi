@@ -63,7 +63,9 @@ class UploadHeader(_message.Message):
     ROWS_FIELD_NUMBER: _builtins.int
     NO_DUPLICATES_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    VARIANTS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
+    """2 if there are variants or extended rows, and otherwise 1."""
     study_digest: _builtins.bytes
     """SHA-256 of the study's ID and encoding settings."""
     key_check: _builtins.bytes
@@ -75,6 +77,8 @@ class UploadHeader(_message.Message):
     rows: _builtins.int
     no_duplicates: _builtins.bool
     """The owner says that no person has two rows."""
+    variants: _builtins.int
+    """So many records follow the rows. Each is a further record of a row, under the row's handle."""
     @_builtins.property
     def segment_bits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The length of each segment. Each starts on a word."""
@@ -95,10 +99,11 @@ class UploadHeader(_message.Message):
         rows: _builtins.int = ...,
         no_duplicates: _builtins.bool = ...,
         revision: Global___Revision | None = ...,
+        variants: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "key_check", b"key_check", "no_duplicates", b"no_duplicates", "probe_digest", b"probe_digest", "revision", b"revision", "rows", b"rows", "segment_bits", b"segment_bits", "study_digest", b"study_digest", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "key_check", b"key_check", "no_duplicates", b"no_duplicates", "probe_digest", b"probe_digest", "revision", b"revision", "rows", b"rows", "segment_bits", b"segment_bits", "study_digest", b"study_digest", "variants", b"variants", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -115,6 +120,7 @@ class Revision(_message.Message):
     PARTIAL_FIELD_NUMBER: _builtins.int
     WITHDRAWN_FIELD_NUMBER: _builtins.int
     CHECKPOINTS_FIELD_NUMBER: _builtins.int
+    EXTENDED_FIELD_NUMBER: _builtins.int
     lineage: _builtins.bytes
     """Four random bytes that a row map shares with all its descendants."""
     made: _builtins.int
@@ -123,6 +129,8 @@ class Revision(_message.Message):
     """The party's other rows stay. Otherwise they are withdrawn."""
     withdrawn: _builtins.int
     """So many of the first rows only name a handle to withdraw, and their words are zero."""
+    extended: _builtins.int
+    """So many of the last rows add their records to those held, in place of replacing them."""
     @_builtins.property
     def checkpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The latest checkpoints in the row map, oldest first. Each upload that adds rows adds one."""
@@ -135,10 +143,11 @@ class Revision(_message.Message):
         partial: _builtins.bool = ...,
         withdrawn: _builtins.int = ...,
         checkpoints: _abc.Iterable[_builtins.int] | None = ...,
+        extended: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "lineage", b"lineage", "made", b"made", "partial", b"partial", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "extended", b"extended", "lineage", b"lineage", "made", b"made", "partial", b"partial", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -151,9 +160,9 @@ class UploadBatch(_message.Message):
     HANDLES_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     handles: _builtins.bytes
-    """16 random bytes for each row."""
+    """16 random bytes for each record."""
     words: _builtins.bytes
-    """`width` little-endian 64-bit words for each row."""
+    """`width` little-endian 64-bit words for each record."""
     def __init__(
         self,
         *,

@@ -34,6 +34,7 @@ class _Stored(pydantic.BaseModel):
     threshold: float
     run: Run
     ids_digest: str | None = None
+    numbered: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Linkage:
     """The nodes' rows and the scans' floors, from which a standing project goes on."""
     ids_digest: str | None = None
     """Of the rows' own IDs in order, where the run's folder holds those."""
+    numbered: int = 0
+    """So many of the first merges join the rows that a party gave one person number."""
 
     @cached_property
     def labels(self) -> Indexes:
@@ -67,8 +70,33 @@ class Linkage:
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(
-            self.run, self.dendrogram, self.confidence, self.threshold, self.party, self.labels
+        """Rows with one person number count as one, as they do for a linker."""
+        tree, party, labels, linked = self.dendrogram, self.party, self.labels, self.numbered
+        if linked:
+            first = np.delete(np.arange(tree.count), tree.right[:linked])
+            ends = (np.searchsorted(first, end[linked:]) for end in (tree.left, tree.right))
+            left, right = (end.astype(np.int32) for end in ends)
+            tree = Dendrogram(len(first), left, right, tree.height[linked:])
+            party, labels = party[first], labels[first]
+        return summarise(self.run, tree, self.confidence[linked:], self.threshold, party, labels)
+
+    def spread(self, person: Indexes) -> Self:
+        """Over a table's own rows, given the row of this linkage that stands for each."""
+        if len(person) == len(self.party):
+            return self
+        tree, rows = self.dendrogram, np.arange(len(person), dtype=np.int32)
+        first = np.empty(tree.count, np.int32)
+        first[person[::-1]] = rows[::-1]
+        later = rows[first[person] != rows]
+        sure = np.ones(len(later))
+        left, right = first[np.append(person[later], tree.left)], np.append(later, first[tree.right])
+        return replace(
+            self,
+            dendrogram=Dendrogram(len(rows), left, right, np.append(sure, tree.height)),
+            confidence=np.append(sure, self.confidence),
+            party=self.party[person],
+            compared=self.compared and Compared(self.compared.pairs, self.compared.node[person]),
+            numbered=len(later),
         )
 
     def after(self, stage: str, since: float) -> Self:
@@ -113,7 +141,7 @@ class Linkage:
                 np.savez(file, format=1, node=self.compared.node, **vars(self.compared.pairs))
         else:
             (folder / COMPARED_FILE).unlink(missing_ok=True)
-        stored = _Stored(threshold=self.threshold, run=self.run, ids_digest=self.ids_digest)
+        stored = _Stored.model_validate(self, from_attributes=True)
         with written(folder / RUN_FILE) as file:
             file.write(stored.model_dump_json().encode())
 
@@ -145,8 +173,8 @@ def _load(folder: Path) -> Linkage:
         if node.shape != party.shape or ((ends < 0) | (ends > node.max())).any():
             raise ValueError
         compared = Compared(Pairs(*ends), node)
-    threshold, run = stored.threshold, stored.run
-    return Linkage(dendrogram, confidence, party, threshold, run, compared, None, stored.ids_digest)
+    facts = {name: value for name, value in stored if name != "format"}
+    return Linkage(dendrogram, confidence, party, compared=compared, **facts)
 
 
 def _migrate_integration(folder: Path) -> Linkage:

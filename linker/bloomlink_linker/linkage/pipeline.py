@@ -88,23 +88,26 @@ def link(records: Records, options: Options) -> Linkage:
         study.scheme, records.parties, records.party, options, study.id, study.keeps_parties_apart
     )
     with as_nodes(records, options.threads) as (nodes, words, rows):
-        comparator = comparator_for(study, words)
+        comparator = comparator_for(study, words, rows.variants)
+        node = rows.of_records()
 
         def wanted(left: Indexes, right: Indexes, *probe: Indexes) -> Flags:
-            scorer = fit_scorer(nodes, comparator, Pairs(left, right), options)
-            return scorer.score(Pairs(*probe)).score >= scorer.cut
+            scorer = fit_scorer(nodes, comparator, rows.between_nodes(Pairs(left, right)), options)
+            asked = Pairs(*Pairs(*probe).sides(node))
+            apart: Flags = asked.left != asked.right
+            return apart & (scorer.score(asked).score >= scorer.cut)
 
         with job.stage("search", "Searching"):
             plan = search_plan(study, len(nodes), options.threshold)
-            found = candidates(words, nodes.party, plan, options, wanted)
+            found = candidates(words, nodes.party[node], plan, options, wanted)
+        pairs = rows.between_nodes(Pairs(found.left, found.right))
         search = SearchRun(
             method=options.search,
-            candidates=len(found.left),
+            candidates=len(pairs),
             compared=found.compared,
             trees=found.trees,
             recall=found.recall,
         )
-        pairs = Pairs(found.left, found.right)
         linkage = link_candidates(job, nodes, rows, comparator, pairs, search)
     return replace(linkage, searched=(rows, found.floors))
 

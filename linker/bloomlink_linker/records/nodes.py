@@ -5,15 +5,16 @@ Samples and ties follow this order, so the clusters depend on no order of rows o
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
 from bloomlink_common.runtime.kernels import in_threads, kernel, spans
 from bloomlink_linker.records.pairs import Pairs
-from bloomlink_linker.records.parties import Party, Records
+from bloomlink_linker.records.parties import Party, Records, no_variants
 from bloomlink_linker.records.permutation import rearranged
+from bloomlink_linker.search.pairs import pack, union, unpack
 
 MOST_COPIES = 4
 """Further copies of a record say more about a faulty export than about people."""
@@ -21,7 +22,7 @@ MOST_COPIES = 4
 
 @dataclass(frozen=True)
 class Nodes:
-    """A node is a record that has something to compare, and stands for its exact copies."""
+    """A node is a row that has something to compare, and stands for its exact copies."""
 
     parties: tuple[Party, ...]
     party: Bytes
@@ -87,6 +88,19 @@ class Rows:
     """Each node's row."""
     node: Indexes
     """Each row's node, or -1 if the row has no segment."""
+    variants: Indexes = field(default_factory=no_variants)
+    """The node of each record that follows the nodes' own."""
+
+    def of_records(self) -> Indexes:
+        """Each record's node."""
+        return np.append(np.arange(len(self.first), dtype=np.int32), self.variants)
+
+    def between_nodes(self, pairs: Pairs) -> Pairs:
+        """Pairs of records as pairs of two nodes, ascending and each once."""
+        if not len(self.variants):
+            return pairs
+        left, right = pairs.sides(self.of_records())
+        return Pairs(*unpack(union([pack(left, right)[left != right]])))
 
     def copies(self) -> Integers:
         return np.bincount(self.node[self.node >= 0], minlength=len(self.first))
@@ -99,18 +113,35 @@ class Rows:
 
 @contextmanager
 def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Words, Rows]]:
-    """The nodes and their words. To save a copy, `records` is reordered until the block ends."""
-    digest = row_digests(records.words, threads)
+    """The nodes, and their records and then their variants.
+
+    To save a copy, `records` is reordered until the block ends.
+    """
+    digest, count = row_digests(records.words, threads), len(records.party)
+    own = with_variants(digest, records.variants)
     totals = np.zeros(len(records.parties), np.uint64)
-    np.add.at(totals, records.party, digest)
+    np.add.at(totals, records.party, own)
     parties = party_order(records.parties, totals)
     party = np.argsort(parties).astype(np.uint8)[records.party]
-    rows = number_nodes(records.words, digest, party)
+    rows = number_nodes(records.words, own, party)
     nodes = Nodes.of(tuple(records.parties[i] for i in parties), party[rows.first], rows.copies())
-    arranged = np.append(rows.first, np.delete(np.arange(len(party), dtype=np.int32), rows.first))
-    del digest
+    node = rows.node[records.variants]
+    kept = np.flatnonzero(digest[count:])
+    kept = kept[rows.first[node[kept]] == records.variants[kept]]
+    kept = kept[np.lexsort((digest[count + kept], node[kept]))]
+    used = np.append(rows.first, count + kept)
+    arranged = np.append(used, np.delete(np.arange(len(digest), dtype=np.int32), used))
+    del digest, own
     with rearranged(records.words, arranged, threads, back=not records.disposable):
-        yield nodes, records.words[: len(nodes)], rows
+        yield nodes, records.words[: len(used)], Rows(rows.first, rows.node, node[kept])
+
+
+def with_variants(digest: Words, variants: Indexes) -> Words:
+    """From each record's digest, each row's, in which its variants count too."""
+    count = len(digest) - len(variants)
+    own = digest[:count].copy() if len(variants) else digest
+    np.add.at(own, variants, digest[count:])
+    return own
 
 
 def party_order(parties: Sequence[Party], totals: Words) -> list[int]:

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from bloomlink_common.arrays import Bytes, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import Upload, UploadHeader, open_encoded
 from bloomlink_common.formats.frames import HANDLE_BYTES, UPLOAD
+from bloomlink_common.formats.upload_rules import rows_of_variants
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_common.study.schema import Study
@@ -29,7 +30,7 @@ def load_uploads(
     *,
     changes: bool = False,
 ) -> tuple[Records, Bytes]:
-    """The records of each party's file, party after party, and their handles (rows, 16).
+    """The records of each party's file, party after party, and its rows' handles (rows, 16).
 
     Records too many to keep in memory are mapped from a nameless file in the folder `spill`.
     """
@@ -37,15 +38,21 @@ def load_uploads(
         uploads = [(path, stack.enter_context(open_encoded(path))) for path in paths.values()]
         check_headers(uploads, study, changes=changes)
         counts = [upload.header.rows for _, upload in uploads]
-        words = word_matrix(sum(counts), study.width, spill)
+        further = [upload.header.variants for _, upload in uploads]
+        words = word_matrix(sum(counts) + sum(further), study.width, spill)
         handles = np.empty((len(words), HANDLE_BYTES), np.uint8)
-        _fill(uploads, words, handles, threads)
+        bounds = pairwise([0, *accumulate(counts + further)])
+        spans = [slice(*pair) for pair in bounds]
+        places = list(zip(spans[: len(uploads)], spans[len(uploads) :], strict=True))
+        _fill(uploads, places, words, handles, threads)
+    variants = [own.start + rows_of_variants(handles[own], handles[more]) for own, more in places]
     parties = tuple(
         Party(name, upload.header.no_duplicates)
         for name, (_, upload) in zip(paths, uploads, strict=True)
     )
     party = np.repeat(np.arange(len(parties), dtype=np.uint8), counts)
-    return Records(study, parties, words, party), handles
+    records = Records(study, parties, words, party, variants=np.concatenate(variants))
+    return records, handles[: len(party)]
 
 
 def check_headers(
@@ -63,10 +70,11 @@ def check_headers(
                 f"{path} is a change to a standing project, which only its server can take. "
                 "Link whole files from `owner encode`."
             )
-        if path.is_file() and path.stat().st_size < header.rows * (HANDLE_BYTES + 8 * header.width):
+        size = (header.rows + header.variants) * (HANDLE_BYTES + 8 * header.width)
+        if path.is_file() and path.stat().st_size < size:
             raise UPLOAD.refusal(str(path), "is truncated")
         earlier[str(path)] = header
-    if sum(upload.header.rows for _, upload in uploads) >= 2**31:
+    if sum(header.rows + header.variants for header in earlier.values()) >= 2**31:
         raise BloomlinkError(f"One linkage takes fewer than {2**31:,} rows in all.")
 
 
@@ -82,17 +90,26 @@ def word_matrix(rows: int, width: int, spill: Path | None) -> Words:
 
 
 def _fill(
-    uploads: list[tuple[Path, Upload]], words: Words, handles: Bytes, threads: int | None
+    uploads: list[tuple[Path, Upload]],
+    places: list[tuple[slice, slice]],
+    words: Words,
+    handles: Bytes,
+    threads: int | None,
 ) -> None:
-    starts = [0, *accumulate(upload.header.rows for _, upload in uploads)]
+    """`places` says where each upload's rows go, and where its variants."""
 
     def read(index: int) -> None:
-        start = starts[index]
+        rows, variants = places[index]
         for batch in uploads[index][1].batches():
-            stop = start + len(batch.words)
-            words[start:stop], handles[start:stop] = batch.words, batch.handles
-            advance(stop - start)
-            start = stop
+            own = min(len(batch.words), rows.stop - rows.start)
+            rows = put(rows, batch.words[:own], batch.handles[:own])
+            variants = put(variants, batch.words[own:], batch.handles[own:])
+
+    def put(room: slice, some_words: Words, some_handles: Bytes) -> slice:
+        stop = room.start + len(some_words)
+        words[room.start : stop], handles[room.start : stop] = some_words, some_handles
+        advance(len(some_words))
+        return slice(stop, room.stop)
 
     with progress.bar("Reading the encoded files", len(words)) as advance:
         in_threads(read, range(len(uploads)), threads)

@@ -127,7 +127,7 @@ def _check_size(state: State, held: int, header: UploadHeader, max_rows: int) ->
             f"{_SOURCE} {verb} {rows:,} rows, and this linker takes at most {max_rows:,}. "
             "Ask its operator to raise --max-rows."
         )
-    if header.rows * (HANDLE_BYTES + 8 * header.width) > state.free_bytes():
+    if (header.rows + header.variants) * (HANDLE_BYTES + 8 * header.width) > state.free_bytes():
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 

@@ -7,6 +7,7 @@ from bloomlink_common.study.schema import Study
 from bloomlink_linker.engines.standing.marks import marks_of, rows_with
 from bloomlink_linker.engines.standing.slots import GONE, Holdings
 from bloomlink_linker.records.nodes import as_nodes
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Party, Records
 from bloomlink_linker.search import Plan
 from bloomlink_linker.search.exact import scan_queries
@@ -24,16 +25,18 @@ def pairs_of(
         return union([])
     found = [_joined(held, queries, study, plan, threads)] if plan.joins else []
     for scan, floor in zip(plan.scans, held.ledger.floors, strict=True):
-        live = held.live()
+        live = np.flatnonzero(held.party != GONE)
         filters = Filters.copy_of(held.words(live, scan.words), threads)
-        asked = np.intersect1d(np.searchsorted(live, queries), filters.present).astype(np.int32)
+        asked = np.searchsorted(live, held.with_variants(queries)[0])
+        asked = np.intersect1d(asked, filters.present).astype(np.int32)
         near = scan_queries(filters, asked, filters.present, floor, MOST_KEPT, threads)
-        found.append(pack_slots(live, near.query, near.target))
+        found.append(pack_slots(held.rows_of(live), near.query, near.target))
     return union(found)
 
 
 def records_of(held: Holdings, slots: Integers, study: Study) -> Records:
-    return Records(study, parties_of(held), held.words(slots), held.party[slots])
+    every, variants = held.with_variants(slots)
+    return Records(study, parties_of(held), held.words(every), held.party[slots], variants=variants)
 
 
 def parties_of(held: Holdings) -> tuple[Party, ...]:
@@ -48,7 +51,7 @@ def _joined(
     held: Holdings, queries: Integers, study: Study, plan: Plan, threads: int | None
 ) -> PackedPairs:
     """The usual joins, on the rows that share a mark with a query. Those hold its whole blocks."""
-    wanted = marks_of(held.words(queries), plan.joins, threads)
+    wanted = marks_of(held.words(held.with_variants(queries)[0]), plan.joins, threads)
     wanted = wanted[wanted != 0]
     marked = [
         chunk.start + rows_with(chunk.marks, wanted, threads)
@@ -56,9 +59,10 @@ def _joined(
         if chunk.marks is not None
     ]
     near = np.concatenate(marked)
-    near = near[held.party[near] != GONE]
+    near = np.unique(held.rows_of(near[held.party[near] != GONE]))
     with as_nodes(records_of(held, near, study)) as (_, words, rows):
-        left, right = unpack(join_all(words, plan.joins, threads).pairs)
+        found = Pairs(*unpack(join_all(words, plan.joins, threads).pairs))
+    left, right = found.sides(rows.of_records())
     asked = np.zeros(len(rows.first), np.bool_)
     asked[rows.node[np.isin(near, queries)]] = True
     kept = asked[left] | asked[right]

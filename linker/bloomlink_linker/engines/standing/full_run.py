@@ -11,7 +11,7 @@ from bloomlink_linker.engines.standing.cluster_ids import identified
 from bloomlink_linker.engines.standing.edges import edges_of, nodes_of
 from bloomlink_linker.engines.standing.marks import marks_of
 from bloomlink_linker.engines.standing.model import learn_model
-from bloomlink_linker.engines.standing.slots import GONE, Chunk, Holdings, as_rows
+from bloomlink_linker.engines.standing.slots import GONE, Chunk, Holdings, as_rows, padded
 from bloomlink_linker.linkage.pipeline import link
 from bloomlink_linker.linkage.release import Uploaded, save_release
 from bloomlink_linker.linkage.search_plan import search_plan
@@ -44,18 +44,19 @@ def refit_is_due(held: Holdings, stored: int, study: Study, options: Options) ->
 def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew: bool) -> None:
     """Write a run with no empty slot, and its report. With `renew`, every cluster ID is new."""
     ledger, live = held.ledger, held.live()
-    entries = held.entries(live)
+    entries, (slots, variants) = held.entries(live), held.with_variants(live)
     if not ledger.fitted_run and len(held.chunks) == 1 and GONE not in held.party:
         words = held.chunks[0].words
     else:
-        words = held.words(live, out=word_matrix(len(live), study.width, folder))
+        words = held.words(slots, out=word_matrix(len(slots), study.width, folder))
     held.chunks.clear()
-    records = Records(study, parties_of(held), words, held.party[live])
+    records = Records(study, parties_of(held), words, held.party[live], variants=variants)
     linkage = link(records, options).recut(ledger.cut)
     assert linkage.compared and linkage.searched
     pairs, (rows, floors) = linkage.compared.pairs, linkage.searched
 
-    fresh = Holdings(ledger, records.party, held.tags[live])
+    fresh = Holdings(ledger, held.party[slots], held.tags[slots])
+    fresh.variants = np.stack([np.arange(len(live), len(slots)), variants], axis=1)
     ledger.fitted_run, ledger.nodes, ledger.floors = ledger.run, len(rows.first), list(floors)
     ledger.fitted_rows, ledger.changed_rows = len(live), 0
     ledger.uncounted_rows = (fresh.rows() - nodes_of(records, rows).sizes).astype(int).tolist()
@@ -63,8 +64,9 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     ledger.caution = linkage.summary.caution
     if renew:
         entries["issued"] = 0
-    fresh.settled = identified(entries, linkage.labels, ledger)
-    goes_on = not refit_is_due(fresh, len(live), study, options)
+    entries = identified(entries, linkage.labels, ledger)
+    fresh.settled = padded(entries, len(slots))
+    goes_on = not refit_is_due(fresh, len(slots), study, options)
     joins = search_plan(study, ledger.nodes, options.threshold).joins if goes_on else ()
     fresh.chunks = [Chunk(0, words, marks_of(words, joins, options.threads))]
     fresh.cells = np.empty((0, 3 + len(study.fields)), np.int8)
@@ -76,4 +78,4 @@ def refit(held: Holdings, study: Study, options: Options, folder: Path, *, renew
     save_report(linkage.summary, folder)
     if study.recipient:
         uploaded = Uploaded.of(study, as_rows(entries["handle"]), linkage, ledger.run)
-        save_release(linkage, uploaded, as_rows(fresh.settled["cluster_id"]), folder)
+        save_release(linkage, uploaded, as_rows(entries["cluster_id"]), folder)

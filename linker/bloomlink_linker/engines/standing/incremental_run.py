@@ -14,11 +14,11 @@ from bloomlink_linker.engines.standing.cluster_ids import identified
 from bloomlink_linker.engines.standing.edges import among, edges_of
 from bloomlink_linker.engines.standing.marks import marks_of
 from bloomlink_linker.engines.standing.model import Model, comparator_of, learn_model
-from bloomlink_linker.engines.standing.slots import GONE, Holdings
+from bloomlink_linker.engines.standing.slots import GONE, VARIANT, Holdings
 from bloomlink_linker.linkage.pipeline import fit_and_score
 from bloomlink_linker.linkage.search_plan import search_plan
 from bloomlink_linker.options import Options
-from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, row_digests
+from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, row_digests, with_variants
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import pack, union, unpack
 
@@ -31,7 +31,7 @@ def extend(held: Holdings, stored: int, study: Study, options: Options) -> bool:
     for chunk in held.chunks:
         if chunk.marks is None:
             chunk.marks = marks_of(chunk.words, plan.joins, options.threads)
-    live = held.party != GONE
+    live = held.party < VARIANT
     queries = np.union1d(stored + np.flatnonzero(live[stored:]), _bereft_copies(held, live))
     found = pairs_of(held, queries, study, plan, options.threads)
     if study.scheme.has_one_filter:
@@ -73,7 +73,8 @@ def _renew_edges(held: Holdings, touched: Flags, found: Integers, study: Study) 
     held.edges = held.edges.compress(among(held.party != GONE, held.edges) & ~inside)
     slots = np.flatnonzero(touched)
     records = records_of(held, slots, study)
-    rows = number_nodes(records.words, row_digests(records.words), records.party)
+    digest = with_variants(row_digests(records.words), records.variants)
+    rows = number_nodes(records.words, digest, records.party)
     edges = edges_of(held, records, slots, rows, _of_nodes(known, slots, rows, len(touched)))
     held.edges = np.concatenate([held.edges, edges])
 
@@ -92,12 +93,12 @@ def _cluster_again(
             party = model.rank[held.party[slots[rows.first]]]
             nodes = replace(model.scorer.nodes, party=party, copies=nodes.copies)
             scorer = replace(
-                model.scorer, nodes=nodes, comparator=comparator_of(held, study, words)
+                model.scorer, nodes=nodes, comparator=comparator_of(held, study, words, rows.variants)
             )
             graph, exclusive = scorer.score(pairs), model.exclusive
         else:
             scorer, graph, exclusive = fit_and_score(
-                nodes, comparator_for(study, words), pairs, options
+                nodes, comparator_for(study, words, rows.variants), pairs, options
             )
         labels = cluster_rows(scorer, graph, rows, exclusive).cut(held.ledger.cut_or(scorer.cut))
     after = identified(held.entries(slots), labels, held.ledger)

@@ -1,6 +1,6 @@
 """The rows that a standing project holds.
 
-Each row has a slot, and slots are only ever added: a correction empties one and fills another.
+Each record has a slot, and slots are only ever added: a correction empties one and fills another.
 What is large lies in mapped files, of which a small change reads little and rewrites nothing.
 """
 
@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomlink_common.arrays import Bytes, Integers, Levels, Words
+from bloomlink_common.arrays import Bytes, Indexes, Integers, Levels, Words
+from bloomlink_common.runtime.kernels import spans
 
 ENTRY = np.dtype(
     [
@@ -40,6 +41,8 @@ _COPY_ROWS = 1 << 12
 
 GONE = 255
 """The party of an empty slot."""
+VARIANT = 254
+"""The party of a slot that holds a further record of a row. It has no entry and no edge."""
 
 
 @dataclass
@@ -104,6 +107,8 @@ class Holdings:
     """The candidates, and each row with its copies."""
     cells: Levels = field(default_factory=lambda: np.empty((0, 0), np.int8))
     """Shape (cells, 3 + fields): two parties, a rarity, and how well each field agrees."""
+    variants: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    """Shape (variants, 2): each one's slot, ascending, and that of its row."""
     emptied: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     """The slots whose filters are still to be erased."""
 
@@ -114,7 +119,19 @@ class Holdings:
         )
 
     def live(self) -> Integers:
-        return np.flatnonzero(self.party != GONE)
+        """The slots of the rows."""
+        return np.flatnonzero(self.party < VARIANT)
+
+    def with_variants(self, slots: Integers) -> tuple[Integers, Indexes]:
+        """Some rows' slots, which ascend, and then their variants'; and each variant's row."""
+        further, own = self.variants[np.isin(self.variants[:, 1], slots)].T
+        return np.append(slots, further), np.searchsorted(slots, own).astype(np.int32)
+
+    def rows_of(self, slots: Integers) -> Integers:
+        """The same slots, with its row's in place of each variant's."""
+        rows, further = slots.astype(np.int64), self.party[slots] == VARIANT
+        rows[further] = self.variants[np.searchsorted(self.variants[:, 0], slots[further]), 1]
+        return rows
 
     def entries(self, slots: Integers) -> Entries:
         if not len(self.recent):
@@ -132,29 +149,41 @@ class Holdings:
     def words(
         self, slots: Integers, columns: slice = slice(None), out: Words | None = None
     ) -> Words:
-        """A copy of the filters in some slots, which ascend."""
+        """A copy of the filters in some slots."""
         if out is None:
             out = np.empty((len(slots), self.chunks[0].words[:, columns].shape[1]), np.uint64)
         for chunk in self.chunks:
-            first, last = np.searchsorted(slots, (chunk.start, chunk.stop))
-            for start in range(first, last, _COPY_ROWS):
-                span = slice(start, min(start + _COPY_ROWS, last))
-                out[span] = chunk.words[slots[span] - chunk.start, columns]
+            inside = np.flatnonzero((slots >= chunk.start) & (slots < chunk.stop))
+            for span in spans(len(inside), _COPY_ROWS):
+                out[inside[span]] = chunk.words[slots[inside[span]] - chunk.start, columns]
         return out
 
-    def add(self, party: Bytes, words: Words, entries: Entries) -> None:
+    def add(self, party: Bytes, words: Words, entries: Entries, variants: Indexes) -> None:
+        """Some rows, whose `words` go on with their variants."""
         start = len(self.party)
+        further = np.stack([len(party) + np.arange(len(variants)), variants], axis=1)
+        self.variants = np.concatenate([self.variants, start + further])
+        party = np.pad(party, (0, len(variants)), constant_values=VARIANT)
+        entries = padded(entries, len(words))
         self.chunks.append(Chunk(start, words))
         self.party = np.append(self.party, party)
         self.tags = np.append(self.tags, tags_of(entries["handle"]))
         self.put(np.arange(start, len(self.party)), entries)
 
     def empty(self, slots: Integers) -> None:
+        """Those of some rows, and of their variants."""
+        slots = self.with_variants(slots)[0]
         self.party[slots] = GONE
+        self.variants = self.variants[self.party[self.variants[:, 0]] != GONE]
         self.tags[slots] = 0
         self.emptied = np.union1d(self.emptied, slots)
         kept = self.party[self.recent_slots] != GONE
         self.recent_slots, self.recent = self.recent_slots[kept], self.recent.compress(kept)
+
+
+def padded(entries: Entries, slots: int) -> Entries:
+    """With a blank entry for each variant."""
+    return np.append(entries, np.zeros(slots - len(entries), ENTRY))
 
 
 def as_strings(rows: Bytes) -> NDArray[np.bytes_]:

@@ -18,6 +18,7 @@ ERASURES = "emptied.npy"
 
 _LEDGER = "standing.json"
 _SETTLED = "settled.npy"
+_VARIANTS = "variants.npy"
 _REWRITTEN = ("party", "tags", "recent_slots", "recent", "edges", "cells")
 
 
@@ -36,6 +37,8 @@ def load(folder: Path) -> Holdings:
     held = Holdings(load_ledger(folder), settled=_mapped(folder / _SETTLED))
     for name in _REWRITTEN:
         setattr(held, name, _mapped(folder / f"{name}.npy"))
+    if (folder / _VARIANTS).exists():  # release 0.1.0 had none
+        held.variants = _mapped(folder / _VARIANTS)
     start = 0
     while start < len(held.party) or not held.chunks:
         held.chunks.append(Chunk(start, *map(_mapped, _chunk_paths(folder, start))))
@@ -54,6 +57,7 @@ def save(held: Holdings, folder: Path, last: Path | None = None) -> None:
         _write(marks_path, newest.marks)
     for name in _REWRITTEN:
         _write(folder / f"{name}.npy", getattr(held, name))
+    _write(folder / _VARIANTS, held.variants)
     held.ledger.rows = held.rows().tolist()
     with written(folder / _LEDGER) as file:
         file.write(json.dumps({"format": FORMAT, **asdict(held.ledger)}).encode())

@@ -1,0 +1,92 @@
+"""Comparing people who have several records, on the best evidence that any two of those give."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bloomlink_common.arrays import Indexes, Integers
+from bloomlink_common.runtime.kernels import spans
+from bloomlink_common.study.agreement import EQUAL
+from bloomlink_linker.comparison.comparator import Comparator, Vectors
+from bloomlink_linker.comparison.filters import RecordFilters, dice
+from bloomlink_linker.records.pairs import Pairs
+
+_PAIRS_AT_ONCE = 1 << 14
+
+
+@dataclass(frozen=True)
+class Variants:
+    """Node i has record i, and perhaps some of the records that follow the nodes' own."""
+
+    counts: Indexes
+    """How many records each node has."""
+    starts: Integers
+    records: Indexes
+    """Those of one node after another."""
+
+    @classmethod
+    def of(cls, records: int, variants: Indexes) -> Self:
+        """`variants` holds the node of each of the last records."""
+        node = np.append(np.arange(records - len(variants)), variants)
+        counts = np.bincount(node).astype(np.int32)
+        order = np.argsort(node, kind="stable").astype(np.int32)
+        return cls(counts, np.cumsum(counts) - counts, order)
+
+    def blocks(self, pairs: Pairs) -> Iterator[tuple[Integers, Pairs, Integers]]:
+        """Some pairs that have variants, all their pairs of records, and where each one's start."""
+        varied = np.flatnonzero(np.maximum(*pairs.sides(self.counts)) > 1)
+        for span in spans(len(varied), _PAIRS_AT_ONCE):
+            some = pairs[varied[span]]
+            left, right = some.sides(self.counts)
+            starts = np.cumsum(left * right) - left * right
+            pair = np.repeat(np.arange(len(some)), left * right)
+            steps = np.divmod(np.arange(len(pair)) - starts[pair], right[pair])
+            sides = zip(some.sides(self.starts), steps, strict=True)
+            yield varied[span], Pairs(*(self.records[at[pair] + step] for at, step in sides)), starts
+
+
+class BestVectors(Comparator):
+    """Each field counts at its best level, so a name and an address may come from two variants."""
+
+    def __init__(self, of_records: Comparator, variants: Variants) -> None:
+        self._of_records, self._variants = of_records, variants
+        for name in ("fields", "anchors", "indispensable", "absent_weight"):
+            setattr(self, name, getattr(of_records, name))
+
+    def without_counts(self) -> Comparator:
+        return BestVectors(self._of_records.without_counts(), self._variants)
+
+    def fill(self, pairs: Pairs, vectors: Vectors) -> None:
+        self._of_records.fill(pairs, vectors)
+        for at, records, starts in self._variants.blocks(pairs):
+            each = self._of_records.compare(records)
+            best = _highest((each.levels == EQUAL).sum(axis=1) * 256 + each.keys[:, -1], starts)
+            for name, column in vars(each[best]).items():
+                getattr(vectors, name)[at] = column
+            # Unsigned, UNKNOWN is worse than any level.
+            levels = np.minimum.reduceat(each.levels.view(np.uint8), starts).view(np.int8)
+            self.fields.keep_finest(levels)
+            vectors.levels[at] = levels
+
+
+@dataclass(frozen=True)
+class BestFilters(RecordFilters):
+    """One filter shows no field, so two people count as their two most alike records."""
+
+    of_records: RecordFilters
+    variants: Variants
+
+    def overlaps(self, pairs: Pairs) -> Indexes:
+        counts = self.of_records.overlaps(pairs)
+        for at, records, starts in self.variants.blocks(pairs):
+            each = self.of_records.overlaps(records)
+            counts[:, at] = each[:, _highest((dice(each) * 2**20).astype(np.int64), starts)]
+        return counts
+
+
+def _highest(merit: Integers, starts: Integers) -> Integers:
+    """The place of the highest merit in each run."""
+    places: Integers = np.maximum.reduceat(merit << 32 | np.arange(len(merit)), starts) & 2**32 - 1
+    return places
