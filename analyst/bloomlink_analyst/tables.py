@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from bloomlink_analyst.keys import AnalystKey
+from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.payload import MERGED_COLUMNS, Payload
 from bloomlink_common.formats.release import Outcome, Release
@@ -27,6 +28,8 @@ class PartyTable:
     """The released rows that its payload holds."""
     kept: pl.DataFrame
     """Their kept columns."""
+    counts: Integers
+    """How many lines of those each has: several, where its owner numbers people."""
     missing: int
     """The released rows that its payload lacks."""
 
@@ -41,7 +44,12 @@ class PartyTable:
             words.gather(np.where(linked, grade, outcome + (len(LINKED) - 1))),
             pl.Series(np.where(linked, percent / 100, np.nan), nan_to_null=True),
         )
-        return pl.DataFrame(dict(zip(MERGED_COLUMNS, columns, strict=True))).hstack(self.kept)
+        links = pl.DataFrame(dict(zip(MERGED_COLUMNS, columns, strict=True)))
+        return links[np.repeat(np.arange(len(links)), self.counts)].hstack(self.kept)
+
+    def first_lines(self) -> pl.DataFrame:
+        """The kept columns of each of the `rows`."""
+        return self.kept[np.cumsum(self.counts, dtype=np.int64) - self.counts]
 
 
 def open_tables(
@@ -78,7 +86,8 @@ def _opened(payload: Payload, release: Release) -> tuple[int, PartyTable]:
     if missing := int(np.count_nonzero(places < 0)):
         rows, places = rows.compress(places >= 0), places[places >= 0]
     name = release.facts.parties[party].name
-    return party, PartyTable(name, rows, payload.rows(places, rows["key"]), missing)
+    kept, counts = payload.rows(places, rows["key"])
+    return party, PartyTable(name, rows, kept, counts, missing)
 
 
 def _party_of(payload: Payload, release: Release) -> int:

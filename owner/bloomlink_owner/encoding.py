@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Words
+from bloomlink_common.arrays import Bytes, Indexes, Integers, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import (
     Batch,
@@ -24,6 +25,7 @@ from bloomlink_common.runtime.outputs import Output, written
 from bloomlink_common.study.schema import Study
 from bloomlink_common.v1.streams_pb2 import Revision
 from bloomlink_owner.reading import Table
+from bloomlink_owner.reading.person_numbers import Numbered
 from bloomlink_owner.reading.row_ids import RowIds
 from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.schemes.saturation import unsaturated
@@ -31,7 +33,7 @@ from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
 from bloomlink_owner.uploads.frequency_file import FREQUENCY_FILE, frequency_path, save_frequencies
 from bloomlink_owner.uploads.probe import probe_digest
-from bloomlink_owner.uploads.records import encoded_batches, kept_frequencies
+from bloomlink_owner.uploads.records import TableRecords, kept_frequencies
 from bloomlink_owner.uploads.row_map import RowMapWriter, map_path, read_precedents, set_aside
 from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
@@ -45,12 +47,15 @@ _ROW_MAP = Output("a row map")
 class Encoded:
     rows: int
     empty_rows: int
-    """Rows with nothing to encode, each of which will get a cluster of its own."""
+    """People with nothing to encode, each of which will get a cluster of its own."""
     row_map: Path
     left_out: int = 0
     """Rows of the previous map that the table lacks."""
     replaced_map: Path | None = None
     """Where a standing study's map went, if this one took its name."""
+    people: int = 0
+    """The rows, less those that repeat a person number."""
+    variants: int = 0
 
 
 def encode_file(
@@ -73,12 +78,12 @@ def encode_file(
     check_outputs(out, force=force)
     secret = Secret(secret)
     follow_map(table, previous)
-    study.refuse_outgrown(table.rows)
+    study.refuse_outgrown(table.people)
     frequencies = kept_frequencies(table, study, secret, previous)
-    batches = encoded_batches(table, study, secret, frequencies, threads)
+    records = TableRecords(table, study, secret, frequencies, threads)
     return write_shuffled(
         table.row_ids(),
-        batches,
+        records.usual(),
         study,
         secret,
         out,
@@ -88,6 +93,8 @@ def encode_file(
         threads=threads,
         precedents=table.precedents,
         frequencies=frequencies,
+        numbered=table.numbered,
+        variants=records.variants,
     )
 
 
@@ -110,30 +117,49 @@ def write_shuffled(
     frequencies: Sequence[Frequencies],
     withdraw_most: bool = False,
     threads: int | None = None,
+    numbered: Numbered | None = None,
+    variants: Callable[[], tuple[Indexes, Iterable[Words]]] = lambda: (np.empty(0, np.int32), ()),
 ) -> Encoded:
-    """`encode_file`, given the rows' IDs and their records in the same order."""
+    """`encode_file`, given the rows' IDs and each person's usual record.
+
+    `variants` is called after the last of those, for each variant's person and their records.
+    """
     revision, handles, left_out = revisions.revise_whole(
-        ids, previous, standing=study.standing, withdraw_most=withdraw_most
+        ids, numbered, previous, standing=study.standing, withdraw_most=withdraw_most
     )
-    header = header_of(study, secret, len(ids), revision, no_duplicates=no_duplicates)
-    empty_rows = 0
-    with (
-        written(out) as encoded,
-        written(map_path(out), private=True) as row_map,
-        shuffler(len(ids), study.width, out.parent, threads) as records,
-    ):
+    people, empty_rows = len(numbered or ids), 0
+    with ExitStack() as stack:
+        encoded = stack.enter_context(written(out))
+        row_map = stack.enter_context(written(map_path(out), private=True))
+        records = stack.enter_context(shuffler(people, study.width, out.parent, threads))
         for words in unsaturated(study, batches):
             empty_rows += int(np.count_nonzero(np.bitwise_or.reduce(words, axis=1) == 0))
             records.add(words)
-        writer = RowMapWriter(row_map, ids, precedents if study.standing else {})
-        write_encoded(encoded, header, _uploaded(records, ids, handles, writer))
+        of, batches = variants()
+        further = stack.enter_context(shuffler(len(of), study.width, out.parent, threads))
+        for words in batches:
+            further.add(words)
+        if handles is None and (numbered or len(of)):
+            handles = revisions.new_handles(people, b"")
+        notes = precedents if study.standing else {}
+        numbers = numbered.by_row() if numbered and study.standing else None
+        writer = RowMapWriter(row_map, ids, notes, numbers)
+        header = header_of(
+            study, secret, people, revision, no_duplicates=no_duplicates, variants=len(of)
+        )
+        uploaded = _uploaded(records, people, handles, _mapping(writer, numbered))
+        if handles is not None and len(of):
+            uploaded = chain(
+                uploaded, (Batch(handles[of[at]], words) for at, words in further.shuffled())
+            )
+        write_encoded(encoded, header, uploaded)
         # A full disk must show now, before the map takes its name.
         encoded.flush()
         os.fsync(encoded.fileno())
         for own in frequencies[:1] if study.standing else ():
             save_frequencies(own, header.key_check, map_path(out))
         replaced = set_aside(map_path(out)) if study.standing else None
-    return Encoded(len(ids), empty_rows, map_path(out), left_out, replaced)
+    return Encoded(len(ids), empty_rows, map_path(out), left_out, replaced, people, len(of))
 
 
 def header_of(
@@ -143,12 +169,14 @@ def header_of(
     revision: Revision | None,
     *,
     no_duplicates: bool = False,
+    variants: int = 0,
 ) -> UploadHeader:
     return new_header(
         study,
         key_check=key_check(study, secret),
         probe_digest=probe_digest(study, secret),
         rows=rows,
+        variants=variants,
         no_duplicates=no_duplicates,
         revision=revision,
     )
@@ -175,12 +203,27 @@ def _is_change(path: Path) -> bool:
 
 
 def _uploaded(
-    records: Shuffler, ids: RowIds, given: Bytes | None, row_map: RowMapWriter
+    records: Shuffler, people: int, given: Bytes | None, note: Callable[[Integers, Bytes], None]
 ) -> Iterator[Batch]:
-    """The shuffled records, under the handles `given` in the order of `ids`, or new ones."""
-    with progress.bar("Shuffling and writing", len(ids)) as advance:
-        for rows, words in records.shuffled():
-            handles = revisions.new_handles(len(rows), b"") if given is None else given[rows]
-            row_map.append(rows, handles)
+    """The shuffled records, under the handles `given` to the people, or new ones."""
+    with progress.bar("Shuffling and writing", people) as advance:
+        for some, words in records.shuffled():
+            handles = revisions.new_handles(len(some), b"") if given is None else given[some]
+            note(some, handles)
             yield Batch(handles, words)
-            advance(len(rows))
+            advance(len(some))
+
+
+def _mapping(row_map: RowMapWriter, numbered: Numbered | None) -> Callable[[Integers, Bytes], None]:
+    """A function that notes some people's handles for all their rows."""
+    if not numbered:
+        return row_map.append
+    rows, counts = np.argsort(numbered.person, kind="stable"), np.bincount(numbered.person)
+    stops = np.cumsum(counts)
+
+    def note(people: Integers, handles: Bytes) -> None:
+        own = counts[people]
+        places = np.repeat(stops[people] - np.cumsum(own), own) + np.arange(own.sum())
+        row_map.append(rows[places], np.repeat(handles, own, axis=0))
+
+    return note

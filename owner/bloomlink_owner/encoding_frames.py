@@ -10,7 +10,7 @@ from bloomlink_common.arrays import Words
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.reading import ReadOptions, open_table
 from bloomlink_owner.secret import Secret
-from bloomlink_owner.uploads.records import encode_in_memory
+from bloomlink_owner.uploads.records import encode_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,4 +43,4 @@ def encode_frame(
 ) -> EncodedFrame:
     """Read, clean and encode a Polars or pandas frame, as `owner encode` does a file."""
     table = open_table(frame, options or ReadOptions())
-    return EncodedFrame(study, table.ids(), encode_in_memory([table], study, Secret(secret)))
+    return EncodedFrame(study, table.ids(), encode_rows(table, study, Secret(secret)))

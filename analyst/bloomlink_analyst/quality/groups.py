@@ -44,7 +44,7 @@ def grouping_columns(tables: Sequence[PartyTable], by: Sequence[str]) -> list[st
 
 def groups_of(table: PartyTable, column: str, people: People) -> list[Group] | None:
     """By value, with the small groups pooled last. None if the party did not keep the column."""
-    values = next((c for c in table.kept if c.name.casefold() == column.casefold()), None)
+    values = next((c for c in table.first_lines() if c.name.casefold() == column.casefold()), None)
     if values is None:
         return None
     values = values.rename("value").str.strip_chars().fill_null("")

@@ -28,8 +28,8 @@ from bloomlink_common.study.schema import Study
 MERGED_COLUMNS = ("person_id", "link_quality", "link_probability")
 """What the analyst's tables put before the kept columns."""
 
-_SEPARATOR, _ESCAPE = "\x1f", "\x1b"
-_SPECIAL, _ESCAPED = [_ESCAPE, _SEPARATOR], [f"{_ESCAPE}0", f"{_ESCAPE}1"]
+_SEPARATOR, _NEXT_ROW, _ESCAPE = "\x1f", "\x1e", "\x1b"
+_SPECIAL, _ESCAPED = [_ESCAPE, _SEPARATOR, _NEXT_ROW], [f"{_ESCAPE}{n}" for n in range(3)]
 _PADDING = b"\xff"
 """No UTF-8 text has this byte. A row's last block ends with it, and no other does."""
 _TAG_BYTES = 16
@@ -68,6 +68,7 @@ def write_payload(
 ) -> None:
     """Seal the `row_texts`, whose rows have these handles, for the study's recipient."""
     assert study.recipient
+    texts, handles = _one_for_each_handle(texts, handles)
     lengths = texts.bin.size().to_numpy().astype(np.int64)
     size = min(_BLOCK_SIZES, key=lambda size: (lengths // size + 1).sum() * (size + _BLOCK_COST))
     facts = PayloadFacts(
@@ -109,8 +110,11 @@ class Payload:
         places[found["row"].to_numpy()] = found["place"].to_numpy()
         return places
 
-    def rows(self, places: Integers, keys: Bytes) -> pl.DataFrame:
-        """The cells of the rows whose first blocks are at these places. An empty one is null."""
+    def rows(self, places: Integers, keys: Bytes) -> tuple[pl.DataFrame, Integers]:
+        """The rows whose first blocks are at these places, and how many there are at each.
+
+        An empty cell is null.
+        """
         try:
             texts = self._blocks(places, keys, 0)
             rows = [row for row, text in enumerate(texts) if not text.endswith(_PADDING)]
@@ -122,7 +126,8 @@ class Payload:
                 rows = [row for row in rows if not texts[row].endswith(_PADDING)]
             joined = pl.Series([text.rstrip(_PADDING) for text in texts], dtype=pl.Binary)
             del texts
-            return _cells(joined.cast(pl.String), self.facts.columns)
+            each = joined.cast(pl.String).str.split(_NEXT_ROW)
+            return _cells(each.explode(), self.facts.columns), each.list.len().to_numpy()
         except (InvalidTag, pl.exceptions.PolarsError):
             raise PAYLOAD.refusal(self.source, "holds a row that its key does not open") from None
 
@@ -133,6 +138,16 @@ class Payload:
             pairs = zip(as_list(keys[span]), blocks, strict=True)
             opened += [AESGCM(key).decrypt(nonce, block, None) for key, block in pairs]
         return opened
+
+
+def _one_for_each_handle(texts: pl.Series, handles: Bytes) -> tuple[pl.Series, Bytes]:
+    """The rows of one person number share a handle, and so are sealed together."""
+    rows = _halves(handles).with_columns(text=texts).with_row_index("row")
+    if rows["high"].n_unique() == len(rows):
+        return texts, handles
+    text = pl.col("text").cast(pl.String).str.join(_NEXT_ROW).cast(pl.Binary)
+    people = rows.group_by("high", "low").agg(pl.col("row").first(), text)
+    return people["text"], handles[people["row"].to_numpy()]
 
 
 def _sealed_blocks(

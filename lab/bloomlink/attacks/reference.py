@@ -25,7 +25,7 @@ from bloomlink_owner.schemes import Encoder, field_filters
 from bloomlink_owner.schemes.columns import Column
 from bloomlink_owner.schemes.filters import build_filter
 from bloomlink_owner.secret import Keys, Secret
-from bloomlink_owner.uploads.records import encode_in_memory
+from bloomlink_owner.uploads.records import encode_rows
 
 _SMOOTH_BITS = 2_048
 """Filters this long tell the similarity of two values with little noise from the hashing."""
@@ -68,7 +68,7 @@ class Reference:
             rows = order[min(start, people - size) :][:size]
             table = as_table(self.study, self.values[rows])
             alone = encoder.encode(table.cleaned(self.study.fields, self.study.names))[:, keys]
-            sent = encode_in_memory([table], self.study, self.secret)[:, keys]
+            sent = encode_rows(table, self.study, self.secret)[:, keys]
             cells = np.ix_(rows, np.array(keys))
             words[cells] = np.where(sent == alone, words[cells], sent)
         return self if np.array_equal(words, self.words) else replace(self, words=words)

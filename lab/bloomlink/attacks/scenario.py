@@ -13,7 +13,7 @@ from bloomlink.attacks.identities import Identities
 from bloomlink.attacks.reference import Reference
 from bloomlink.attacks.view import Landmarks, View
 from bloomlink.evaluation import Truth
-from bloomlink.rehearsal.protocol import encode_tables
+from bloomlink.rehearsal.protocol import encode_tables, person_of_rows
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Floats, Integers
 from bloomlink_common.errors import BloomlinkError
@@ -75,11 +75,17 @@ def prepare(study: Study, tables: Mapping[str, Table], scenario: Scenario) -> Ex
     _check(study, [*tables.values(), *filter(None, [scenario.register])], len(tables))
     random = np.random.default_rng(scenario.seed)
     secret = Secret(random.bytes(SECRET_BYTES))
-    files = {party: table.cleaned(study.fields, study.names) for party, table in tables.items()}
-    values = pl.concat(files.values())
+    sent = [table.records(study.fields, study.names).whole() for table in tables.values()]
+    files = {party: people.usual for party, people in zip(tables, sent, strict=True)}
+    values = pl.concat([*files.values(), *(people.variants for people in sent)])
+    # The attacks take each variant for a row, in the cluster of its person.
     records = encode_tables(tables, study, secret)
-    clusters = _clusters(records)
-    entities = identities.entities_of(scenario.truth, tables) if scenario.truth else None
+    row = np.append(np.arange(len(records.party), dtype=np.int32), records.variants)
+    clusters, entities = _clusters(records)[row], None
+    records = Records(study, records.parties, records.words, records.party[row])
+    if scenario.truth:
+        first = np.unique(person_of_rows(tables.values()), return_index=True)[1]
+        entities = identities.entities_of(scenario.truth, tables).gather(first[row])
     if scenario.register is None:
         who = identities.from_rows(values, pl.Series(clusters) if entities is None else entities)
     else:

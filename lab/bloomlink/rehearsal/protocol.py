@@ -1,11 +1,12 @@
 """A rehearsal of the protocol in one process. The linker's code gets only encoded records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from bloomlink_common.arrays import Indexes
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_common.study.schema import Study
@@ -55,16 +56,24 @@ def rehearse(
     refuse_idle_options(options, study)
     records = encode_tables(tables, study, secret or REHEARSAL_SECRET, options.threads)
     parties = tuple(Party(name, name in no_duplicates) for name in tables)
-    return Rehearsal(
-        study, link(replace(records, parties=parties, disposable=True), options), warnings
-    )
+    linkage = link(replace(records, parties=parties, disposable=True), options)
+    return Rehearsal(study, linkage.spread(person_of_rows(tables.values())), warnings)
+
+
+def person_of_rows(tables: Iterable[Table]) -> Indexes:
+    """For each row of one table after another, which of all their people it is."""
+    people, start = [], 0
+    for table in tables:
+        people.append(table.person + start)
+        start += table.people
+    return np.concatenate(people)
 
 
 def rehearsal_study(
     profiles: Mapping[str, Profile], choices: Choices, tables: Mapping[str, Table]
 ) -> Study:
     # A lone file is being cleared of its own duplicates: no other party is to come.
-    alone = sum(table.rows for table in tables.values()) if len(tables) == 1 else None
+    alone = sum(table.people for table in tables.values()) if len(tables) == 1 else None
     return study_from(
         list(profiles.values()),
         replace(
@@ -78,8 +87,8 @@ def rehearsal_study(
 def encode_tables(
     tables: Mapping[str, Table], study: Study, secret: Secret, threads: int | None = None
 ) -> Records:
-    """The records of every table, one table after another."""
-    counts = [table.rows for table in tables.values()]
-    words = encode_in_memory(tables.values(), study, secret, threads)
+    """The records of every table's people, one table after another."""
+    counts = [table.people for table in tables.values()]
+    words, variants = encode_in_memory(tables.values(), study, secret, threads)
     party = np.repeat(np.arange(len(tables), dtype=np.uint8), counts)
-    return Records(study, tuple(map(Party, tables)), words, party)
+    return Records(study, tuple(map(Party, tables)), words, party, variants=variants)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from bloomlink_common.arrays import Indexes, Integers
+from bloomlink_common.arrays import Indexes, Integers, highest_in_runs
 from bloomlink_common.runtime.kernels import spans
 from bloomlink_common.study.agreement import EQUAL
 from bloomlink_linker.comparison.comparator import Comparator, Vectors
@@ -44,7 +44,11 @@ class Variants:
             pair = np.repeat(np.arange(len(some)), left * right)
             steps = np.divmod(np.arange(len(pair)) - starts[pair], right[pair])
             sides = zip(some.sides(self.starts), steps, strict=True)
-            yield varied[span], Pairs(*(self.records[at[pair] + step] for at, step in sides)), starts
+            yield (
+                varied[span],
+                Pairs(*(self.records[at[pair] + step] for at, step in sides)),
+                starts,
+            )
 
 
 class BestVectors(Comparator):
@@ -62,7 +66,9 @@ class BestVectors(Comparator):
         self._of_records.fill(pairs, vectors)
         for at, records, starts in self._variants.blocks(pairs):
             each = self._of_records.compare(records)
-            best = _highest((each.levels == EQUAL).sum(axis=1) * 256 + each.keys[:, -1], starts)
+            best = highest_in_runs(
+                (each.levels == EQUAL).sum(axis=1) * 256 + each.keys[:, -1], starts
+            )
             for name, column in vars(each[best]).items():
                 getattr(vectors, name)[at] = column
             # Unsigned, UNKNOWN is worse than any level.
@@ -82,11 +88,5 @@ class BestFilters(RecordFilters):
         counts = self.of_records.overlaps(pairs)
         for at, records, starts in self.variants.blocks(pairs):
             each = self.of_records.overlaps(records)
-            counts[:, at] = each[:, _highest((dice(each) * 2**20).astype(np.int64), starts)]
+            counts[:, at] = each[:, highest_in_runs((dice(each) * 2**20).astype(np.int64), starts)]
         return counts
-
-
-def _highest(merit: Integers, starts: Integers) -> Integers:
-    """The place of the highest merit in each run."""
-    places: Integers = np.maximum.reduceat(merit << 32 | np.arange(len(merit)), starts) & 2**32 - 1
-    return places

@@ -89,7 +89,10 @@ class Linkage:
         first[person[::-1]] = rows[::-1]
         later = rows[first[person] != rows]
         sure = np.ones(len(later))
-        left, right = first[np.append(person[later], tree.left)], np.append(later, first[tree.right])
+        left, right = (
+            first[np.append(person[later], tree.left)],
+            np.append(later, first[tree.right]),
+        )
         return replace(
             self,
             dendrogram=Dendrogram(len(rows), left, right, np.append(sure, tree.height)),

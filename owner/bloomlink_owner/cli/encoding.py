@@ -100,7 +100,9 @@ def encode(
         master=master,
         read=read,
     )
-    print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
+    people = f" as {done.people:,} people" * (done.people < done.rows)
+    variants = f", with {done.variants:,} variants," * bool(done.variants)
+    print(f"Wrote {done.rows:,} rows{people}{variants} to {out}, for the linker.")
     print(
         f"Wrote {done.row_map}. Keep it for `owner fetch` or `owner attach`, and send it to nobody."
     )
@@ -110,7 +112,7 @@ def encode(
         print(f"{done.left_out:,} rows of {previous} are absent. Submitting withdraws them.")
     if done.empty_rows:
         print(
-            f"{done.empty_rows:,} of {done.rows:,} rows had nothing to encode, and will each get "
+            f"{done.empty_rows:,} of {done.people:,} rows had nothing to encode, and will each get "
             "a cluster of their own. `owner check` shows what is missing."
         )
 

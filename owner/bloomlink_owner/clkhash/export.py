@@ -41,6 +41,9 @@ def export(encoded: Path, out: Path, *, force: bool = False) -> int:
 
 def _records(encoded: Path) -> Iterator[bytes]:
     with open_encoded(encoded) as upload, progress.bar("Exporting", upload.header.rows) as advance:
+        left = upload.header.rows
         for batch in upload.batches():
-            yield from map(bytes, joined(batch.words, upload.header.segment_bits))
-            advance(len(batch.words))
+            words = batch.words[:left]  # the variants come last
+            yield from map(bytes, joined(words, upload.header.segment_bits))
+            left -= len(words)
+            advance(len(words))

@@ -58,7 +58,7 @@ def measure(table: Table, study: Study) -> Facts:
     keys = _key_sharing(table, study) if study.anchors else None
     refusal = keys.exposure.objection if keys else None
     try:
-        study.refuse_outgrown(table.rows)
+        study.refuse_outgrown(table.people)
     except BloomlinkError as error:
         refusal = str(error)
     return Facts(
@@ -77,7 +77,7 @@ def _key_sharing(table: Table, study: Study) -> KeySharing:
     """Encode the rows as `owner encode` would, and look for one key in two people's records."""
     exposure = measure_exposure(table, study, _MEASURING_KEY)
     rows = table.sample(study.fields, study.names, _COUNTED_ROWS).unique(maintain_order=True)
-    person = _persons(Sample.of(with_coarse_fields(rows, study.fields), study.fields), table.rows)
+    person = _persons(Sample.of(with_coarse_fields(rows, study.fields), study.fields), table.people)
     records = Encoder(study, _MEASURING_KEY, None, [exposure.frequencies]).encode(rows)
     shares = np.zeros(len(rows), np.bool_)
     for segment in (each for each in study.segments if each.kind is SegmentKind.KEY):
@@ -86,7 +86,7 @@ def _key_sharing(table: Table, study: Study) -> KeySharing:
         mixed = np.bincount(group, person != person[first][group]) > 0
         shares |= mixed[group] & (keys != 0)
     people, sharing = len(np.unique(person)), len(np.unique(person[shares]))
-    return KeySharing(people, sharing, table.rows > _COUNTED_ROWS, exposure)
+    return KeySharing(people, sharing, table.people > _COUNTED_ROWS, exposure)
 
 
 def _persons(sample: Sample, rows: int) -> Integers:

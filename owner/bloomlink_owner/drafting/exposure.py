@@ -52,15 +52,15 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     drawn = table.sample(study.fields, study.names, MOST_SAMPLED)
     rows, encoder = drawn.unique(maintain_order=True), Encoder(study, secret)
     sample = Sample.of(with_coarse_fields(rows, study.fields), study.fields)
-    person = sample.persons(table.rows)
+    person = sample.persons(table.people)
     order = np.argsort(person, kind="stable")
     digests, anchors = encoder.term_digests(rows[order]), encoder.anchors.terms
     features = [split_feature(feature) for feature in encoder.anchors.term_features]
     issued = [sample.issued(study.field(name), form) for name, form in features]
     # No study can talk an owner into taking its own people for fewer than they are.
-    own_people = max(len(np.unique(person)), table.rows // _MOST_ROWS_A_PERSON)
+    own_people = max(len(np.unique(person)), table.people // _MOST_ROWS_A_PERSON)
     people = max(study.expected_people or study.expected_rows, own_people)
-    sampled = len(drawn) / table.rows
+    sampled = len(drawn) / table.people
     frequencies = Frequencies.of(digests, issued, person[order], sampled, anchors, people)
 
     held = np.array([(digests[terms] != 0).all(axis=0) for terms in anchors])

@@ -45,7 +45,7 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
     rows = rows.with_columns(with_coarse_fields(as_read, partly).select(f.name for f in fields))
     fields += shares
     sample = Sample.of(rows, fields)
-    person, sampled = sample.persons(table.rows), len(drawn) / table.rows
+    person, sampled = sample.persons(table.people), len(drawn) / table.people
     people = sample.only(person == np.arange(len(rows)))
     kinds = {field.name: field.kind for field in fields if not field.coarse}
     repeats = len(rows) - len(people.frame)
@@ -53,7 +53,7 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
     surprise = {field.name: own.surprise for field, own in measured.items()}
     duplicates = duplicate_pairs(sample, surprise) if repeats >= FEWEST_DUPLICATES else None
     return Profile(
-        rows=int(float(f"{table.rows:.1e}")),
+        rows=int(float(f"{table.people:.1e}")),
         people=_people(rows, person, sampled, len(drawn) / len(rows)),
         whole_name=table.whole_name,
         households=household_share(people.frame, kinds, sampled),

@@ -88,5 +88,5 @@ class IdColumn:
             later, first = rows[repeats[0]], rows[(ids == ids[repeats[0]]).arg_true()[0]]
             raise BloomlinkError(
                 f"{self._where} has repeated row IDs: row {later + 1} repeats row {first + 1}. "
-                + _REMEDY
+                f"{_REMEDY} If the column numbers people, map it with --map COLUMN=person."
             )

@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import quote, unquote
 
+import numpy as np
 import polars as pl
 
+from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import losses
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
+from bloomlink_owner.reading.cleaning import Cleaning
 from bloomlink_owner.reading.columns.headers import meaning
 from bloomlink_owner.reading.columns.roles import assign_roles, kind_of
 from bloomlink_owner.reading.conventions.inference import Inference
@@ -22,9 +26,11 @@ from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivo
 from bloomlink_owner.reading.conventions.survey import address_contents
 from bloomlink_owner.reading.conventions.swapped_names import SwappedNames
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
+from bloomlink_owner.reading.person_numbers import Numbered
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources.formats import is_database, open_source, party_name
 from bloomlink_owner.reading.sources.source import Source
+from bloomlink_owner.reading.variants import PeopleStream
 
 MOST_SAMPLED = 40_000
 _GLIMPSE_ROWS = 2_000
@@ -91,6 +97,8 @@ class Table:
         self.id_column = source.position(named) if named else source.find("id")
         self._stated = {source.position(header) for header in options.mapping}
         roles = assign_roles(source, self.glimpse, options.mapping, self.id_column)
+        if not named and self.id_column in roles.get("person", ()):
+            self.id_column = None
         self.whole_name = "name" in roles
         self._in_address = address_contents(self.glimpse, roles)
         order = NameOrder.of(_spread(first, SAMPLE_ROWS), roles, options.name_order, self._stated)
@@ -120,10 +128,35 @@ class Table:
     def rows(self) -> int:
         return self._inference.survey.rows
 
+    @remembered
+    def numbered(self) -> Numbered | None:
+        """Its people, if it has a column of person numbers."""
+        if "person" not in self.roles:
+            return None
+        cleaner = partial(Cleaner, roles=self.roles, conventions=Conventions(), names=Names.SPLIT)
+        return Numbered.of(self.source.chunks(), self._used, lambda chunk: cleaner(chunk).person())
+
+    @property
+    def people(self) -> int:
+        """The rows, less those that repeat a person number."""
+        return len(self.numbered) if self.numbered else self.rows
+
+    @property
+    def person(self) -> Indexes:
+        """Which of those each row is."""
+        return self.numbered.person if self.numbered else np.arange(self.rows, dtype=np.int32)
+
+    @property
+    def _used(self) -> tuple[str, ...]:
+        roles = sorted(self.roles.keys() - {"person"})
+        return tuple(dict.fromkeys(str(n) for role in roles for n in self.roles[role]))
+
     @property
     def precedents(self) -> dict[str, str]:
         """Each unusual reading that a few later rows could not show by themselves."""
-        return self._order.precedents | self._inference.precedents
+        numbers = (quote(self.source.columns[n], safe="") for n in self.roles.get("person", ()))
+        person = {"person": headers} if (headers := "+".join(numbers)) else {}
+        return self._order.precedents | self._inference.precedents | person
 
     def follow(self, precedents: Mapping[str, str], *, is_change: bool) -> None:
         """Read as an earlier file was read, wherever this one's rows do not show otherwise.
@@ -134,6 +167,30 @@ class Table:
         sex_pair = precedents.get("sex")
         if (order.orders, sex_pair) != (self._order.orders, self._inference.earlier_sex_pair):
             self._settle(order, sex_pair)
+        self._follow_numbers(precedents.get("person"), is_change=is_change)
+
+    def _follow_numbers(self, headers: str | None, *, is_change: bool) -> None:
+        """A few rows cannot show that a column numbers people, nor may they start to."""
+        own = self.roles.get("person", [])
+        if headers and not own:
+            named = [*map(unquote, headers.split("+"))]
+            own = [n for n in map(self.source.find, named) if n is not None]
+            if len(own) < len(named):
+                raise BloomlinkError(
+                    f"Your earlier file numbered its people in {' and '.join(named)}, which "
+                    f"{self.source.name} lacks. Add that, or name it with --map COLUMN=person."
+                )
+            self.roles["person"] = own
+        elif own and is_change and not headers:
+            if self._stated.intersection(own):
+                raise BloomlinkError(
+                    "Your earlier file had no person numbers. To start using them, send your "
+                    "whole table with `owner encode --previous`."
+                )
+            del self.roles["person"]
+        else:
+            return
+        vars(self).pop("numbered", None)
 
     def conventions(self, fields: Sequence[Field]) -> Conventions:
         """How the file writes things, with two-digit years as these fields take them."""
@@ -201,35 +258,43 @@ class Table:
         more = len(positions) - _LISTED_COLUMNS
         return f"{listed} and {more} more" if more > 0 else listed
 
-    def batches(
+    def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
+        """Each row's current values in input order, null where a value or a column is missing."""
+        return pl.concat(map(self.cleaning(fields, names), self.source.chunks()), rechunk=True)
+
+    def records(
         self,
         fields: Sequence[Field],
         names: Names,
         each: Callable[..., Iterator[Any]] = map,
         *,
         standing: bool = False,
-    ) -> Iterator[pl.DataFrame]:
-        """The cleaned fields in input order, null where a value or a column is missing.
+    ) -> PeopleStream:
+        """The cleaned records of each of its `people`.
 
         `each` maps a function over the chunks, and may use threads.
         """
-        yield from each(self.cleaning(fields, names, standing=standing), self.source.chunks())
-
-    def cleaned(self, fields: Sequence[Field], names: Names) -> pl.DataFrame:
-        return pl.concat(self.batches(fields, names), rechunk=True)
+        chunks = self.numbered.chunks() if self.numbered else self.source.chunks()
+        return PeopleStream(each(self.cleaning(fields, names, standing=standing).people, chunks))
 
     def sample(self, fields: Sequence[Field], names: Names, rows: int) -> pl.DataFrame:
-        """At most `rows` cleaned rows, chosen and ordered by their cells, not by their places."""
-        cleaned = self.cleaning(fields, names)(self._drawn.head(rows))
+        """The usual records of at most `rows` people, chosen and ordered by their cells."""
+        clean = self.cleaning(fields, names)
+        if self.numbered and fields:
+            cleaned = clean.people(self.numbered.drawn(rows)).usual
+        else:
+            cleaned = clean(self._drawn.head(rows))
         # Ordered by cleaned values, a small file gives one sample however it is written.
         return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
 
     @remembered
     def _drawn(self) -> pl.DataFrame:
-        used = dict.fromkeys(str(n) for role in sorted(self.roles) for n in self.roles[role])
+        if self.numbered:
+            return self.numbered.drawn(MOST_SAMPLED)
+        used = self._used
         digest = pl.struct(pl.col(used or ["0"]).fill_null("")).hash()
         chosen = pl.DataFrame()
-        for candidates in self.source.mapped(partial(_lowest, tuple(used), digest)):
+        for candidates in self.source.mapped(partial(_lowest, used, digest)):
             chosen = pl.concat([chosen, candidates], how="diagonal")
             chosen = chosen.bottom_k(MOST_SAMPLED, by="digest")
         # Appending nothing copies the text, which would otherwise keep whole blocks alive.
@@ -237,36 +302,26 @@ class Table:
 
     def cleaning(
         self, fields: Sequence[Field], names: Names, *, standing: bool = False
-    ) -> Callable[[pl.DataFrame], pl.DataFrame]:
-        """A function from a chunk to its cleaned fields, unless a column would be lost.
+    ) -> Cleaning:
+        """For these fields, unless a column would be lost.
 
         Swapped names are put back, but not in a `standing` project, whose changes could not be.
         """
         if found := self.losses(fields):
             raise BloomlinkError("\n".join(found))
-        cleaner = partial(
-            Cleaner, roles=self.roles, conventions=self.conventions(fields), names=names
-        )
+        kinds = {field.name: field.kind for field in fields}
         suppliers = self.suppliers(fields, names)
+        cleaning = Cleaning(self.roles, self.conventions(fields), names, suppliers, kinds)
         supplied = {own: name for name, own in suppliers.items()}
         if standing or not {"given", "family"} <= supplied.keys():
-            return partial(_clean, cleaner, suppliers, None)
+            return cleaning
         both = {supplied[part]: part for part in ("given", "family")}
         if (key := (*both, names)) not in self._swapped:
-            self._swapped[key] = SwappedNames.of(_clean(cleaner, both, None, self._drawn), *both)
-        return partial(_clean, cleaner, suppliers, self._swapped[key])
+            self._swapped[key] = SwappedNames.of(
+                replace(cleaning, suppliers=both)(self._drawn), *both
+            )
+        return replace(cleaning, swapped=self._swapped[key])
 
 
 def _lowest(columns: tuple[str, ...], digest: pl.Expr, chunk: pl.DataFrame) -> pl.DataFrame:
     return chunk.select(*columns, digest=digest).bottom_k(MOST_SAMPLED, by="digest")
-
-
-def _clean(
-    cleaner_of: Callable[[pl.DataFrame], Cleaner],
-    suppliers: Mapping[str, str | None],
-    swapped: SwappedNames | None,
-    chunk: pl.DataFrame,
-) -> pl.DataFrame:
-    cleaner = cleaner_of(chunk)
-    rows = pl.DataFrame({name: cleaner.field(own) for name, own in suppliers.items()})
-    return swapped.put_back(rows) if swapped else rows

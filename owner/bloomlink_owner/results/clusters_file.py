@@ -20,18 +20,20 @@ _STANDING_REMEDY = (
 def cluster_frame(result: Result, row_map: RowMap, map_name: str) -> pl.DataFrame:
     """Each row of the result, in the map's order. Messages call the map `map_name`."""
     frame = pl.DataFrame({"cluster_id": hexadecimal(result.cluster_ids)})
-    if np.array_equal(result.handles, row_map.handles):
+    if row_map.people is None and np.array_equal(result.handles, row_map.handles):
         frame = frame.with_columns(id=row_map.ids)
     else:
         theirs = frame.with_columns(handle=hexadecimal(result.handles))
-        ours = pl.DataFrame({"id": row_map.ids, "handle": hexadecimal(row_map.handles)})
+        ours = row_map.frame()
         frame = ours.join(theirs, on="handle", maintain_order="left")
-        whole = len(frame) == len(theirs) == frame["handle"].n_unique()
-        if not whole or not (result.standing or len(ours) == len(theirs)):
+        whole = len(theirs) == frame["handle"].n_unique()
+        if not whole or not (result.standing or len(ours) == len(frame)):
             raise BloomlinkError(
                 f"{map_name} is the row map of another encoding than the one that was linked, or "
                 f"is incomplete. {_STANDING_REMEDY if result.standing else _REMEDY}"
             )
+    if "digest" in frame.columns:
+        frame = frame.drop_nulls("digest")
     return frame.select("id", "cluster_id")
 
 

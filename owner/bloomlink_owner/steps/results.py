@@ -19,7 +19,7 @@ from bloomlink_owner.reading.options import DEFAULTS
 from bloomlink_owner.results import analyst_file
 from bloomlink_owner.results.clusters_file import cluster_frame, rows_of
 from bloomlink_owner.steps.arguments import Data, Frame, as_study, clusters_like, say_recipient
-from bloomlink_owner.uploads.row_map import first_handle, read_row_map
+from bloomlink_owner.uploads.row_map import first_handle, read_precedents, read_row_map
 
 if TYPE_CHECKING:
     from bloomlink_common.channel import Route
@@ -56,7 +56,9 @@ def fetch_run(
     if since and result:
         raise BloomlinkError("--since asks a linker, so it goes with --invite, not with --result.")
     first_handle(ids := Path(ids))  # refuses a bad map before any waiting
-    row_map = None if since else read_row_map(ids)
+    # The linker never hears of a known person's new rows, so only a whole result has their IDs.
+    whole = not since or "person" in read_precedents(ids)
+    row_map = read_row_map(ids) if whole else None
     if invite and not result:
         from bloomlink_common.formats.invite import load_invite
         from bloomlink_common.transport.client import Client
@@ -64,6 +66,8 @@ def fetch_run(
 
         client = Client(load_invite(Path(invite)), route, timeout=timeout)
         answer = await_result(client, since or 0)
+        if since and whole:
+            answer = await_result(client, 0)
     elif result and not invite:
         answer = load_result(Path(result))
     else:

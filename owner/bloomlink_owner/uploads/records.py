@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from bloomlink_common.arrays import Words
+from bloomlink_common.arrays import Indexes, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import ahead, thread_count
@@ -19,7 +20,7 @@ from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.schemes.saturation import unsaturated
 from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads.frequency_file import load_frequencies
-from bloomlink_owner.uploads.row_map import count_rows
+from bloomlink_owner.uploads.row_map import count_people
 
 _NOTABLE_SHARE = 0.01
 _DRIFT = 0.1
@@ -30,18 +31,30 @@ _CHUNKS_AT_ONCE = 2
 """Polars has threads of its own, and each chunk in hand takes memory."""
 
 
-def encoded_batches(
-    table: Table,
-    study: Study,
-    secret: Secret,
-    frequencies: Sequence[Frequencies],
-    threads: int | None = None,
-    out: Words | None = None,
-) -> Iterator[Words]:
-    """The batches are parts of `out`, if that is given: zeros (rows, study.width)."""
-    each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
-    frames = table.batches(study.fields, study.names, each, standing=study.standing)
-    return watched(table, study, Encoder(study, secret, threads, frequencies).stream(frames, out))
+class TableRecords:
+    """The usual record of each of a table's people, and after those their variants."""
+
+    def __init__(
+        self,
+        table: Table,
+        study: Study,
+        secret: Secret,
+        frequencies: Sequence[Frequencies],
+        threads: int | None = None,
+    ) -> None:
+        each = partial(ahead, threads=min(thread_count(threads), _CHUNKS_AT_ONCE))
+        self._table, self._encoder = table, Encoder(study, secret, threads, frequencies)
+        self._people = table.records(study.fields, study.names, each, standing=study.standing)
+
+    def usual(self, out: Words | None = None) -> Iterator[Words]:
+        """The batches are parts of `out`, if that is given: zeros (people, study.width)."""
+        batches = self._encoder.stream(self._people.usual(), out)
+        return watched(self._table, self._encoder.study, batches)
+
+    def variants(self) -> tuple[Indexes, Iterator[Words]]:
+        """Each one's person, and their batches."""
+        values, person = self._people.variants()
+        return person, self._encoder.stream([values])
 
 
 def own_frequencies(table: Table, study: Study, secret: Secret) -> list[Frequencies]:
@@ -72,31 +85,57 @@ def kept_frequencies(
     """
     own = own_frequencies(table, study, secret)
     stored = previous and load_frequencies(key_check(study, secret), previous)
-    if not (previous and stored) or abs(table.rows - count_rows(previous)) > _DRIFT * table.rows:
+    if (
+        not (previous and stored)
+        or abs(table.people - count_people(previous)) > _DRIFT * table.people
+    ):
         return own
     return [stored, *(replace(each, people=each.people // _SLACK + 1) for each in own)]
 
 
 def encode_in_memory(
     tables: Iterable[Table], study: Study, secret: Secret, threads: int | None = None
-) -> Words:
-    """The records (rows, study.width) of one table after another."""
+) -> tuple[Words, Indexes]:
+    """The usual records of one table after another, then all variants; and each one's person."""
     tables = list(tables)
-    words = np.zeros((sum(table.rows for table in tables), study.width), np.uint64)
-    start = 0
+    words = np.zeros((sum(table.people for table in tables), study.width), np.uint64)
+    start, people, further = 0, [], []
     for table in tables:
-        own = [measure_exposure(table, study, secret).frequencies] if study.anchors else []
-        batches = encoded_batches(table, study, secret, own, threads, words[start:])
-        for batch in unsaturated(study, batches):
-            start += len(batch)
+        records = TableRecords(table, study, secret, _measured(table, study, secret), threads)
+        count = sum(map(len, unsaturated(study, records.usual(words[start:]))))
+        person, batches = records.variants()
+        people.append(person + start)
+        further.append(batches)
+        start += count
         table.source.forget()
+    variants = np.concatenate(people)
+    words.resize((start + len(variants), study.width), refcheck=False)  # no view of it is left
+    for batch in chain(*further):
+        words[start : start + len(batch)] = batch
+        start += len(batch)
+    return words, variants
+
+
+def encode_rows(table: Table, study: Study, secret: Secret) -> Words:
+    """A record of each row's current values, whatever person it belongs to."""
+    encoder = Encoder(study, secret, None, _measured(table, study, secret))
+    frames = map(
+        table.cleaning(study.fields, study.names, standing=study.standing), table.source.chunks()
+    )
+    words = np.zeros((table.rows, study.width), np.uint64)
+    for _ in unsaturated(study, watched(table, study, encoder.stream(frames, words))):
+        pass
     return words
+
+
+def _measured(table: Table, study: Study, secret: Secret) -> list[Frequencies]:
+    return [measure_exposure(table, study, secret).frequencies] if study.anchors else []
 
 
 def watched(table: Table, study: Study, batches: Iterable[Words]) -> Iterator[Words]:
     """A table's batches, with a bar. A table that gives no segment at all is refused."""
     anything = False
-    with progress.bar(f"Encoding {table.name}", table.rows) as advance:
+    with progress.bar(f"Encoding {table.name}", table.people) as advance:
         for words in batches:
             anything = anything or bool(words.any())
             yield words

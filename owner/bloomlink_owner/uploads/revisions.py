@@ -18,8 +18,9 @@ from bloomlink_common.arrays import Bytes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES, LINEAGE_BYTES
 from bloomlink_common.v1.streams_pb2 import Revision
+from bloomlink_owner.reading.person_numbers import Numbered
 from bloomlink_owner.reading.row_ids import RowIds, all_ids
-from bloomlink_owner.uploads.row_map import first_handle, read_row_map
+from bloomlink_owner.uploads.row_map import RowMap, first_handle, read_row_map
 
 _CHECKPOINT = np.dtype([("number", ">u8"), ("lineages", ">u4", 2)])
 _RANDOM_BITS = 44
@@ -35,7 +36,7 @@ def new_revision(row_map: Path | None, kept: Bytes, *, adds_rows: bool) -> Revis
     handle = first_handle(row_map) if row_map else secrets.token_bytes(HANDLE_BYTES)
     lineage = handle[-LINEAGE_BYTES:]
     held = np.ascontiguousarray(kept).reshape(-1).view(_CHECKPOINT)
-    numbers = sorted(held["number"][held["lineages"][:, 0] == int.from_bytes(lineage)].tolist())
+    numbers = np.unique(held["number"][held["lineages"][:, 0] == int.from_bytes(lineage)]).tolist()
     if adds_rows:
         serial = min((max(numbers, default=0) >> _RANDOM_BITS) + 1, _LAST_SERIAL)
         numbers.append(serial << _RANDOM_BITS | secrets.randbits(_RANDOM_BITS))
@@ -43,23 +44,50 @@ def new_revision(row_map: Path | None, kept: Bytes, *, adds_rows: bool) -> Revis
 
 
 def revise_whole(
-    ids: RowIds, previous: Path | None, *, standing: bool, withdraw_most: bool
+    ids: RowIds,
+    numbered: Numbered | None,
+    previous: Path | None,
+    *,
+    standing: bool,
+    withdraw_most: bool,
 ) -> tuple[Revision | None, Bytes | None, int]:
-    """For a whole table: its revision, its rows' handles, and how many rows of the map it lacks.
+    """For a whole table: its revision, its people's handles, and the rows of the map that it lacks.
 
     A one-off study has no revision, and with no map its handles can be drawn a batch at a time.
     """
     if not (standing or previous):
         return None, None, 0
-    known, places = np.empty((0, HANDLE_BYTES), np.uint8), np.full(len(ids), -1)
+    known, places = np.empty((0, HANDLE_BYTES), np.uint8), np.full(len(numbered or ids), -1)
+    left_out = 0
     if previous:
         row_map = read_row_map(previous)
         known, places = row_map.handles, places_among(all_ids(ids), row_map.ids)
+        left_out = len(known) - int(np.count_nonzero(places >= 0))
+        places = places_of_people(places, numbered, row_map)
+        if not withdraw_most:
+            people = pl.Series(known.view(np.uint64)[:, 0]).n_unique()
+            refuse_withdrawing_most(people - int(np.sum(places >= 0)), people, str(previous))
     kept = known[places[places >= 0]]
-    if not withdraw_most:
-        refuse_withdrawing_most(len(known) - len(kept), len(known), str(previous))
-    revision = new_revision(previous, kept, adds_rows=len(kept) < len(ids)) if standing else None
-    return revision, handles_for(places, known, revision or Revision()), len(known) - len(kept)
+    revision = new_revision(previous, kept, adds_rows=len(kept) < len(places)) if standing else None
+    return revision, handles_for(places, known, revision or Revision()), left_out
+
+
+def places_of_people(places: Integers, numbered: Numbered | None, row_map: RowMap) -> Integers:
+    """From each row's place in the map, one for each person, or -1. No two get the same handle.
+
+    A person keeps the handle of its number or else of one of its rows.
+    """
+    person = numbered.person if numbered else np.arange(len(places))
+    if numbered and row_map.people is not None:
+        by_number = places_among(numbered.by_row()["number"], row_map.people["number"])
+        person, places = np.append(person, person), np.append(by_number, places)
+    claims = pl.DataFrame({"person": person, "place": places}).filter(pl.col("place") >= 0)
+    handle = row_map.handles.view(np.uint64)[claims["place"].to_numpy(), 0]
+    claims = claims.with_columns(handle=handle).filter(pl.col("person").is_first_distinct())
+    claims = claims.filter(pl.col("handle").is_first_distinct())
+    found = np.full(person.max(initial=-1) + 1, -1)
+    found[claims["person"].to_numpy()] = claims["place"].to_numpy()
+    return found
 
 
 def checkpoints_in(row_map: Path) -> Bytes:

@@ -1,6 +1,7 @@
 """The row map, which stays with the owner: a CSV of id,handle in upload order.
 
 A standing project's header may go on with the table's precedents, such as name=family-first.
+Rows of one person number share a handle, and for a standing project two more columns tell which.
 """
 
 import itertools
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from bloomlink_owner.reading.row_ids import RowIds
 
 _HEADER = b"id,handle"
+_PEOPLE = {"number": pl.String, "digest": pl.UInt64}
 _HEADER_BYTES = 1 << 10
 _COPY_BYTES = 1 << 20
 _ROUND_ROWS = 1 << 20
@@ -37,6 +39,12 @@ class RowMap:
     ids: pl.Series
     handles: Bytes
     """Shape (rows, 16)."""
+    people: pl.DataFrame | None = None
+    """Each row's person `number`, and the `digest` of its spelling: null once it is withdrawn."""
+
+    def frame(self) -> pl.DataFrame:
+        frame = pl.DataFrame({"id": self.ids, "handle": hexadecimal(self.handles)})
+        return frame if self.people is None else frame.hstack(self.people)
 
 
 def map_path(encoded: Path) -> Path:
@@ -47,12 +55,19 @@ def map_path(encoded: Path) -> Path:
 class RowMapWriter:
     """Takes every row of `ids` once. It fetches IDs in a few rounds, never holding all of many."""
 
-    def __init__(self, file: BinaryIO, ids: "RowIds", precedents: Mapping[str, str]) -> None:
-        self._file, self._ids = file, ids
+    def __init__(
+        self,
+        file: BinaryIO,
+        ids: "RowIds",
+        precedents: Mapping[str, str],
+        people: pl.DataFrame | None = None,
+    ) -> None:
+        self._file, self._ids, self._people = file, ids, people
         self._waiting: list[tuple[Integers, Bytes]] = []
         self._taken = self._written = 0
         notes = "".join(f",{key}={value.replace(',', '/')}" for key, value in precedents.items())
-        file.write(_HEADER + notes.encode() + b"\n")
+        columns = "" if people is None else "," + ",".join(_PEOPLE)
+        file.write(_HEADER + f"{columns}{notes}\n".encode())
 
     def append(self, rows: Integers, handles: Bytes) -> None:
         self._waiting.append((rows, handles))
@@ -63,19 +78,25 @@ class RowMapWriter:
 
     def _write_waiting(self) -> None:
         ids = self._ids.gather(np.concatenate([rows for rows, _ in self._waiting]))
-        for _, handles in self._waiting:
-            self._file.write(_lines(RowMap(ids[: len(handles)], handles)))
+        for rows, handles in self._waiting:
+            people = None if self._people is None else self._people[rows]
+            self._file.write(_lines(RowMap(ids[: len(handles)], handles, people)))
             ids = ids[len(handles) :]
         self._waiting, self._written = [], self._taken
 
 
-def extend_row_map(path: Path, part: RowMap, seen: os.stat_result) -> None:
-    """Add rows, all or none, to a map that is still as it was `seen`."""
+def extend_row_map(
+    path: Path, part: RowMap, seen: os.stat_result, *, replace: bool = False
+) -> None:
+    """Add rows, all or none, to a map that is still as it was `seen`, or `replace` its rows."""
     with written(path.resolve(), private=True) as file:
         with path.open("rb") as old:
-            shutil.copyfileobj(old, file, _COPY_BYTES)
-            old.seek(-1, os.SEEK_END)
-            file.write((b"" if old.read() == b"\n" else b"\n") + _lines(part))
+            file.write(old.readline())
+            if not replace:
+                shutil.copyfileobj(old, file, _COPY_BYTES)
+                old.seek(-1, os.SEEK_END)
+                file.write(b"" if old.read() == b"\n" else b"\n")
+        file.write(_lines(part))
         file.flush()
         os.fsync(file.fileno())
         now = path.stat()
@@ -105,24 +126,26 @@ def first_handle(path: Path) -> bytes:
         return _parsed(path, rows.head(1).collect(), True).handles.tobytes()
 
 
-def count_rows(path: Path) -> int:
+def count_people(path: Path) -> int:
     with _scanned(path) as rows:
-        return int(rows.select(pl.len()).collect().item())
+        shared = "number" in rows.collect_schema()
+        return int(
+            rows.select(pl.col("handle").n_unique() if shared else pl.len()).collect().item()
+        )
 
 
 def read_precedents(path: Path) -> dict[str, str]:
     """How the table behind a map was read, where that was unusual."""
     with path.open("rb") as file:
         header = file.readline(_HEADER_BYTES).rstrip()
-    if not re.fullmatch(_HEADER + rb"(,[a-z-]+=[^,]+)*", header):
+    if not re.fullmatch(_HEADER + rb"(,number,digest)?(,[a-z-]+=[^,]+)*", header):
         raise _refusal(path)
-    notes = (note.partition("=") for note in header.decode(errors="replace").split(",")[2:])
-    return {key: value.replace("/", ",") for key, _, value in notes}
+    notes = (note.partition("=") for note in header.decode(errors="replace").split(","))
+    return {key: value.replace("/", ",") for key, _, value in notes if value}
 
 
 def _lines(part: RowMap) -> bytes:
-    frame = pl.DataFrame({"id": part.ids, "handle": hexadecimal(part.handles)})
-    return frame.write_csv(include_header=False).encode()
+    return part.frame().write_csv(include_header=False).encode()
 
 
 @contextmanager
@@ -140,7 +163,8 @@ def _parsed(path: Path, frame: pl.DataFrame, needs_rows: bool) -> RowMap:
     if not well_formed or (needs_rows and frame.is_empty()):
         raise _refusal(path)
     handles = np.frombuffer(bytes.fromhex(digits.str.join("").item()), np.uint8)
-    return RowMap(frame["id"].fill_null(""), handles.reshape(-1, HANDLE_BYTES))
+    people = frame.select(*_PEOPLE).cast(pl.Schema(_PEOPLE)) if "number" in frame.columns else None
+    return RowMap(frame["id"].fill_null(""), handles.reshape(-1, HANDLE_BYTES), people)
 
 
 def _refusal(path: Path) -> BloomlinkError:

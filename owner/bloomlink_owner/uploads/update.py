@@ -1,6 +1,6 @@
 """Encoding a change to a standing project: new, corrected and withdrawn rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -19,12 +19,21 @@ from bloomlink_owner.reading import Table
 from bloomlink_owner.schemes.frequencies import Frequencies
 from bloomlink_owner.secret import Secret, key_check
 from bloomlink_owner.uploads import revisions
+from bloomlink_owner.uploads.changes import Effect, Sending, effect_on_people
 from bloomlink_owner.uploads.frequency_file import frequency_path, load_frequencies
-from bloomlink_owner.uploads.records import encoded_batches, own_frequencies
-from bloomlink_owner.uploads.row_map import RowMap, count_rows, extend_row_map, read_row_map
+from bloomlink_owner.uploads.records import TableRecords, own_frequencies
+from bloomlink_owner.uploads.row_map import (
+    RowMap,
+    count_people,
+    extend_row_map,
+    read_precedents,
+    read_row_map,
+)
 from bloomlink_owner.uploads.shuffle import shuffler
 
 _FEWEST_COUNTED = 1_000
+_VARIANT = len(Sending)
+"""The part of an upload that follows its rows."""
 
 
 @dataclass(frozen=True)
@@ -55,39 +64,65 @@ def encode_change(
     if table:
         follow_map(table, row_map, is_change=True)
     seen = row_map.stat()
+    has_numbers, numbered = "person" in read_precedents(row_map), table.numbered if table else None
     named = pl.col("id").is_in(pl.concat([ids, withdraw]).implode())
-    known = read_row_map(row_map, named)
+    known = read_row_map(row_map, None if has_numbers else named)
     gone = _handles_of(withdraw, known, row_map)
-    if len(gone) and not withdraw_most:
-        revisions.refuse_withdrawing_most(len(gone), count_rows(row_map), str(row_map))
     places = revisions.places_among(ids, known.ids)
-    new = places < 0
+    new, places = places < 0, revisions.places_of_people(places, numbered, known)
     revision = revisions.new_revision(
-        row_map, revisions.checkpoints_in(row_map), adds_rows=bool(new.any())
+        row_map, revisions.checkpoints_in(row_map), adds_rows=bool((places < 0).any())
     )
-    revision.partial, revision.withdrawn = True, len(gone)
     handles = revisions.handles_for(places, known.handles, revision)
+    if known.people is None:
+        effect = Effect(
+            np.full(len(ids), Sending.REPLACE), gone, RowMap(ids.filter(new), handles[new])
+        )
+    else:
+        rows = RowMap(ids, handles, known.people.clear())
+        if numbered:
+            rows = RowMap(ids, handles[numbered.person], numbered.by_row())
+        effect = effect_on_people(known, rows, numbered, withdraw)
+    gone, sending, people = effect.gone, effect.sending, count_people(row_map)
+    if not withdraw_most:
+        revisions.refuse_withdrawing_most(len(gone), people, str(row_map))
     if new.any():
-        study.refuse_outgrown(count_rows(row_map) + int(new.sum()))
-    header = header_of(study, secret, len(gone) + len(ids), revision)
-    with written(out) as file, shuffler(len(ids), study.width, out.parent) as records:
-        batches: Iterable[Batch] = ()
+        study.refuse_outgrown(people + int((places < 0).sum()))
+    revision.partial, revision.withdrawn = True, len(gone)
+    revision.extended = int((sending == Sending.EXTEND).sum())
+    with written(out) as file, shuffler(len(handles), study.width, out.parent) as shuffled:
+        person = np.arange(len(handles))
         if table:
             frequencies = _frequencies(table, study, secret, row_map)
-            for words in encoded_batches(table, study, secret, frequencies, threads):
-                records.add(words)
-            batches = (Batch(handles[rows], words) for rows, words in records.shuffled())
+            records = TableRecords(table, study, secret, frequencies, threads)
+            for words in records.usual():
+                shuffled.add(words)
+            of, further = records.variants()
+            person = np.append(person, of)
+            for words in further:
+                shuffled.add(words)
+        part = sending[person]
+        part[len(handles) :][part[len(handles) :] != Sending.NOTHING] = _VARIANT
+        counts = np.bincount(part, minlength=_VARIANT + 1)
+        rows_sent = len(gone) + int(counts[Sending.REPLACE] + counts[Sending.EXTEND])
+        header = header_of(study, secret, rows_sent, revision, variants=int(counts[_VARIANT]))
+        batches = (
+            Batch(handles[person[at[part[at] == each]]], words[part[at] == each])
+            for each in (Sending.REPLACE, Sending.EXTEND, _VARIANT)
+            if counts[each]
+            for at, words in shuffled.shuffled()
+        )
         blank = np.broadcast_to(np.uint64(0), (len(gone), study.width))
         write_encoded(file, header, chain([Batch(gone, blank)], batches))
-        if new.any():
-            extend_row_map(row_map, RowMap(ids.filter(new), handles[new]), seen)
-    return Updated(int(new.sum()), int((~new).sum()), len(gone))
+        if len(effect.row_map.ids):
+            extend_row_map(row_map, effect.row_map, seen, replace=has_numbers)
+    return Updated(int(new.sum()), int((~new).sum()), withdraw.n_unique())
 
 
 def _frequencies(table: Table, study: Study, secret: Secret, row_map: Path) -> list[Frequencies]:
     """Those of the whole table behind the map and, if it has enough rows, the change's own."""
     whole = load_frequencies(key_check(study, secret), row_map)
-    if whole and table.rows < _FEWEST_COUNTED:
+    if whole and table.people < _FEWEST_COUNTED:
         return [whole]
     if study.anchors and not whole:
         progress.warn(

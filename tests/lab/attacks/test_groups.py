@@ -43,10 +43,11 @@ def send(monkeypatch, *, shared_keys):
         return words
 
     def encode_in_memory(tables, study, secret, _threads=None):
-        return np.vstack([encode(table, study, secret) for table in tables])
+        words = np.vstack([encode(table, study, secret) for table in tables])
+        return words, np.empty(0, np.int32)
 
-    for module in (protocol, reference):
-        monkeypatch.setattr(module, "encode_in_memory", encode_in_memory)
+    monkeypatch.setattr(protocol, "encode_in_memory", encode_in_memory)
+    monkeypatch.setattr(reference, "encode_rows", encode)
 
 
 def test_a_groups_figures_are_those_of_its_own_people(setting):

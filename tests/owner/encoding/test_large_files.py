@@ -45,7 +45,7 @@ def test_every_record_stays_with_its_row(path, threads):
     assert sorted(rows) == list(range(ROWS))
     assert np.array_equal(np.concatenate([batch.handles for batch in batches]), row_map.handles)
     assert np.array_equal(np.concatenate([batch.words for batch in batches]), expected[rows])
-    twice = encode_in_memory([table, table], study, SECRET, threads)
+    twice, _ = encode_in_memory([table, table], study, SECRET, threads)
     assert np.array_equal(twice, np.tile(expected, (2, 1)))
 
 

@@ -33,7 +33,11 @@ def folder(tmp_path_factory):
 
 def encoded(source, **options):
     table = open_table(source, ReadOptions(**options))
-    return table.name, table.ids().to_list(), encode_in_memory([table], STUDY, bytes(32)).tobytes()
+    return (
+        table.name,
+        table.ids().to_list(),
+        encode_in_memory([table], STUDY, bytes(32))[0].tobytes(),
+    )
 
 
 def options_for(folder, name):

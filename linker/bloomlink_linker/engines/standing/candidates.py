@@ -27,8 +27,8 @@ def pairs_of(
     for scan, floor in zip(plan.scans, held.ledger.floors, strict=True):
         live = np.flatnonzero(held.party != GONE)
         filters = Filters.copy_of(held.words(live, scan.words), threads)
-        asked = np.searchsorted(live, held.with_variants(queries)[0])
-        asked = np.intersect1d(asked, filters.present).astype(np.int32)
+        places = np.searchsorted(live, held.with_variants(queries)[0])
+        asked = np.intersect1d(places, filters.present).astype(np.int32)
         near = scan_queries(filters, asked, filters.present, floor, MOST_KEPT, threads)
         found.append(pack_slots(held.rows_of(live), near.query, near.target))
     return union(found)

@@ -83,7 +83,9 @@ def _extended(sent: Records, rows: Integers, held: Records) -> Records:
     # A row's usual record stays the one that is held. Then come the newest.
     row = np.concatenate([rows, np.arange(count), sent.variants, rows[held.variants]])
     words = np.concatenate([held.words[:known], sent.words, held.words[known:]])
-    kept = np.sort(np.unique([row.astype(np.uint64), row_digests(words)], axis=1, return_index=True)[1])
+    kept = np.sort(
+        np.unique([row.astype(np.uint64), row_digests(words)], axis=1, return_index=True)[1]
+    )
     kept = kept[np.argsort(row[kept], kind="stable")]
     rank = np.arange(len(kept)) - np.searchsorted(row[kept], row[kept])
     further = kept[(rank > 0) & (rank < _MOST_HELD)]

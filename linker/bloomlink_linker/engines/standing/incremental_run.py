@@ -93,7 +93,9 @@ def _cluster_again(
             party = model.rank[held.party[slots[rows.first]]]
             nodes = replace(model.scorer.nodes, party=party, copies=nodes.copies)
             scorer = replace(
-                model.scorer, nodes=nodes, comparator=comparator_of(held, study, words, rows.variants)
+                model.scorer,
+                nodes=nodes,
+                comparator=comparator_of(held, study, words, rows.variants),
             )
             graph, exclusive = scorer.score(pairs), model.exclusive
         else:

@@ -76,7 +76,9 @@ def learn_model(held: Holdings, study: Study, options: Options) -> Model:
 
 def cells_of(held: Holdings, records: Records, left: Indexes, right: Indexes) -> Integers:
     """The cell of each pair of rows. New cells are added, and all are numbered again."""
-    vectors = comparator_of(held, records.study, records.words, records.variants).compare(Pairs(left, right))
+    vectors = comparator_of(held, records.study, records.words, records.variants).compare(
+        Pairs(left, right)
+    )
     sides = np.sort(np.stack([records.party[left], records.party[right]], axis=1), axis=1)
     new = np.column_stack([sides.astype(np.int8), vectors.rarity, vectors.levels])
     table, known = np.concatenate([held.cells, new]), len(held.cells)
@@ -88,6 +90,8 @@ def cells_of(held: Holdings, records: Records, left: Indexes, right: Indexes) ->
     return member[known:]
 
 
-def comparator_of(held: Holdings, study: Study, words: Words, variants: Indexes | None = None) -> Comparator:
+def comparator_of(
+    held: Holdings, study: Study, words: Words, variants: Indexes | None = None
+) -> Comparator:
     """For some of the records, with the term frequencies of those that the last full run had."""
     return field_comparator(study, words, variants, held.chunks[0].words)
