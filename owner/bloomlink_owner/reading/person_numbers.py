@@ -43,13 +43,13 @@ class Numbered:
                 person=who, digest=pl.struct(*columns, who.alias("who")).hash()
             )
             digests.append(rows["digest"])
-            waiting.append(rows.drop("row"))
+            waiting.append(rows)
             start += chunk.height
             if sum(map(len, waiting)) > _FEWEST_MERGED:
                 held, waiting = _merged(held, waiting), []
-        first = pl.int_range(pl.len(), dtype=pl.Int32).min().over("person")
+        first = pl.col("row").min().over("person")
         held = _merged(held, waiting).with_columns(person=first.rank("dense").cast(pl.Int32) - 1)
-        held = held.sort("person")
+        held = held.drop("row").sort("person")
         places = pl.int_range(len(held), dtype=pl.Int32, eager=True)
         spelling = pl.concat(digests).replace_strict(held["digest"], places).to_numpy()
         return cls(held.with_columns(rows=np.bincount(spelling)), spelling)

@@ -80,9 +80,8 @@ def people_of_spellings(
     variants, of = _laid_over(current, others)
     source: Integers = np.append(np.arange(len(current)), of).astype(np.int64)
     values = pl.concat([current, variants])
-    order = (
-        values.select(pl.arg_sort_by(pl.Series(person[source]), pl.all())).to_series().to_numpy()
-    )
+    by = pl.arg_sort_by("_person", *values.columns)
+    order = values.with_columns(_person=person[source]).select(by).to_series().to_numpy()
     values, person, rows = values[order], person[source[order]], rows[source[order]]
     codes = values.select(pl.all().hash()).to_numpy(order="c")
     support = np.stack([_support(column, person, rows) for column in values], axis=1)

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Bytes, Integers
+from bloomlink_common.arrays import Bytes, Indexes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.frames import HANDLE_BYTES, LINEAGE_BYTES
 from bloomlink_common.v1.streams_pb2 import Revision
@@ -77,7 +77,7 @@ def places_of_people(places: Integers, numbered: Numbered | None, row_map: RowMa
 
     A person keeps the handle of its number or else of one of its rows.
     """
-    person = numbered.person if numbered else np.arange(len(places))
+    person: Indexes = numbered.person if numbered else np.arange(len(places), dtype=np.int32)
     if numbered and row_map.people is not None:
         by_number = places_among(numbered.by_row()["number"], row_map.people["number"])
         person, places = np.append(person, person), np.append(by_number, places)
