@@ -77,8 +77,8 @@ def test_two_files_joined_are_refused():
 
 def test_a_later_format_asks_for_the_same_release():
     frames = list(frames_of(SMALL))
-    frames[0].header.format = 2
-    with pytest.raises(BloomlinkError, match="format version 2"):
+    frames[0].header.format = 3
+    with pytest.raises(BloomlinkError, match="format version 3"):
         read(frames)
 
 

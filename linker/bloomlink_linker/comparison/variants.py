@@ -56,8 +56,8 @@ class BestVectors(Comparator):
 
     def __init__(self, of_records: Comparator, variants: Variants) -> None:
         self._of_records, self._variants = of_records, variants
-        for name in ("fields", "anchors", "indispensable", "absent_weight"):
-            setattr(self, name, getattr(of_records, name))
+        self.fields, self.anchors = of_records.fields, of_records.anchors
+        self.absent_weight = of_records.absent_weight
 
     def without_counts(self) -> Comparator:
         return BestVectors(self._of_records.without_counts(), self._variants)
@@ -66,11 +66,9 @@ class BestVectors(Comparator):
         self._of_records.fill(pairs, vectors)
         for at, records, starts in self._variants.blocks(pairs):
             each = self._of_records.compare(records)
-            best = highest_in_runs(
-                (each.levels == EQUAL).sum(axis=1) * 256 + each.keys[:, -1], starts
-            )
-            for name, column in vars(each[best]).items():
-                getattr(vectors, name)[at] = column
+            best = highest_in_runs(256 * (each.levels == EQUAL).sum(axis=1) + each.rarity, starts)
+            vectors.rarity[at] = each.rarity[best]
+            vectors.keys[at] = np.bitwise_or.reduceat(each.keys, starts)
             # Unsigned, UNKNOWN is worse than any level.
             levels = np.minimum.reduceat(each.levels.view(np.uint8), starts).view(np.int8)
             self.fields.keep_finest(levels)
