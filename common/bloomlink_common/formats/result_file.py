@@ -83,5 +83,6 @@ def _closing(result: Result) -> Closing:
     rows = len(result.handles)
     digest = hashlib.sha256(struct.pack("<3Q", FORMAT, result.run, rows))
     for column in (result.handles, result.cluster_ids):
-        digest.update(np.ascontiguousarray(column).reshape(-1).data)
+        for start in range(0, rows, BATCH_BYTES):
+            digest.update(column[start : start + BATCH_BYTES].tobytes())
     return Closing(rows=rows, sha256=digest.digest())

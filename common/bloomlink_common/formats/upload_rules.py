@@ -40,11 +40,26 @@ def rows_of_variants(rows: Bytes, variants: Bytes) -> Indexes:
     return np.where((held[found] == wanted).all(axis=1), found, -1).astype(np.int32)
 
 
-class Validator:
-    """Checks one upload from its header to its closing. Errors call the upload `source`."""
+def checked_handles(rows: Bytes, variants: Bytes, source: str, withdrawn: int = 0) -> Indexes:
+    """`rows_of_variants`, unless the handles are faulty. The first rows may be `withdrawn`."""
+    if _has_repeats(rows.view(np.uint64)):
+        raise UPLOAD.refusal(source, "gives two rows the same handle")
+    row = rows_of_variants(rows, variants) if len(rows) else np.full(len(variants), -1, np.int32)
+    if (row < withdrawn).any():
+        raise UPLOAD.refusal(source, "holds a variant of a row that it lacks")
+    if (np.bincount(row) >= limits.MAX_VARIANTS).any():
+        raise UPLOAD.refusal(source, f"holds more than {limits.MAX_VARIANTS} records for one row")
+    return row
 
-    def __init__(self, header: UploadHeader, source: str) -> None:
-        self.header = header
+
+class Validator:
+    """Checks one upload from its header to its closing. Errors call the upload `source`.
+
+    Unless it `holds_handles` it needs no memory, and the caller must use `checked_handles`.
+    """
+
+    def __init__(self, header: UploadHeader, source: str, *, holds_handles: bool = True) -> None:
+        self.header, self._holds_handles, self._records = header, holds_handles, 0
         self._source = source
         self._check_header()
         self._hash = hashlib.sha256(_canonical(header))
@@ -62,20 +77,21 @@ class Validator:
     @property
     def closing(self) -> Closing:
         """The closing that fits the batches so far."""
-        return Closing(rows=len(self._handles) // HANDLE_BYTES, sha256=self._hash.digest())
+        return Closing(rows=self._records, sha256=self._hash.digest())
 
     def batch(self, message: UploadBatch) -> Batch:
         handles, content = message.handles, message.words
         rows, rest = divmod(len(handles), HANDLE_BYTES)
         if rest or not rows or len(content) != 8 * rows * self.header.width:
             raise self._refusal("holds a filter of the wrong length")
-        if len(self._handles) // HANDLE_BYTES + rows > self.header.rows + self.header.variants:
+        if self._records + rows > self.header.rows + self.header.variants:
             raise self._refusal("holds more rows than its header says")
         words = np.frombuffer(content, "<u8").reshape(rows, -1)
         self._check_filters(words)
         self._hash.update(handles)
         self._hash.update(content)
-        self._handles += handles
+        self._records += rows
+        self._handles += handles * self._holds_handles
         return Batch(np.frombuffer(handles, np.uint8).reshape(rows, -1), words)
 
     def close(self, closing: Closing) -> None:
@@ -85,13 +101,8 @@ class Validator:
         if closing.sha256 != expected.sha256:
             raise self._refusal("is damaged: its SHA-256 does not match")
         handles = np.frombuffer(self._handles, np.uint8).reshape(-1, HANDLE_BYTES)
-        if _has_repeats(handles[: header.rows].view(np.uint64)):
-            raise self._refusal("gives two rows the same handle")
-        row = rows_of_variants(handles[: header.rows], handles[header.rows :])
-        if (row < header.revision.withdrawn).any():
-            raise self._refusal("holds a variant of a row that it lacks")
-        if (np.bincount(row) >= limits.MAX_VARIANTS).any():
-            raise self._refusal(f"holds more than {limits.MAX_VARIANTS} records for one row")
+        rows, variants = np.split(handles, [header.rows])
+        checked_handles(rows, variants, self._source, header.revision.withdrawn)
 
     def _check_header(self) -> None:
         header = self.header
@@ -133,10 +144,14 @@ class Validator:
 class Upload:
     """A stream of frames, validated as it is read. Only a stream read to its end counts."""
 
-    def __init__(self, frames: Iterable[UploadFrame], source: str) -> None:
+    def __init__(
+        self, frames: Iterable[UploadFrame], source: str, *, holds_handles: bool = True
+    ) -> None:
         self._frames = iter(frames)
         self._source = source
-        self._validator = Validator(self._next("header").header, source)
+        self._validator = Validator(
+            self._next("header").header, source, holds_handles=holds_handles
+        )
         self.header = self._validator.header
 
     @property

@@ -18,7 +18,7 @@ from bloomlink_linker.comparison.term_frequencies import (
 )
 from bloomlink_linker.records.pairs import Pairs
 
-_COUNTED_RECORDS = 1 << 17
+COUNTED_RECORDS = 1 << 17
 _RANDOM_PAIRS, _STATED_PAIRS = 1 << 16, 1 << 11
 """The u of unequal values is measured on so many pairs, and the study's counts as so many."""
 
@@ -44,7 +44,7 @@ class FieldFilters(Comparator):
         self._segments, self._words = study.segments, words
         self._study, self._frequencies = study, []
         for segment in study.segments:
-            own = sample[:_COUNTED_RECORDS, segment.start]
+            own = sample[:COUNTED_RECORDS, segment.start]
             values, records = np.unique(own[own != 0], return_counts=True)
             field = self.fields.names.index(segment.features[0])
             stated = self.fields.u[field, EQUAL]
@@ -55,7 +55,7 @@ class FieldFilters(Comparator):
             np.maximum(rarity, 0, out=rarity, where=np.append(records, 0) <= OWN_RECORDS)
             self._frequencies.append((values, rarity))
         if len(sample):
-            self._measure_u(sample[:_COUNTED_RECORDS])
+            self._measure_u(sample[:COUNTED_RECORDS])
 
     def _measure_u(self, sample: Words) -> None:
         """A study states u for short locked filters, in which strangers are alike more often."""

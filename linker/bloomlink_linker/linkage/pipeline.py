@@ -48,11 +48,15 @@ class Job:
         self.seconds[name] = time.perf_counter() - start
 
     def run(
-        self, scorer: Scorer, search: SearchRun, observed: Observed, exclusive: Flags, empty: Bytes
+        self,
+        scorer: Scorer,
+        search: SearchRun,
+        observed: Observed,
+        exclusive: Flags,
+        *counts: Integers,
     ) -> Run:
-        """`empty` holds the party of each row that has nothing to compare."""
+        """The `counts` are each party's rows, and those of them that have nothing to compare."""
         free = dict(zip((party.name for party in scorer.nodes.parties), exclusive, strict=True))
-        counts = [np.bincount(rows, minlength=len(free)) for rows in (self.party, empty)]
         return Run(
             scheme=self.scheme,
             study_id=self.study_id,
@@ -127,7 +131,10 @@ def link_candidates(
     with job.stage("cluster", "Clustering"):
         dendrogram = cluster_rows(scorer, graph, rows, exclusive)
         confidence = merge_confidence(scorer, dendrogram, rows.node)
-    run = job.run(scorer, search, observe(scorer, graph), exclusive, job.party[rows.node < 0])
+    counts = (
+        np.bincount(p, minlength=len(job.parties)) for p in (job.party, job.party[rows.node < 0])
+    )
+    run = job.run(scorer, search, observe(scorer, graph), exclusive, *counts)
     return Linkage(dendrogram, confidence, job.party, scorer.cut, run, Compared(pairs, rows.node))
 
 

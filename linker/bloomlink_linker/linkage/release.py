@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Bytes, Flags
 from bloomlink_common.errors import BloomlinkError
@@ -25,6 +26,7 @@ from bloomlink_common.study_file import parse_study, study_text
 from bloomlink_linker.clustering.link_quality import deciding_merges
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.linkage.results import result_path
+from bloomlink_linker.summary import Summary
 
 HANDLES_FILE = "handles.npz"
 
@@ -73,23 +75,53 @@ class Uploaded:
 
 def save_release(linkage: Linkage, uploaded: Uploaded, person_ids: Bytes, folder: Path) -> None:
     """Write the recipient's result. `person_ids` (rows, 16) are equal within a cluster."""
+    rows = by_person(released_rows(linkage, uploaded, person_ids))
+    parties = (np.flatnonzero(linkage.party == n) for n in range(len(linkage.run.parties)))
+    handles = [uploaded.handles[own[:_SAMPLES]] for own in parties]
+    write_released(rows, linkage.summary, uploaded, handles, folder)
+
+
+def released_rows(linkage: Linkage, uploaded: Uploaded, person_ids: Bytes) -> NDArray[np.void]:
     study, labels = uploaded.study, linkage.labels
     assert study.recipient
-    in_cohort = study.recipient.in_cohort(linkage.run.names)
-    cohort_rows = np.array(in_cohort)[linkage.party]
+    cohort_rows = np.array(study.recipient.in_cohort(linkage.run.names))[linkage.party]
     chosen = np.flatnonzero(np.bincount(labels, cohort_rows)[labels])
     rows = np.empty(len(chosen), RELEASED_ROW)
     rows["person_id"], rows["party"] = person_ids[chosen], linkage.party[chosen]
     rows["locator"], rows["key"] = row_keys(study.digest, uploaded.handles[chosen])
     outcome, percent = _link_quality(linkage, cohort_rows, uploaded.empty)
     rows["outcome"], rows["percent"] = outcome[chosen], percent[chosen]
-    # Both are random, so the order does not tell when a standing project's rows came.
-    order = np.lexsort(
-        [rows[name][:, :8].copy().view(">u8")[:, 0] for name in ("key", "person_id")]
+    return rows
+
+
+def by_person(rows: NDArray[np.void]) -> NDArray[np.void]:
+    """Both keys are random, so the order does not tell when a standing project's rows came."""
+    keys = [rows[name][:, :8].copy().view(">u8")[:, 0] for name in ("key", "person_id")]
+    return rows.take(np.lexsort(keys))
+
+
+def write_released(
+    rows: NDArray[np.void], summary: Summary, uploaded: Uploaded, handles: list[Bytes], folder: Path
+) -> None:
+    """`handles` has at least the first few of each party's."""
+    study, run = uploaded.study, summary.run
+    assert study.recipient
+    samples = (as_list(row_keys(study.digest, own[:_SAMPLES])[0]) for own in handles)
+    parties = zip(run.names, study.recipient.in_cohort(run.names), samples, strict=True)
+    facts = ReleaseFacts(
+        study_id=study.id,
+        study_digest=study.digest,
+        run=uploaded.run,
+        standing=study.standing,
+        parties=[ReleasedParty(name=name, in_cohort=c, samples=own) for name, c, own in parties],
+        threshold=summary.threshold,
+        unit=run.unit,
+        hidden=run.hidden,
+        caution=summary.caution,
+        warnings=summary.warnings,
     )
-    release = Release(_facts(linkage, uploaded, in_cohort), rows.take(order))
     with written(result_path(folder, RECIPIENT)) as file:
-        write_release(file, release, study.recipient.public_key)
+        write_release(file, Release(facts, rows), study.recipient.public_key)
 
 
 def _link_quality(linkage: Linkage, cohort_rows: Flags, empty: Flags) -> tuple[Bytes, Bytes]:
@@ -105,23 +137,3 @@ def _link_quality(linkage: Linkage, cohort_rows: Flags, empty: Flags) -> tuple[B
     probability = np.append(linkage.confidence, 0)[merge]
     halfway = (_PERCENTS[1:] / 100 + _PERCENTS[:-1] / 100) / 2
     return outcome.astype(np.uint8), _PERCENTS[np.searchsorted(halfway, probability)]
-
-
-def _facts(linkage: Linkage, uploaded: Uploaded, in_cohort: list[bool]) -> ReleaseFacts:
-    study, parties = uploaded.study, []
-    for index, name in enumerate(linkage.run.names):
-        handles = uploaded.handles[np.flatnonzero(linkage.party == index)[:_SAMPLES]]
-        samples = as_list(row_keys(study.digest, handles)[0])
-        parties.append(ReleasedParty(name=name, in_cohort=in_cohort[index], samples=samples))
-    return ReleaseFacts(
-        study_id=study.id,
-        study_digest=study.digest,
-        run=uploaded.run,
-        standing=study.standing,
-        parties=parties,
-        threshold=linkage.threshold,
-        unit=linkage.run.unit,
-        hidden=linkage.run.hidden,
-        caution=linkage.summary.caution,
-        warnings=linkage.summary.warnings,
-    )

@@ -31,6 +31,10 @@ _OF_A_PARTY = {
 }
 
 
+def run_file_names(readers: Iterable[str]) -> list[str]:
+    return [*(f"{reader}.result" for reader in readers), *_OF_THE_RUN]
+
+
 def check_run_folder(
     out: Path, parties: Iterable[str], ending: str, *, force: bool, inputs: Sequence[object] = ()
 ) -> None:

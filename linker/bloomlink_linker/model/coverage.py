@@ -12,6 +12,8 @@ from bloomlink_linker.model import priors
 from bloomlink_linker.records.nodes import Nodes
 from bloomlink_linker.records.pairs import Pairs
 
+FAIR_NODES = 1 << 15
+"""Nodes are in the order of a digest, so the first ones are a fair sample."""
 _DRAWS = 20_000
 _ROUNDS = 10
 _MOST_FAULTS = 4
@@ -123,7 +125,8 @@ def _third_rows(found: Floats, sizes: Floats) -> Floats:
 def _reachable(nodes: Nodes, comparator: Comparator) -> Floats:
     """For each stratum, the share of random pairs that hold some anchor in common."""
     strata = len(nodes.parties) ** 2
-    pairs = Pairs(*np.random.default_rng(0).integers(len(nodes), size=(2, _DRAWS), dtype=np.int32))
+    fair = min(len(nodes), FAIR_NODES)
+    pairs = Pairs(*np.random.default_rng(0).integers(fair, size=(2, _DRAWS), dtype=np.int32))
     stratum, held = nodes.strata(pairs), comparator.compare(pairs).keys[:, 0] > 0
     share: Floats = (np.bincount(stratum, held, strata) + 1) / (
         np.bincount(stratum, None, strata) + 1

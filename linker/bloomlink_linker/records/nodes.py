@@ -5,7 +5,7 @@ Samples and ties follow this order, so the clusters depend on no order of rows o
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Nodes:
     def as_one_party(self) -> "Nodes":
         """For a model that knows only one party, and gets only pairs within it."""
         party = np.broadcast_to(np.uint8(0), len(self))
-        return Nodes(self.parties[:1], party, self.copies, self.sizes[:1])
+        return replace(self, parties=self.parties[:1], party=party, sizes=self.sizes[:1])
 
     def copied(self) -> Pairs:
         """Each node that has copies, paired with itself."""
@@ -112,16 +112,19 @@ class Rows:
 
 
 @contextmanager
-def as_nodes(records: Records, threads: int | None = 1) -> Iterator[tuple[Nodes, Words, Rows]]:
+def as_nodes(
+    records: Records, threads: int | None = 1, order: list[int] | None = None
+) -> Iterator[tuple[Nodes, Words, Rows]]:
     """The nodes, and their records and then their variants.
 
-    To save a copy, `records` is reordered until the block ends.
+    To save a copy, `records` is reordered until the block ends. If they are only some of the
+    records, `order` is the `party_order` of all.
     """
     digest, count = row_digests(records.words, threads), len(records.party)
     own = with_variants(digest, records.variants)
     totals = np.zeros(len(records.parties), np.uint64)
     np.add.at(totals, records.party, own)
-    parties = party_order(records.parties, totals)
+    parties = order or party_order(records.parties, totals)
     party = np.argsort(parties).astype(np.uint8)[records.party]
     rows = number_nodes(records.words, own, party)
     nodes = Nodes.of(tuple(records.parties[i] for i in parties), party[rows.first], rows.copies())

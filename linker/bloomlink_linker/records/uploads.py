@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -56,7 +56,7 @@ def load_uploads(
 
 
 def check_headers(
-    uploads: list[tuple[Path, Upload]], study: Study, *, changes: bool = False
+    uploads: Sequence[tuple[Path | str, Upload]], study: Study, *, changes: bool = False
 ) -> None:
     """All that can be refused before any memory is taken."""
     if not 0 < len(uploads) <= limits.MAX_PARTIES:
@@ -71,7 +71,7 @@ def check_headers(
                 "Link whole files from `owner encode`."
             )
         size = (header.rows + header.variants) * (HANDLE_BYTES + 8 * header.width)
-        if path.is_file() and path.stat().st_size < size:
+        if Path(path).is_file() and Path(path).stat().st_size < size:
             raise UPLOAD.refusal(str(path), "is truncated")
         earlier[str(path)] = header
     if sum(header.rows + header.variants for header in earlier.values()) >= 2**31:

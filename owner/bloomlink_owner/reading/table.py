@@ -133,8 +133,12 @@ class Table:
         """Its people, if it has a column of person numbers."""
         if "person" not in self.roles:
             return None
+        return Numbered.of(self.source.chunks(), self._used, self.person_numbers)
+
+    @property
+    def person_numbers(self) -> Callable[[pl.DataFrame], pl.Series]:
         cleaner = partial(Cleaner, roles=self.roles, conventions=Conventions(), names=Names.SPLIT)
-        return Numbered.of(self.source.chunks(), self._used, lambda chunk: cleaner(chunk).person())
+        return lambda chunk: cleaner(chunk).person()
 
     @property
     def people(self) -> int:

@@ -107,6 +107,7 @@ def _linkage(uploads: Uploads, outcome: _Outcome) -> tuple[Linkage, Flags]:
     scorer, seen = scorer_of(shards), observed(outcome.found, outcome.score_counts)
     job, empty = replace(outcome.job, party=party), np.zeros(len(party), np.bool_)
     empty[joined("empty")] = True
-    run = job.run(scorer, outcome.search, seen, outcome.exclusive, party[empty])
+    counts = (np.bincount(own, minlength=len(uploads.rows)) for own in (party, party[empty]))
+    run = job.run(scorer, outcome.search, seen, outcome.exclusive, *counts)
     dendrogram = Dendrogram(len(party), left, right, height)
     return Linkage(dendrogram, confidence, party, scorer.cut, run), empty
