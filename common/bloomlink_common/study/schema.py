@@ -13,7 +13,15 @@ from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.recipient import Recipient
 from bloomlink_common.study.segments import Segment, SegmentKind
-from bloomlink_common.study.vocabulary import FORMS, Form, Hashing, Kind, Scheme, split_feature
+from bloomlink_common.study.vocabulary import (
+    DATES,
+    FORMS,
+    Form,
+    Hashing,
+    Kind,
+    Scheme,
+    split_feature,
+)
 
 Bits = Annotated[int, pydantic.Field(ge=limits.MIN_SEGMENT_BITS, le=limits.MAX_SEGMENT_BITS)]
 Weight = Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
@@ -57,7 +65,7 @@ class Field(_Settings):
     gaps: Share = 0.0
     """The share of rows without a value, roughly."""
     pivot_year: Annotated[int, pydantic.Field(ge=1900, le=2199)] | None = None
-    """For a birth date: the latest year that a year of two digits can mean."""
+    """For a date: the latest year that a year of two digits can mean."""
     coarse: Coarse | None = None
     relatives: Share | None = None
     """For an identifier: the share of relatives who carry the same one."""
@@ -70,7 +78,7 @@ class Field(_Settings):
     @property
     def forms_of_value(self) -> tuple[Form, ...]:
         """The whole, and the parts that a key may use."""
-        short = self.coarse and (self.kind is Kind.BIRTH_DATE or abs(self.coarse.keep) < 4)
+        short = self.coarse and (self.kind in DATES or abs(self.coarse.keep) < 4)
         return Form.WHOLE, *(() if short else FORMS.get(self.kind, ()))
 
 

@@ -45,6 +45,10 @@ class Kind(StrEnum):
     EMAIL = "email"  # letters and digits around one @
     IDENTIFIER = "identifier"  # letters and digits
     TEXT = "text"  # any other column that a user asks for: letters and digits
+    SUFFIX = "suffix"  # a name's generation: 1 for Sr or none, 2 for Jr, up to 5
+    BIRTH_ORDER = "birth_order"  # one digit: 2 for the second of twins
+    MOTHER_BIRTH_DATE = "mother_birth_date"  # as a birth date
+    DEATH_DATE = "death_date"  # as a birth date
 
 
 class Form(StrEnum):
@@ -65,6 +69,11 @@ class Form(StrEnum):
     MONTH_DAY = "month_day"
 
 
+DATES = (Kind.BIRTH_DATE, Kind.MOTHER_BIRTH_DATE, Kind.DEATH_DATE)
+
+CATEGORIES = (Kind.SEX, Kind.SUFFIX, Kind.BIRTH_ORDER)
+"""Of one character. They say little of strangers, but tell twins or a father and son apart."""
+
 _SPELLING = (Form.INITIAL, Form.HEAD, Form.TAIL)
 _HALVES = (Form.FRONT, Form.BACK)
 
@@ -73,7 +82,7 @@ FORMS: dict[Kind, tuple[Form, ...]] = {
     Kind.MIDDLE: (Form.INITIAL,),
     Kind.FAMILY: _SPELLING,
     Kind.PARENT: (Form.FIRST, Form.LAST),
-    Kind.BIRTH_DATE: (Form.YEAR, Form.YEAR_MONTH, Form.YEAR_DAY, Form.MONTH_DAY),
+    **dict.fromkeys(DATES, (Form.YEAR, Form.YEAR_MONTH, Form.YEAR_DAY, Form.MONTH_DAY)),
     Kind.STREET: (Form.FIRST, Form.LAST),
     Kind.POSTCODE: (Form.HEAD,),
     Kind.PLACE: (Form.HEAD,),
@@ -97,7 +106,7 @@ def split_feature(feature: str) -> tuple[str, Form]:
 HOME = (Kind.REGION, Kind.PLACE, Kind.POSTCODE, Kind.STREET, Kind.UNIT)
 """Where someone lives, from the widest part to the narrowest. All of it changes on a move."""
 
-PERSONAL = (Kind.GIVEN, Kind.MIDDLE, Kind.BIRTH_DATE, Kind.EMAIL, Kind.IDENTIFIER)
+PERSONAL = (Kind.GIVEN, Kind.MIDDLE, Kind.BIRTH_DATE, Kind.EMAIL, Kind.IDENTIFIER, Kind.DEATH_DATE)
 """What tells the members of one household apart."""
 
 ISSUED = (Kind.IDENTIFIER, Kind.EMAIL, Kind.PHONE)
@@ -120,6 +129,10 @@ TYPICAL_SURPRISE: dict[Kind, float] = {
     Kind.EMAIL: 24,
     Kind.IDENTIFIER: 28,
     Kind.TEXT: 6,
+    Kind.SUFFIX: 0.1,
+    Kind.BIRTH_ORDER: 0.1,
+    Kind.MOTHER_BIRTH_DATE: 13,
+    Kind.DEATH_DATE: 11,
 }
 """-log2 of how often two strangers share a value, assumed until a file shows otherwise."""
 

@@ -13,7 +13,7 @@ from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_linker.comparison import Fields
 from bloomlink_linker.model import priors
 from bloomlink_linker.model.field_agreement import FieldAgreement
-from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, shared, unlike
+from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, shared, unlike, unshared
 
 _DEPENDS_ON = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE,)}
 """Fields whose values resemble each other whenever others agree, even between two people."""
@@ -76,7 +76,7 @@ class FellegiSunter:
         u = self.fields.u.copy()
         u[[kind in HOME for kind in kinds], EQUAL] *= priors.ACCIDENTAL_ADDRESS
         from_m = share * self.m[:, :, None]
-        total = from_m + (1 - share) * u[:, :, None]
+        total = from_m + (1 - share) * unshared(self.fields, u)
         unknown = ((0, 0), (0, 1), (0, 0))
         return np.pad(total, unknown, constant_values=1), np.pad(from_m / total, unknown)
 

@@ -7,6 +7,7 @@ USUAL_M = (0.85, 0.06, 0.04, 0.02, 0.03)
 PRIOR_PAIRS = 10
 """The weight of USUAL_M and USUAL_STAYERS, in pairs."""
 MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
+MOST_DIFFERENT |= {Kind.BIRTH_ORDER: 0.05, Kind.SUFFIX: 0.1}
 """The greatest m of the level `different`. Pairs that differ more often are relatives."""
 MOST_DIFFERENT_OTHERWISE = 0.9
 USUAL_SWAPPED, MOST_SWAPPED = 0.005, 0.2
@@ -35,6 +36,10 @@ SHARED: dict[Kind, tuple[float, float, float]] = {
     Kind.BIRTH_PLACE: (1, 0.5, 0.5),
     Kind.PHONE: (0.6, 0.6, 0.6),
     Kind.EMAIL: (0.1, 0.1, 0.03),
+    Kind.SUFFIX: (1, 0.15, 0),
+    Kind.BIRTH_ORDER: (0.02, 0, 0),
+    Kind.MOTHER_BIRTH_DATE: (1, 0, 0.4),
+    Kind.DEATH_DATE: (0.1, 0, 0),
 }
 """The chance that twins, a parent and a junior, and other relatives have one true value."""
 SHARED_IDENTIFIER = 0.005

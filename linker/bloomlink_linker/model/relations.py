@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Levels
-from bloomlink_common.study.agreement import FAR, UNKNOWN
+from bloomlink_common.study.agreement import DIFFERENT, FAR, LEVELS, UNKNOWN
 from bloomlink_common.study.vocabulary import HOME, PERSONAL, Kind
 from bloomlink_linker.comparison import Fields
 from bloomlink_linker.model import priors
@@ -17,6 +17,8 @@ MATCH, TWIN, JUNIOR, KIN, STRANGER = range(5)
 RELATIONS = 5
 
 _DEPTH = {Kind.REGION: 0, Kind.PLACE: 1, Kind.POSTCODE: 2, Kind.STREET: 3, Kind.UNIT: 3}
+_TOLD_APART = {Kind.BIRTH_ORDER: TWIN, Kind.SUFFIX: JUNIOR}
+"""Strangers mostly agree on these, which exist to tell two such relatives apart."""
 
 
 def personal(kinds: Sequence[Kind]) -> list[bool]:
@@ -40,6 +42,16 @@ def depths(kinds: Sequence[Kind]) -> list[int]:
     """For each field, how many nested parts of an address must be shared for it to be. 0: none."""
     used = sorted({_DEPTH[kind] for kind in kinds if kind in HOME})
     return [used.index(_DEPTH[kind]) + 1 if kind in HOME else 0 for kind in kinds]
+
+
+def unshared(fields: Fields, u: Floats) -> Floats:
+    """Shape (fields, levels, classes): how a class agrees where its true values are not one."""
+    homes = max(depths(fields.kinds)) + 1
+    table = np.tile(u[:, :, None, None], (RELATIONS, homes))
+    for field, kind in enumerate(fields.kinds):
+        if kind in _TOLD_APART:
+            table[field, :, _TOLD_APART[kind]] = (np.arange(LEVELS) == DIFFERENT)[:, None]
+    return table.reshape(*u.shape, -1)
 
 
 def shared(fields: Fields) -> Floats:

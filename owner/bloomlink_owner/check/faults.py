@@ -6,20 +6,22 @@ from datetime import date
 import polars as pl
 
 from bloomlink_common.runtime import progress
+from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Names, Study
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import CATEGORIES, DATES, Kind
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions
 from bloomlink_owner.reading.conventions.placeholders import MANY_PEOPLE
 from bloomlink_owner.reading.conventions.survey import add_counts, count_rows
 from bloomlink_owner.reading.gaps import says_nothing
+from bloomlink_owner.reading.person_column import second_people
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import Secret
 
 LISTED = 5
 """How many rows or values a report names, of each fault."""
-_MINOR = (Kind.SEX, Kind.MIDDLE, Kind.REGION, Kind.UNIT)
+_MINOR = (*CATEGORIES, Kind.MIDDLE, Kind.REGION, Kind.UNIT)
 _PERSONAL = (Kind.PHONE, Kind.EMAIL, Kind.IDENTIFIER)
 _COUNTED_VALUES = 100_000
 _TIMES_TENTH = 10
@@ -65,7 +67,7 @@ class FieldCheck:
         cells, silent = says_nothing(cleaner, self.supplier, table.columns[self.supplier])
         self.gaps += int((values.is_null() & silent).sum())
         self.unreadable.add(values.is_null() & ~silent, before, cells)
-        if self.kind is Kind.BIRTH_DATE:
+        if self.kind in DATES:
             possible = values.to_frame().select(dates.is_possible(pl.first())).to_series()
             possible &= values.str.head(4) <= str(date.today().year + 1)
             self.impossible.add(values.is_not_null() & ~possible, before, cells)
@@ -85,6 +87,37 @@ class FieldCheck:
         self.frequent = counts.filter(frequent).rows()
 
 
+@dataclass
+class PersonCheck:
+    """What the party's own person numbers make of its rows."""
+
+    unnumbered: int = 0
+    _spellings: list[pl.DataFrame] = field(default_factory=list)
+
+    def add(self, table: Table, cleaner: Cleaner, before: int) -> None:
+        values = {
+            name: cleaner.field(name if name in table.columns else None)
+            for name in ("given", "birth_date")
+        }
+        rows = pl.DataFrame({"person": cleaner.person(), **values}).with_row_index(
+            "row", before + 1
+        )
+        self.unnumbered += rows["person"].null_count()
+        spellings = rows.drop_nulls("person").group_by("person", *values)
+        self._spellings.append(spellings.agg(pl.min("row"), count=pl.len()))
+
+    @remembered
+    def spellings(self) -> pl.DataFrame:
+        alike = pl.concat(self._spellings).group_by("person", "given", "birth_date")
+        return alike.agg(pl.min("row"), pl.sum("count"))
+
+    @remembered
+    def mixed(self) -> pl.DataFrame:
+        """Each `person` number that plainly holds two people, its `usual_row` and other `row`."""
+        others = second_people(self.spellings).sort("row")
+        return others.unique("person", keep="first", maintain_order=True)
+
+
 @dataclass(frozen=True)
 class Check:
     rows: int
@@ -93,6 +126,7 @@ class Check:
     losses: list[str]
     """Why the other commands would stop."""
     test_patients: Fault
+    people: PersonCheck | None
 
 
 def check(table: Table, study: Study | None) -> Check:
@@ -105,18 +139,21 @@ def check(table: Table, study: Study | None) -> Check:
     # Which segments a record has does not depend on the secret.
     encoder = Encoder(study, Secret(bytes(32)), threads=None) if study else None
     too_empty, test_patients, before = Fault(), Fault(), 0
+    people = PersonCheck() if "person" in table.roles else None
     with progress.bar("Checking", table.rows) as advance:
         for chunk in table.source.chunks():
             cleaner = Cleaner(chunk, table.roles, conventions, names)
             cleaned = pl.DataFrame({each.name: each.add(table, cleaner, before) for each in fields})
             too_empty.add(_too_empty(cleaned, fields, encoder, chunk.height), before)
             test_patients.add(cleaner.test_patients, before)
+            if people:
+                people.add(table, cleaner, before)
             before += chunk.height
             advance(chunk.height)
     for each in fields:
         each.finish(conventions)
     fine = [each for each, field in zip(fields, wanted, strict=True) if not field.coarse]
-    return Check(before, fine, too_empty, table.losses(wanted), test_patients)
+    return Check(before, fine, too_empty, table.losses(wanted), test_patients, people)
 
 
 def _too_empty(

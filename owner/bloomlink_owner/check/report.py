@@ -1,6 +1,6 @@
 """A check as text. It shows no value from the file unless asked to."""
 
-from bloomlink_owner.check.faults import LISTED, Check, Fault, FieldCheck
+from bloomlink_owner.check.faults import LISTED, Check, Fault, FieldCheck, PersonCheck
 
 _SHOWN_CHARACTERS = 60
 
@@ -21,9 +21,27 @@ def check_report(check: Check, *, show_values: bool) -> str:
         details.append(
             f"Test patients, encoded as empty: {tests:,}{_where(check.test_patients, False)}."
         )
+    if check.people:
+        details += _people(check.people, show_values)
     details += [f"Other commands will stop. {loss}" for loss in check.losses]
     empty = f"Rows too empty to link: {check.too_empty.count:,} of {check.rows:,}"
     return "\n".join([*lines, "", *details, f"{empty}{_where(check.too_empty, False)}."])
+
+
+def _people(people: PersonCheck, show_values: bool) -> list[str]:
+    numbers, mixed = people.spellings["person"].n_unique(), people.mixed
+    lines = [f"Person numbers: {numbers:,}. Rows without one: {people.unnumbered:,}."]
+    if len(mixed):
+        listed = [
+            f"rows {min(rows)} and {max(rows)}" + f": {_shown(number)}" * show_values
+            for number, *rows in mixed.select("person", "usual_row", "row").head(LISTED).rows()
+        ]
+        lines.append(
+            f"Person numbers that hold two people, with different given names and birth dates: "
+            f"{len(mixed):,} ({'; '.join(listed)}{' and more' * (len(mixed) > LISTED)}). "
+            "Rows with one number get one cluster ID, so correct the number or empty it."
+        )
+    return lines
 
 
 def _details(field: FieldCheck, show_values: bool) -> list[str]:

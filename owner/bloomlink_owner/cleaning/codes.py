@@ -1,5 +1,7 @@
 """Phone numbers, email addresses, identifiers and other text."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from bloomlink_owner.cleaning.distinct import CELL, in_steps
@@ -12,6 +14,15 @@ _COUNTRY_CODE = r"^\W*(\+|00)\W*([17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[12
 _PHONE_DIGITS = 9
 _AFTER_NUMBER = r"^(?:((?:\D*\d){7,}?)\s*(?:[x,;~#]|[a-z]{2}| [/|])|((?:\D*\d){10,}?)[/|]).*$"
 """An extension, a note or a second number. A slash may also follow a long area code."""
+_LATER = {
+    "phone": r"^(?:(?:\D*\d){7,}?\s*(?:[,;\n]|[a-zA-Z]{2}| [/|])|(?:\D*\d){10,}?[/|])\D*?"
+    r"([+(]*\d(?:\W*\d){6,}(?s:.*))$",
+    "email": r"@[^\s,;/|]+[\s,;/|]+(.*@.*)$",
+}
+"""What follows a cell's first entry, if that holds another."""
+_MOST_LATER = 2
+_TWO_ENTRIES = 15
+"""In characters. No shorter cell is searched."""
 NO_MAILBOX = (
     "^(no|none|noemail|nomail|noreply|donotreply|unknown|na|null|test|declined|refused|naotem"
     "|naopossui|sememail|naoinformado|notiene|sincorreo|x+)@"
@@ -35,6 +46,16 @@ def email(cells: pl.Series) -> pl.Series:
     first = only_if("@.*@", CELL, lambda cell: cell.str.replace(r"(@[^\s,;/|]+)[\s,;/|].*", "$1"))
     address = first.str.replace(r"^.*(<|mailto:)", "").str.replace_all("[^a-z0-9@]+", "")
     return in_steps(cells, unless(address.str.extract("^([^@]+@[^@]+)$"), NO_MAILBOX))
+
+
+def later_entries(cells: pl.Series, contact: str) -> Iterator[pl.Series]:
+    """The cells from their second `phone` or `email` on, then from their third, if any has one."""
+    for _ in range(_MOST_LATER):
+        long = cells.set(cells.str.len_bytes().fill_null(0) < _TWO_ENTRIES, None)
+        cells = long.set(~long.str.contains(_LATER[contact]).fill_null(False), None)
+        if not cells.count():
+            return
+        yield (cells := cells.str.extract(_LATER[contact]))
 
 
 def identifier(cells: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
+from bloomlink_owner.cleaning.stand_ins import OF_ANOTHER, STAND_IN, UNNAMED, WITH_MOTHER, spelt_out
 from bloomlink_owner.cleaning.text import filled, only_if, unless, without_umlauts
 
 _TITLES = (
@@ -15,23 +16,7 @@ _DEGREES = "md phd dds dmd dvm rn lpn lvn aprn crna fnp dnp pharmd psyd mph mba 
 _DEGREES += " facp frcs frcp mbbs bsn msn bsc msc esq obe mbe cbe"
 _DEGREES_OR_NAMES = "do pa pac pa-c np jd ma ms ba bs od dc pt rd cna edd qc kc"
 """These count only after a comma that follows a whole name."""
-_UNNAMED = (
-    "(baby|infant|newborn|male|female|twin|triplet) ?(boy|girl|child|male|female)|newborn|infant"
-)
-_STAND_IN = (
-    rf"({_UNNAMED}|baby|twin|triplet|b[bg]|boy|girl|male|female|fnu|neonat[oa]|bebe"
-    r"|(unknown|unk|unidentified|unnamed)( (male|female|man|woman|baby))?)( (twin|[a-d]))*"
-)
-"""What stands in the place of a given name that is not known."""
-_AFTER_MOTHER = r"^\s*(Baby)?(Boy|Girl)[A-Z][a-z]+"
-"""A baby's stand-in name that holds its mother's, such as GirlMary. Girlene is a name."""
-BABY_WORDS = rf"{_AFTER_MOTHER}|(?i)\b(baby|b[bg]|infant|newborn|twin|neonat[oa]|recem|^rn)\b"
-"""What marks an unnamed baby in a cell as it is written."""
-_OF_ANOTHER = (
-    r"^((baby|son|daughter|child|lady|gentleman|man|baby ?boy|baby ?girl) of|of the house|rn"
-    r"|recem nascid[oa])( |$)"
-)
-_NOBODY = rf"{_OF_ANOTHER}|^({_UNNAMED})( |$)"
+_NOBODY = rf"{OF_ANOTHER}|^({UNNAMED})( |$)"
 _EASTERN = r"^\s*([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})\s*$"
 """A Chinese or Korean name, whose first character is the family name."""
 _LINKS = "de|da|do|das|dos"
@@ -76,11 +61,11 @@ def _letters(words: pl.Expr) -> pl.Expr:
 
 
 def _given_steps(cells: pl.Series, last: pl.Expr) -> pl.Series:
-    nobody = f"{_NOBODY}|^({_TITLES}|{_STAND_IN})$"
+    nobody = f"{_NOBODY}|{WITH_MOTHER}|^({_TITLES}|{STAND_IN})$"
 
     def clean(names: pl.Series) -> pl.DataFrame:
-        own = names.set(names.str.contains(_AFTER_MOTHER).fill_null(False), None)
-        return in_steps(own, _words(CELL), unless(CELL, nobody), last, name=True).to_frame()
+        steps = _words(CELL), unless(CELL, nobody), last
+        return in_steps(spelt_out(names), *steps, name=True).to_frame()
 
     return by_distinct(cells, clean).to_series()
 
@@ -127,15 +112,15 @@ def _in_order(cells: pl.Series, family_words: int, *, compound: bool) -> pl.Seri
         return pl.coalesce(given + " " + family, name)
 
     marked = pl.select(only_if(_EASTERN, pl.lit(cells), lambda n: n.str.replace(_EASTERN, "$1,$2")))
-    named = only_if(_AFTER_MOTHER, pl.first(), lambda n: n.str.replace(_AFTER_MOTHER, "baby"))
-    stand_in = rf"^({_STAND_IN})( |$)"
+    stand_in, no_family = rf"^({STAND_IN})( |$)", " (lnu|nln)$"
     return in_steps(
-        marked.select(named).to_series(),
+        spelt_out(marked.to_series()),
         _without_degrees(CELL, 2),
         _with_comma(CELL, family_words) if family_words else CELL,
         only_if("[,^]", CELL, turn),
         _words(CELL, keep="-" if compound else ""),
-        unless(CELL, _OF_ANOTHER),
+        unless(CELL, OF_ANOTHER),
+        only_if(no_family, CELL, lambda name: name.str.replace(no_family, " ?")),
         only_if(stand_in, CELL, lambda name: name.str.replace(stand_in, "? ").str.strip_chars()),
         name=True,
     )

@@ -12,7 +12,7 @@ from anyascii import anyascii
 _GAPS = (
     r"n ?/ ?[ad]|n\.a|n\.d|k\.a|s/[din]|\\n|#(value|ref|name|null|num|div/0)|unk|unkn|unknown"
     r"|missing|empty|none"
-    r"|undefined|unspecified|refused|declined|withheld|redacted|tbd|x{3,}|fnu|lnu|nmn|nmi"
+    r"|undefined|unspecified|refused|declined|withheld|redacted|tbd|x{3,}|fnu|lnu|nfn|nln|nmn|nmi"
     r"|not[ _]?(known|available|applicable|given|stated|provided|recorded|specified)"
     r"|no[ _]?(name|data|value|address|phone|email|fixed abode)|homeless"
     r"|ignorad[oa]|desconhecid[oa]|nao[ _](informad[oa]|consta|declarad[oa]|se aplica)"
@@ -23,8 +23,11 @@ _GAPS = (
 GAPS_OR_NAMES = ("blank", "na", "nan", "nat", "nil", "null")
 """Programs write these for a gap, and people bear them as names."""
 _TAG = r"</?[a-zA-Z][a-zA-Z0-9]*( [^<>@]*)?/?>"
-_GARBLED = rf"{_TAG}|&#?\w+;|[Â-ÅÎ-Ñâ][\u0080-\u00bf\u0152-\u0192\u02c6\u02dc\u2013-\u2122]"
-"""HTML, or UTF-8 that was read as Windows-1252."""
+_COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
+_GARBLED = (
+    rf"{_TAG}|{_COLOUR}|&#?\w+;|[Â-ÅÎ-Ñâ][\u0080-\u00bf\u0152-\u0192\u02c6\u02dc\u2013-\u2122]"
+)
+"""HTML, a terminal's colour codes, or UTF-8 that was read as Windows-1252."""
 _GREEK_PAIRS = {"[οό][υύ]": "ou", "γγ": "ng", "([αε])[υύ]([θκξπσςτφχψ]|$)": "${1}f$2"} | {
     "([αε])[υύ]": "${1}v"
 }
@@ -47,7 +50,7 @@ def to_ascii(text: str) -> str:
 def _restored(text: str) -> str:
     import ftfy
 
-    return html.unescape(re.sub(_TAG, " ", ftfy.fix_encoding(text)))
+    return html.unescape(re.sub(_TAG, " ", ftfy.fix_encoding(re.sub(_COLOUR, "", text))))
 
 
 def fold(cells: pl.Series) -> pl.Series:

@@ -28,8 +28,9 @@ _WORDS_PER_THOROUGH_ANCHOR, _MOST_COMPARED, _FEW_COMPARED = 20, 8, 5
 """Most pairs share one of the first anchors, so only those pay to compare every field."""
 _COMPARED_FIRST = (
     *(Kind.GIVEN, Kind.BIRTH_DATE, Kind.FAMILY, Kind.IDENTIFIER, Kind.EMAIL, Kind.STREET),
-    *(Kind.PARENT, Kind.PHONE, Kind.POSTCODE, Kind.MIDDLE, Kind.BIRTH_PLACE, Kind.SEX),
-    *(Kind.PLACE, Kind.TEXT, Kind.UNIT, Kind.REGION),
+    *(Kind.PARENT, Kind.MOTHER_BIRTH_DATE, Kind.PHONE, Kind.POSTCODE, Kind.DEATH_DATE),
+    *(Kind.MIDDLE, Kind.BIRTH_PLACE, Kind.SEX, Kind.PLACE, Kind.TEXT, Kind.UNIT, Kind.REGION),
+    *(Kind.BIRTH_ORDER, Kind.SUFFIX),
 )
 
 
@@ -75,7 +76,7 @@ def choose_anchors(
 
 def _anchorable(fields: Sequence[FieldProfile], customs: Customs) -> list[list[Feature]]:
     """The features of the most useful fields, field by field."""
-    unfit = (Kind.UNIT, Kind.REGION)
+    unfit = (Kind.UNIT, Kind.REGION, Kind.BIRTH_ORDER, Kind.SUFFIX)
     features: dict[str, list[Feature]] = {}
     for field in fields:
         for form, surprise in field.forms.items():
@@ -118,7 +119,12 @@ def _cover(features: Features, pairs: SimulatedPairs) -> Words:
 
 
 def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> tuple[str, ...]:
-    """The first fields that the key leaves open, and sex wherever twins can share the key."""
+    """The first fields that the key leaves open, and what tells apart twins or a father and his
+    son wherever they can share the key.
+    """
+    twins = not _shows_sex(features)
+    juniors = all(feature.field.kind is not Kind.BIRTH_DATE for feature in features)
+    needed = {Kind.SEX: twins, Kind.BIRTH_ORDER: twins, Kind.SUFFIX: juniors}
     settled = {feature.field.name for feature in features if feature.settles}
     fine = {feature.field.name for feature in features if not feature.field.coarse}
     first = list(dict.fromkeys(field.base for field in fields))[:most]
@@ -127,7 +133,7 @@ def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> 
         for field in fields
         if field.name not in settled
         and not (field.coarse and field.base in fine)
-        and (not _shows_sex(features) if field.kind is Kind.SEX else field.base in first)
+        and needed.get(field.kind, field.base in first)
     )
 
 

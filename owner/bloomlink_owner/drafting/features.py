@@ -130,7 +130,7 @@ def personal_surprise(field: Field, form: Form, surprise: float, customs: Custom
         case Kind.GIVEN:
             # Parents avoid giving a name twice.
             return surprise + 3 * (settles(field.kind, form) and not field.coarse)
-        case Kind.BIRTH_DATE:
+        case Kind.BIRTH_DATE | Kind.DEATH_DATE:
             return max(surprise - _GENERATION * (form is not Form.MONTH_DAY), 0)
         case Kind.SEX:
             return surprise

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from bloomlink_common.study.schema import Coarse, Field
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import DATES, Kind
 from bloomlink_owner.cleaning.coarse_values import shown_characters
 
 MOSTLY = 0.7
@@ -23,7 +23,7 @@ _LEAST_CUT, _FEWEST_CUT = 0.04, 20
 _SHORT_CODES = {Kind.IDENTIFIER: -6, Kind.PHONE: -4, Kind.POSTCODE: 4}
 """A code this short may be the end, or the start, of the one that another party holds."""
 _USUAL_LENGTH = 0.8
-_NAMES = {(Kind.BIRTH_DATE, 4): "year", (Kind.BIRTH_DATE, 6): "month"}
+_NAMES = {(kind, keep): part for kind in DATES for keep, part in ((4, "year"), (6, "month"))}
 
 
 def coarse_fields(field: Field, values: pl.Series) -> Iterator[tuple[Field, float]]:
@@ -58,7 +58,7 @@ def agreed_coarse_fields(parties: Sequence[Sequence[Field]]) -> list[Field]:
 def _resolutions(field: Field, values: pl.Series) -> Iterator[tuple[Coarse, float]]:
     lengths = values.str.len_bytes()
     least = max(_LEAST_SHARE * len(values), _FEWEST_VALUES)
-    if field.kind is Kind.BIRTH_DATE:
+    if field.kind in DATES:
         for usual in _DEFAULT_DAYS:
             coarse = Coarse(
                 of=field.name, keep=8 - len(usual[0]), defaults=_defaults(values, usual)

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import CATEGORIES, Kind
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.resolution import MOSTLY, agreed_coarse_fields
 
@@ -51,7 +51,7 @@ def shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
         return 1 if joined else min(2, len(profiles))
 
     fields = [_merged(same) for same in held.values() if len(same) >= least(same[0])]
-    fields = [f for f in fields if f.kind is Kind.SEX or f.surprise[0] >= _LEAST_SURPRISE]
+    fields = [f for f in fields if f.kind in CATEGORIES or f.surprise[0] >= _LEAST_SURPRISE]
     if not fields:
         raise BloomlinkError(
             "The parties have no identifying field in common. Check what `owner describe` "

@@ -12,7 +12,7 @@ import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Words
 from bloomlink_common.study.schema import Field
-from bloomlink_common.study.vocabulary import HOME, Form, Kind
+from bloomlink_common.study.vocabulary import DATES, HOME, Form, Kind
 
 PAIRS = 1 << 14
 _SEVERITIES = (0.1, 0.2, 0.4, 0.8, 3.0)
@@ -38,6 +38,13 @@ _SPELLING: Errors = (
 _HALVES: Errors = ((0.07, (Form.FRONT,)), (0.07, (Form.BACK,)), (0.04, ()))
 _WORDS: Errors = ((0.08, (Form.FIRST,)), (0.06, (Form.LAST,)), (0.03, ()))
 _ENDINGS: Errors = ((0.06, (Form.HEAD,)), (0.05, ()))
+_DATE: Errors = (
+    (0.05, (Form.MONTH_DAY,)),
+    (0.04, (Form.YEAR, Form.YEAR_MONTH)),
+    (0.025, (Form.YEAR, Form.YEAR_DAY)),
+    (0.04, (Form.YEAR,)),
+    (0.06, ()),
+)
 _ERRORS: dict[Kind, Errors] = {
     Kind.GIVEN: (
         *_SPELLING,
@@ -48,13 +55,7 @@ _ERRORS: dict[Kind, Errors] = {
     Kind.MIDDLE: ((0.1, (Form.INITIAL,)), (0.04, ())),
     Kind.FAMILY: (*_SPELLING, (0.05, ())),
     Kind.PARENT: (*_WORDS, (0.1, (Form.FIRST, Form.LAST))),
-    Kind.BIRTH_DATE: (
-        (0.05, (Form.MONTH_DAY,)),
-        (0.04, (Form.YEAR, Form.YEAR_MONTH)),
-        (0.025, (Form.YEAR, Form.YEAR_DAY)),
-        (0.04, (Form.YEAR,)),
-        (0.06, ()),
-    ),
+    **dict.fromkeys(DATES, _DATE),
     Kind.SEX: ((0.03, ()),),
     Kind.STREET: _WORDS,
     Kind.POSTCODE: _ENDINGS,
@@ -124,7 +125,7 @@ class SimulatedPairs:
 def _like(field: Field) -> Form:
     """The form of the fine field that survives the same errors as this whole field."""
     keep = field.coarse.keep if field.coarse else 0
-    if field.kind is Kind.BIRTH_DATE:
+    if field.kind in DATES:
         return {4: Form.YEAR, 6: Form.YEAR_MONTH}.get(keep, Form.WHOLE)
     if keep < 0:
         return Form.BACK

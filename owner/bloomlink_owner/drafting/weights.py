@@ -8,6 +8,7 @@ from bloomlink_owner.drafting.profile import FieldProfile, Profile
 _MOST_SURPRISE = 11
 """A field's weight stops growing here, so that no one field can outvote all the others."""
 _FACTOR = {Kind.GIVEN: 1.35, Kind.SEX: 2, Kind.PARENT: 0.7, Kind.PHONE: 0.7}
+_FACTOR |= {Kind.BIRTH_ORDER: 6, Kind.SUFFIX: 2, Kind.MOTHER_BIRTH_DATE: 0.7}
 """More for what tells twins apart, and less for what a family shares."""
 _SHARED_HOME = 0.45
 _FEW_RELATIVES = 0.03

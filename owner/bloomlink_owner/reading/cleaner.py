@@ -1,19 +1,18 @@
 """From the columns in each role to the cleaned fields."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import HOME, Kind
-from bloomlink_owner.cleaning import codes, dates, names, places, sex, streets
+from bloomlink_owner.cleaning import codes, dates, names, places, sex, stand_ins, streets, suffixes
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.dummy_names import is_test_patient
 from bloomlink_owner.cleaning.person_numbers import person_number
-from bloomlink_owner.reading.columns.former import ADDRESS_ROLES, NAME_ROLES, former_roles
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 DATE_PARTS = ("birth_year", "birth_month", "birth_day")
@@ -30,6 +29,9 @@ _FROM_ROLES = {
     "street": _STREET_ROLES,
     "phone": ("area_code", "phone"),
 }
+_OWN_NAME = ("name", "given", "middle", "family", "second_family")
+_IN_NAMES = {"suffix": 0.005, "birth_order": 0.002, "sex": 0.25}
+"""A field that has no column is read from the names if they show it in this share of the rows."""
 _FEW_ROWS = 20
 _LONG_NAMES = 0.25
 """With this share of names of three words or more, dividing them again gives middle names."""
@@ -60,8 +62,10 @@ class Conventions:
     """For each role of whole names, how many family names come first."""
     short_zips: bool = False
     """Whether a postcode of seven or eight digits is a ZIP+4 that lost its zeros."""
-    birth_dates: tuple[pl.Series, pl.Series] | None = None
-    """Every distinct cell of the birth date column, and the date in each."""
+    days: Mapping[str, tuple[pl.Series, pl.Series]] = field(default_factory=dict)
+    """For each role of whole dates, every distinct cell of its column, and the date in each."""
+    several: tuple[str, ...] = ()
+    """The roles with two phones or emails in some cell, and `name` if someone has one name only."""
     remarks: tuple[str, ...] = ()
     """What the owner should know about all this."""
 
@@ -85,6 +89,11 @@ def field_columns(
         columns["birth_date"] = roles["birth_date"]
     elif "birth_year" not in roles:
         columns.pop("birth_date", None)
+    if named := [position for role in _OWN_NAME for position in roles.get(role, ())]:
+        cleaner = Cleaner(sample, roles, Conventions(), Names.SPLIT)
+        for name, least in _IN_NAMES.items():
+            if name not in columns and cleaner.in_names(name).count() >= least * sample.height:
+                columns[name] = named
     columns = dict.fromkeys(in_address, roles.get("street", [])) | columns
     kinds: list[Kind | None] = list(Kind)
     order = sorted(columns, key=lambda name: (kinds.index(kind_of(name)), name != "mother", name))
@@ -92,8 +101,9 @@ def field_columns(
 
 
 def has_other_values(roles: Roles, conventions: Conventions) -> bool:
-    """Whether `Cleaner.other_values` can yield anything for a file."""
-    return bool(former_roles(roles, NAME_ROLES + ADDRESS_ROLES))
+    from bloomlink_owner.reading import other_values
+
+    return other_values.has_other_values(roles, conventions)
 
 
 def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
@@ -122,33 +132,23 @@ class Cleaner:
     def field(self, name: str | None) -> pl.Series:
         """A field's values. Those of a field that the file lacks, None, are all null."""
         if name is None:
-            return self._cells()
+            return self.cells()
         return self.without_placeholders(name, self.with_placeholders(name))
 
     def person(self) -> pl.Series:
         """The party's own number for each row's person, or null. Several columns make one."""
         columns = [person_number(self.chunk[str(n)]) for n in self.roles.get("person", ())]
         if not columns:
-            return self._cells()
-        return pl.select(pl.concat_str(columns, separator="\x1f")).to_series()
+            return self.cells()
+        numbers = pl.select(pl.concat_str(columns, separator="\x1f")).to_series()
+        if (shared := self.conventions.placeholders.get("person")) is None:
+            return numbers
+        return numbers.set(numbers.is_in(shared.implode()).fill_null(False), None)
 
     def other_values(self, names: Sequence[str]) -> list[pl.DataFrame]:
-        """Further sets of values of some of these fields, the most useful first.
+        from bloomlink_owner.reading import other_values
 
-        Each frame has a row for each of the chunk's, with null where that has no such value, or
-        has it as its current one. Frames without any value are left out.
-        """
-        frames = []
-        for roles in former_roles(self.roles, NAME_ROLES) + former_roles(self.roles, ADDRESS_ROLES):
-            former = replace(self, roles=roles)
-            held = _NAME_PARTS if "name" in roles else roles
-            values = {name: former.field(name) for name in names if name in held}
-            frame = pl.DataFrame(
-                {name: v.set(v.eq_missing(self.field(name)), None) for name, v in values.items()}
-            )
-            if any(column.count() for column in frame):
-                frames.append(frame)
-        return frames
+        return other_values.other_values(self, names)
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
         """With gaps for the file's placeholders, and for all that is said of a test patient."""
@@ -175,24 +175,64 @@ class Cleaner:
                 return self._own_name[name]
             case Kind.PARENT:
                 return self._parent(name)
-            case Kind.BIRTH_DATE:
-                return self._birth_date()
+            case Kind.BIRTH_DATE | Kind.MOTHER_BIRTH_DATE | Kind.DEATH_DATE:
+                return self._date(name)
             case Kind.SEX:
-                role = next(role for role in _FROM_ROLES["sex"] if role in self.roles)
-                return sex.sex(self._cells(role), self.conventions.sex_codes)
+                role = next((role for role in _FROM_ROLES["sex"] if role in self.roles), name)
+                stated = sex.sex(self.cells(role), self.conventions.sex_codes)
+                return stated.fill_null(self.in_names(name)) if stated.has_nulls() else stated
+            case Kind.BIRTH_ORDER:
+                return stand_ins.birth_order(self.cells(name)).fill_null(self.in_names(name))
+            case Kind.SUFFIX:
+                shown = suffixes.generation(self.cells(name)).fill_null(self.in_names(name))
+                return shown.fill_null(suffixes.FIRST).set(self.full_name.is_null(), None)
             case Kind.STREET:
                 return self._line["street"]
             case Kind.UNIT:
-                units = _joined(self._line["unit"], streets.unit(self._cells("unit")))
+                units = _joined(self._line["unit"], streets.unit(self.cells("unit")))
                 return units.str.replace(" ", "", literal=True).replace("", None)
             case _:
                 roles = _FROM_ROLES.get(name, (name,))
-                cells = self._cells(*roles) if name in self.roles else self._address[name]
+                cells = self.cells(*roles) if name in self.roles else self._address[name]
                 if kind is Kind.POSTCODE:
                     return places.postcode(cells, short_zips=self.conventions.short_zips)
                 return _CLEANERS[kind or Kind.TEXT](cells)
 
-    def _cells(self, *roles: str) -> pl.Series:
+    def in_names(self, name: str) -> pl.Series:
+        """The `suffix`, `birth_order` or `sex` that a name shows, as Jr and Baby Girl B do."""
+        if name == "suffix":
+            parts = (self.cells(role) for role in _OWN_NAME if role in self.roles)
+            hinted = (
+                p.str.contains_any(suffixes.HINTS, ascii_case_insensitive=True) for p in parts
+            )
+            rows = pl.select(pl.any_horizontal(False, *hinted)).to_series().arg_true()
+            return self._spread(rows, suffixes.generation_in(self._written(rows, _OWN_NAME)))
+        rows, written = self._stand_ins
+        shown = stand_ins.sex_shown if name == "sex" else stand_ins.order_shown
+        return self._spread(rows, shown(written))
+
+    @remembered
+    def is_unnamed_baby(self) -> pl.Series:
+        rows, written = self._stand_ins
+        marked = (
+            written.str.contains(stand_ins.BABY_WORDS) | stand_ins.sex_shown(written).is_not_null()
+        )
+        return pl.repeat(False, self.chunk.height, eager=True).scatter(rows.filter(marked), True)
+
+    @remembered
+    def _stand_ins(self) -> tuple[pl.Series, pl.Series]:
+        """The rows without a given name, and what they have in its place."""
+        rows = self._own_name["given"].is_null().arg_true()
+        return rows, self._written(rows, _OWN_NAME[:3])
+
+    def _written(self, rows: pl.Series, roles: tuple[str, ...]) -> pl.Series:
+        parts = [self.cells(role).gather(rows) for role in roles if role in self.roles]
+        return _joined(*parts).str.strip_chars() if parts else self.cells().gather(rows)
+
+    def _spread(self, rows: pl.Series, values: pl.Series) -> pl.Series:
+        return self.cells().scatter(rows, values) if values.count() else self.cells()
+
+    def cells(self, *roles: str) -> pl.Series:
         return role_cells(self.unmarked, self.roles, *roles)
 
     @remembered
@@ -209,7 +249,7 @@ class Cleaner:
     def _own_name(self) -> pl.DataFrame:
         if "name" in self.roles:
             return self._divided("name", compound=self.names is Names.SPLIT)
-        given, middle, family = (self._cells(*_FROM_ROLES[part]) for part in _NAME_PARTS)
+        given, middle, family = (self.cells(*_FROM_ROLES[part]) for part in _NAME_PARTS)
         if self.names is Names.WHOLE:
             return names.divide_again(given, middle, family)
         parts = names.given_name(given), names.middle_name(middle), names.family_name(family)
@@ -217,25 +257,23 @@ class Cleaner:
 
     def _divided(self, role: str, *, compound: bool = False) -> pl.DataFrame:
         family_words = self.conventions.family_words.get(role, 0)
-        return names.divide_whole(self._cells(role), family_words, compound=compound)
+        return names.divide_whole(self.cells(role), family_words, compound=compound)
 
     def _parent(self, parent: str) -> pl.Series:
         if parent in self.roles:
             return names.as_words(self._divided(parent))
-        parts = (self._cells(f"{parent}_{part}") for part in _NAME_PARTS)
+        parts = (self.cells(f"{parent}_{part}") for part in _NAME_PARTS)
         return names.as_words(names.divide_again(*parts))
 
-    def _birth_date(self) -> pl.Series:
-        if self.conventions.birth_dates:
-            return self._cells("birth_date").replace_strict(
-                *self.conventions.birth_dates, default=None
-            )
-        year, month, day = map(self._cells, DATE_PARTS)
+    def _date(self, name: str) -> pl.Series:
+        if name in self.conventions.days:
+            return self.cells(name).replace_strict(*self.conventions.days[name], default=None)
+        year, month, day = map(self.cells, DATE_PARTS)
         return dates.birth_date_from_parts(year, month, day, self.conventions.date_style.pivot_year)
 
     @remembered
     def _address(self) -> pl.DataFrame:
-        cells = self._cells(*_STREET_ROLES[1:])
+        cells = self.cells(*_STREET_ROLES[1:])
         if parts := [part for part in PARTS if part in self.conventions.in_address]:
             return divide_address(cells, parts)
         return cells.to_frame("line")
@@ -244,7 +282,7 @@ class Cleaner:
     def _line(self) -> pl.DataFrame:
         line = self._address["line"]
         if "house_number" in self.roles:
-            number, line = streets.house_number(self._cells("house_number")), in_steps(line)
+            number, line = streets.house_number(self.cells("house_number")), in_steps(line)
             repeated = line.str.starts_with(pl.lit(number + " ")).fill_null(False)
             line = _joined(number.set(repeated, None), line)
         return streets.divide_line(line)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from bloomlink_common.study.vocabulary import DATES
 from bloomlink_owner.cleaning import dates
 from bloomlink_owner.cleaning.codes import NO_MAILBOX
 from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
@@ -9,7 +10,13 @@ from bloomlink_owner.cleaning.text import unless
 from bloomlink_owner.reading.cleaner import Cleaner
 
 _FILLERS = r"^[0\W]+$|^[9\W]+$"
-_OWN_FILLERS = {"sex": "^([uin]|ni|un)$", "email": NO_MAILBOX}
+_IN_NAMES = ("suffix", "birth_order")
+_OWN_FILLERS = {
+    "sex": "^([uin]|ni|un)$",
+    "email": NO_MAILBOX,
+    "birth_order": "^(88|single|singleton|unic[oa]|no?)$",
+    "suffix": ".",
+}
 
 
 def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Series, pl.Series]:
@@ -17,7 +24,11 @@ def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Se
     cells = cleaner.unmarked[:, columns]
     text = cells.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
     # A whole name need not have a middle, nor an address a unit.
-    if name not in cleaner.roles and name in ("middle", "unit", "postcode", "place", "region"):
+    named = name == "sex" and cleaner.roles.keys().isdisjoint(("sex", "is_male", "is_female"))
+    if named or (
+        name not in cleaner.roles
+        and name in ("middle", "unit", "postcode", "place", "region", *_IN_NAMES)
+    ):
         return text, pl.repeat(True, len(text), eager=True)
     fillers = "|".join((_FILLERS, _OWN_FILLERS.get(name, _FILLERS)))
     said = pl.DataFrame([in_steps(cell, unless(CELL, fillers)).alias(cell.name) for cell in cells])
@@ -26,7 +37,7 @@ def says_nothing(cleaner: Cleaner, name: str, columns: list[int]) -> tuple[pl.Se
         silent |= text.str.contains(r"\p{L}").fill_null(False)  # a title, or Baby Girl
     elif name == "street":
         silent |= cleaner.with_placeholders("unit").is_not_null()  # a post box
-    elif name == "birth_date":
+    elif name in DATES:
         style = cleaner.conventions.date_style
         silent |= by_distinct(text, lambda days: dates.date_digits(days, style))[:, 0].is_not_null()
     return text, silent

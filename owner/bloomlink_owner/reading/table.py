@@ -26,6 +26,8 @@ from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivo
 from bloomlink_owner.reading.conventions.survey import address_contents
 from bloomlink_owner.reading.conventions.swapped_names import SwappedNames
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
+from bloomlink_owner.reading.other_values import is_beside_fields
+from bloomlink_owner.reading.person_column import person_column
 from bloomlink_owner.reading.person_numbers import Numbered
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources.formats import is_database, open_source, party_name
@@ -102,12 +104,16 @@ class Table:
         self.whole_name = "name" in roles
         self._in_address = address_contents(self.glimpse, roles)
         order = NameOrder.of(_spread(first, SAMPLE_ROWS), roles, options.name_order, self._stated)
+        taken = {self.id_column, *self._stated}
+        spare = [n for n in range(len(source.columns)) if n not in taken and "person" not in roles]
+        known = Conventions(family_words=order.family_words)
+        self._person = person_column(source, order.roles, known, spare)
         self._settle(order, None)
 
     def _settle(self, order: NameOrder, sex_pair: str | None) -> None:
         self._order = order
         self._swapped: dict[tuple[str, ...], SwappedNames] = {}
-        self.roles = order.roles
+        self.roles = order.roles | self._person
         self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
         self.fields = tuple(
@@ -225,8 +231,12 @@ class Table:
         return next((n for n in names if n in self.columns and kind_of(n) is field.kind), None)
 
     def suppliers(self, fields: Sequence[Field], names: Names) -> dict[str, str | None]:
-        """Each field's supplier. Divided again, any name of three words yields a middle name."""
-        spare = {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
+        """Each field's supplier. Divided again, any name of three words yields a middle name.
+
+        A stand-in name may show a sex and a birth order in a file that has no column for them.
+        """
+        spare = {Kind.SEX: "sex", Kind.BIRTH_ORDER: "birth_order"}
+        spare |= {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
         return {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
 
     def losses(self, fields: Sequence[Field]) -> list[str]:
@@ -243,6 +253,7 @@ class Table:
     def mapping(self, fields: Sequence[Field]) -> str:
         """For printing: the columns that each field comes from, and remarks on the reading."""
         sources = {field.name: self.columns.get(self.supplier(field) or "", []) for field in fields}
+        sources |= {r: ns for r, ns in self.roles.items() if is_beside_fields(r, sources.keys())}
         used = {self.id_column, *(n for positions in sources.values() for n in positions)}
         unused = [n for n in range(len(self.source.columns)) if n not in used]
         lines = [

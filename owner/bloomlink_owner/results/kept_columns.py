@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.columns.contents import unmistakable_role
-from bloomlink_owner.reading.columns.headers import header_key, is_personal
+from bloomlink_owner.reading.columns.headers import FINDINGS, header_key, is_personal
 
 
 def kept_columns(
@@ -28,6 +28,7 @@ def kept_columns(
     if not headers:
         raise BloomlinkError("--keep takes the columns to keep, such as --keep diagnosis,cost.")
     positions = list(dict.fromkeys(map(source.position, headers)))
+    allowed = (*allowed, *FINDINGS)
     used = {n for role, columns in table.roles.items() if role not in allowed for n in columns}
     cleared = {n for role in allowed for n in table.roles.get(role, ())}
     cleared = (cleared | {source.position(header) for header in table.options.mapping}) - used

@@ -10,7 +10,7 @@ import numpy as np
 
 from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers
 from bloomlink_common.runtime.kernels import kernel
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import CATEGORIES, DATES, Kind
 from bloomlink_owner.schemes.text import Text
 
 LONGEST = 63
@@ -27,14 +27,14 @@ _PARTS = 2 * (LONGEST + 1) + 1
 _BIGRAMS, _INITIAL, _CODE, _CODE_FROM_END, _NAME_OR_CODE, _DATE, _STREET = range(7)
 _RULES = {
     Kind.MIDDLE: _INITIAL,
-    Kind.SEX: _INITIAL,
+    **dict.fromkeys(CATEGORIES, _INITIAL),
     Kind.POSTCODE: _CODE,
     Kind.IDENTIFIER: _CODE,
     Kind.PHONE: _CODE_FROM_END,  # so that a dialling prefix shifts nothing
     Kind.PLACE: _NAME_OR_CODE,
     Kind.REGION: _NAME_OR_CODE,
     Kind.BIRTH_PLACE: _NAME_OR_CODE,
-    Kind.BIRTH_DATE: _DATE,
+    **dict.fromkeys(DATES, _DATE),
     Kind.STREET: _STREET,
 }
 

@@ -28,6 +28,10 @@ _CELLS = {
     Kind.EMAIL: ("Bill.OBrien+x@Example.org", " l_s@example.com", "none", "mjs@example.net"),
     Kind.IDENTIFIER: ("078-05-1121", "ab 12 34 56 c", "999999999", "012.345.678-91"),
     Kind.TEXT: ("Weaver", "Ærø 7", "NULL", "São Tomé"),
+    Kind.SUFFIX: ("", "III", "Sr.", "Filha"),
+    Kind.BIRTH_ORDER: ("1", "Twin B", "99", "3º"),
+    Kind.MOTHER_BIRTH_DATE: ("1960-02-29", "", "7 Oct 1975", "19380412"),
+    Kind.DEATH_DATE: ("2021-11-30T04:10:00", "9999-12-31", "2019", "14 jan 2024"),
 }
 """Invented people. Changing a cell changes every probe digest, and so the encoding version."""
 

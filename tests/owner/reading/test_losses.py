@@ -118,7 +118,8 @@ def test_brazils_registers_are_known(headers):
     found = sources(open_table(pl.DataFrame({header: ["z"] for header in headers.split(",")})))
     fields = ["family", "mother", "birth_date", "street", "postcode", "place", "identifier2"]
     assert [found.pop(field)[0] for field in fields] == headers.split(",")[:7]
-    assert list(found) == ["given", "middle"]
+    dates = {"death_date": ["DTOBITO"], "mother_birth_date": ["DTNASCMAE"]}
+    assert [name for name in found if found[name] != dates.get(name)] == ["given", "middle"]
 
 
 def test_a_dutch_prefix_joins_the_family_name_and_a_grandfather_is_no_father():

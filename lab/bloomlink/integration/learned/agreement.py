@@ -8,7 +8,7 @@ from bloomlink.integration.distances import edits
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Flags, Indexes, Levels
 from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
-from bloomlink_common.study.vocabulary import Form, Kind
+from bloomlink_common.study.vocabulary import CATEGORIES, DATES, Form, Kind
 from bloomlink_linker.records.pairs import Pairs
 
 _SPOKEN = (Kind.GIVEN, Kind.FAMILY)
@@ -48,7 +48,7 @@ def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     at = np.flatnonzero(known & (left != right))
     levels[at] = (
         DIFFERENT
-        if attribute.kind is Kind.SEX or _is_initial(attribute)
+        if attribute.kind in CATEGORIES or _is_initial(attribute)
         else _unequal(attribute, left[at], right[at])
     )
     return levels
@@ -82,7 +82,7 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
             close |= same(Form.FIRST) & same(Form.LAST) & (apart == longer - shorter)
         case Kind.STREET:
             near |= same(Form.LAST)
-        case Kind.BIRTH_DATE if not attribute.field.coarse:
+        case kind if kind in DATES and not attribute.field.coarse:
             far = near | same(Form.YEAR) | same(Form.MONTH_DAY)
             near &= same(Form.YEAR) | same(Form.MONTH_DAY)
     return np.select([close, near, far], [CLOSE, NEAR, FAR], DIFFERENT).astype(np.int8)

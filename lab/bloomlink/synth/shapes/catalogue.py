@@ -1,6 +1,6 @@
 """Every shape by name, in the order in which combined shapes are applied."""
 
-from bloomlink.synth.shapes import exports, groups
+from bloomlink.synth.shapes import exports, groups, several_values
 from bloomlink.synth.shapes.admissions import ADMISSIONS
 from bloomlink.synth.shapes.newborns import NEWBORNS
 from bloomlink.synth.shapes.shape import Shape
@@ -11,10 +11,13 @@ SHAPES = {
     "newborns": NEWBORNS,
     "village": groups.VILLAGE,
     "minority": groups.MINORITY,
+    "juniors": several_values.JUNIORS,
+    "two_surnames": several_values.TWO_SURNAMES,
     "mononyms": groups.MONONYMS,
     "care_homes": groups.CARE_HOMES,
     "shared_numbers": groups.SHARED_NUMBERS,
     "admissions": ADMISSIONS,
+    "former_values": several_values.FORMER_VALUES,
     "many_spellings": groups.MANY_SPELLINGS,
     "frequent_patients": groups.FREQUENT_PATIENTS,
     "test_patients": groups.TEST_PATIENTS,

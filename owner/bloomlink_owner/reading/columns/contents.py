@@ -1,12 +1,14 @@
 """What a column holds, from its values: where its header does not say, or says wrongly."""
 
 import re
+from collections.abc import Callable
 
 import polars as pl
 
 from bloomlink_owner.cleaning import dates, sex
 from bloomlink_owner.cleaning.distinct import CELL, in_steps
 from bloomlink_owner.cleaning.places import REGIONS
+from bloomlink_owner.cleaning.stand_ins import birth_order
 from bloomlink_owner.cleaning.streets import STREET_TYPES
 from bloomlink_owner.cleaning.text import whole_number
 from bloomlink_owner.reading.columns.headers import (
@@ -38,6 +40,13 @@ _LIKELY = {
     "region": f"^({'|'.join(sorted(set(REGIONS.values())))})$",
 }
 _WHOLE_DATE = r"\d+\W+\w+\W+\d+|^\d{7,}|^\d\d[a-z]{3}\d"
+_READABLE: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "mother_birth_date": lambda values: values.str.contains(rf"{_WHOLE_DATE}|^\d{{4,6}}$"),
+    "death_date": lambda values: values.str.contains(rf"{_WHOLE_DATE}|^\d{{4,6}}$"),
+    "birth_order": lambda values: birth_order(values).is_not_null() | values.str.contains(r"^\d+$"),
+    "suffix": lambda values: ~values.is_in([*STREET_TYPES, *STREET_TYPES.values()]),
+}
+"""Roles whose headers also stand over other things, as `died` does over yes and no."""
 _WORDY_ROLES = ("name", "given", "family", "place")
 _KNOWN_NAMES = 0.25
 """The share of a column of names that lists of common names can be expected to hold."""
@@ -92,6 +101,10 @@ def confirmed_role(role: str, values: pl.Series) -> str | None:
     if role == "street":
         found = _matching(values, {"email": _UNMISTAKABLE["email"], "house_number": r"^\d+\w?$"})
         return found or role
+    if role.startswith("former_name") and share(values.str.contains("[ ,^]")) < 1 - _MOST:
+        return role.replace("name", "given" if name_role(values) == "given" else "family")
+    if role in _READABLE:
+        return role if share(_READABLE[role](values)) > _MOST else None
     if role in ("birth_year", "birth_day") and has_whole_dates(values):
         return "birth_date"
     return role

@@ -18,6 +18,8 @@ _NEEDS = {
     **dict.fromkeys(("house_number", "street_direction", "street_type", "unit"), "street"),
     "area_code": "phone",
     "family_prefix": "family",
+    "former_unit": "former_street",
+    "former_house_number": "former_street",
 }
 """Roles that mean something else, or nothing, without another: a "unit" may be a ward."""
 _FEW_ROWS = 20
@@ -36,6 +38,7 @@ class Context:
     sample: pl.DataFrame
 
     def settle(self) -> None:
+        self._settle_birth_name()
         for whole, prefix in (("name", ""), ("mother", "mother_"), ("father", "father_")):
             self._settle_name(whole, prefix + "given", prefix + "family")
         self._settle_birth_day()
@@ -59,6 +62,16 @@ class Context:
         if role not in self.found:
             return pl.Series(dtype=pl.String)
         return values_of(self._cells(role))
+
+    def _settle_birth_name(self) -> None:
+        """A name at birth is the family name where the file has hardly any other."""
+        current = max(len(self._values("family")), len(self._values("name")))
+        sparse = current < SPARSE * len(self._values("former_family"))
+        if sparse and not self.stated & {"family", "name"}:
+            self.found["family"], self.found["former_family"] = (
+                self.found["former_family"][:1],
+                self.found.get("family", []) + self.found["former_family"][1:],
+            )
 
     def _has_fuller_parts(self) -> bool:
         """Whether the birth date's parts say more than its one column does."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 NAME_ROLES = ("name", "given", "middle", "family")
 ADDRESS_ROLES = ("street", "house_number", "unit", "postcode", "place", "region")
-FORMER = re.compile(f"former_({'|'.join(NAME_ROLES + ADDRESS_ROLES)})([2-9]?)")
+FORMER = re.compile(f"former_({'|'.join(NAME_ROLES + ADDRESS_ROLES)})([2-9]|[1-9]\\d|)")
 """Columns with one number hold the parts of one name, or of one address."""
 
 

@@ -1,22 +1,27 @@
 """What one header says that its column holds."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
 
 from anyascii import anyascii
 
 from bloomlink_owner.cleaning.text import to_ascii
+from bloomlink_owner.reading.columns.former import FORMER
 from bloomlink_owner.reading.columns.standards import STANDARD_HEADERS
 from bloomlink_owner.reading.columns.synonyms import (
+    ALIAS_WORDS,
     BIRTH_WORDS,
     DATE_PART_WORDS,
     FILLERS,
+    FORMER_WORDS,
     LOCAL_NUMBERS,
+    NOT_OF_A_PERSON,
     OTHERS,
     PARENTS,
     PEOPLE,
+    PERSON_NUMBERS,
     SYNONYMS,
 )
 
@@ -26,6 +31,10 @@ _BIRTH = frozenset(BIRTH_WORDS.split())
 _DATE_PARTS = {word: role for role, words in DATE_PART_WORDS.items() for word in words.split()}
 _PARENTS = {word: parent for parent, words in PARENTS.items() for word in words.split()}
 _PARENT_PARTS = {"name": "", "given": "_given", "middle": "_middle", "family": "_family"}
+_OF_A_MOTHER = {"birth_date": "_birth_date", "former_family": "_family"}
+_FORMER, _ALIAS = frozenset(FORMER_WORDS.split()), frozenset(ALIAS_WORDS.split())
+FINDINGS = ("death_date", "birth_order")
+"""Linkage fields that are also what an analyst studies."""
 _SECONDS = {"given": "middle", "family": "second_family", "street": "unit"}
 _LONGEST_HEADER = 100
 _MOST_WORDS = 10
@@ -65,11 +74,22 @@ def is_misleading(header: str) -> bool:
     return STANDARD_HEADERS.get(header_key(header), ("",))[0] == "ignore"
 
 
+def is_person_number(header: str) -> bool:
+    """Whether a header may be that of the party's own number for the row's person."""
+    others = _OTHERS - {"id", "hospital"} | _PARENTS.keys() | set(NOT_OF_A_PERSON.split())
+    named = header_key(header) in ("pid3", "pid31") or _runs(header) & set(PERSON_NUMBERS.split())
+    return bool(named) and others.isdisjoint(header_words(header)) and not meaning(header)
+
+
+def _runs(header: str) -> set[str]:
+    """Every stretch of a header's words, run together."""
+    words = header_words(header[:_LONGEST_HEADER])[:_MOST_WORDS]
+    return {"".join(words[start:stop]) for start, stop in combinations(range(len(words) + 1), 2)}
+
+
 def is_personal(header: str) -> bool:
     """Whether a column may identify someone: the row's person, a relative or a doctor."""
-    words = header_words(header[:_LONGEST_HEADER])[:_MOST_WORDS]
-    found = meaning(header)
-    runs = {"".join(words[start:stop]) for start, stop in combinations(range(len(words) + 1), 2)}
+    found, runs = meaning(header), _runs(header)
     return (
         (found is not None and found.role not in ("year", "month", "day", "number"))
         or header_key(header) in STANDARD_HEADERS
@@ -96,10 +116,12 @@ def meaning(header: str) -> Meaning | None:
     if len(words) > _MOST_WORDS or any(word.isdigit() for word in words):
         return None
     found = _parent(words) or _exact(words) or _date_part(words) or _run_together(words)
-    found = found or _contained(words)
+    found = found or _former(words) or _contained(words)
     if found is None:
         return None
     role = _SECONDS.get(found.role, found.role) if ordinal == 2 else found.role
+    if FORMER.fullmatch(role) and 1 < ordinal < 10:
+        role = "former_unit" if "line" in words else f"{role}{ordinal}"
     return Meaning(role, ("mailing" in words or "mail" in words[:-1], *found.rank, ordinal))
 
 
@@ -119,6 +141,16 @@ def _exact(words: list[str]) -> Meaning | None:
         return None
     role, position = _synonyms()[min(telling or known)[2]]
     return Meaning(role, (0, position))
+
+
+def _former(words: list[str]) -> Meaning | None:
+    """previous_address and alias_first_name."""
+    rest = [word for word in words if word not in _FORMER | _ALIAS]
+    if len(rest) == len(words) or not (found := _exact(rest)):
+        return None
+    role = found.role if found.role in ("phone", "email") else f"former_{found.role}"
+    known = role == found.role or FORMER.fullmatch(role)
+    return Meaning(role, (2 + _FORMER.isdisjoint(words), *found.rank)) if known else None
 
 
 def _date_part(words: list[str]) -> Meaning | None:
@@ -162,6 +194,7 @@ def _parent(words: list[str]) -> Meaning | None:
         return None
     rest = [word for word in words if word not in _PARENTS]
     part = Meaning("name", (0, 99)) if _FILLERS.issuperset(rest) else _exact(rest)
-    if part is None or part.role not in _PARENT_PARTS:
+    parts = _PARENT_PARTS | (_OF_A_MOTHER if parents[0] == "mother" else {})
+    if part is None or part.role not in parts:
         return None
-    return replace(part, role=parents[0] + _PARENT_PARTS[part.role])
+    return Meaning(parents[0] + parts[part.role], (part.role == "former_family", *part.rank[1:]))

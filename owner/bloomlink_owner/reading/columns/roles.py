@@ -1,7 +1,7 @@
 """Which column plays which role: by the user's word, by its header, or by its values."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
@@ -24,10 +24,12 @@ Roles = dict[str, list[int]]
 """The positions of the columns in each role. Several are read as one, joined by spaces."""
 
 _NUMBERED = re.compile(r"(phone|email|identifier|text)([2-9]|[1-9]\d)?")
-_ROLES = (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"}) | {
-    parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
-}
-_MOST_OF_A_KIND = 2
+_ROLES = (
+    (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"})
+    | {parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")}
+    | {"mother_birth_date"}
+)
+_MOST_OF_A_KIND = 3
 _DATE_PARTS_APART = 2
 _MOST_EXAMINED = 100
 """Of the columns whose headers mean nothing, how many are judged by their values."""
@@ -37,24 +39,45 @@ def assign_roles(
     source: Source, sample: pl.DataFrame, mapping: Mapping[str, str], id_column: int | None
 ) -> Roles:
     stated = {source.position(header): _role(role) for header, role in mapping.items()}
+    rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
+    found = _from_headers(source, sample, rest)
     roles: Roles = {}
-    for position, role in stated.items():
+    for position, role in _beside_current(stated, found, source.columns).items():
         if role != "ignore":
             roles.setdefault(_free(role, roles), []).append(position)
     for role, positions in roles.items():
-        if len(positions) > 1 and role.startswith(("birth_", "sex", "is_")):
+        if len(positions) > 1 and re.search("birth_|death_|sex|^is_", role):
             raise BloomlinkError(f"--map gives the meaning {role} to several columns. Choose one.")
-    rest = [n for n in range(len(source.columns)) if n not in stated and n != id_column]
-    found = _from_headers(source, sample, rest)
     _add_from_values(found, set(roles), source, sample, unknown_columns(source, rest))
     Context(found, set(roles), source.columns, sample).settle()
     for role, positions in found.items():
         if role in ("phone", "email"):
             for position in positions[: _MOST_OF_A_KIND if role not in roles else 0]:
                 roles[_free(role, roles)] = [position]
+        elif FORMER.fullmatch(role):
+            for position in positions[:_MOST_OF_A_KIND]:
+                taken = found.keys() - {role} | roles.keys()
+                roles[_free(role, taken)] = [position]
         elif role in _ROLES:
             roles.setdefault(role, sorted(positions) if role == "unit" else positions[:1])
     return roles
+
+
+def _beside_current(
+    stated: dict[int, str], found: Roles, headers: tuple[str, ...]
+) -> dict[int, str]:
+    """`--map maiden_name=family` adds to a column of current family names, if there is one."""
+    meant = {position: meaning(headers[position]) for position in stated}
+    former = {n for n, own in meant.items() if own and FORMER.fullmatch(own.role)}
+    current = found.keys() | {role for position, role in stated.items() if position not in former}
+    if "name" in current:
+        current |= {"given", "family"}
+    return {
+        n: f"former_{role}"
+        if n in former and role in current and FORMER.fullmatch(f"former_{role}")
+        else role
+        for n, role in stated.items()
+    }
 
 
 def unknown_columns(source: Source, positions: Iterable[int]) -> list[int]:
@@ -85,7 +108,8 @@ def _role(word: str) -> str:
         f"--map does not know the meaning {word}. Write COLUMN=MEANING, with one of: name, given, "
         "middle, family, mother, father, birth_date, birth_year, birth_month, birth_day, sex, "
         "street, house_number, unit, postcode, place, region, birth_place, phone, email, "
-        "identifier, text, ignore."
+        "identifier, person, former_family, former_name, former_street, suffix, birth_order, "
+        "mother_birth_date, death_date, text, ignore."
     )
 
 
@@ -93,11 +117,12 @@ def _is_numbered(role: str) -> bool:
     return bool(_NUMBERED.fullmatch(role) or FORMER.fullmatch(role))
 
 
-def _free(role: str, roles: Roles) -> str:
+def _free(role: str, taken: Collection[str]) -> str:
     """A second phone is `phone2`."""
-    if role not in roles or role[-1].isdigit() or not _is_numbered(role):
+    stem = role.rstrip("23456789") if FORMER.fullmatch(role) else role
+    if role not in taken or stem[-1].isdigit() or not _is_numbered(role):
         return role
-    return next(f"{role}{n}" for n in range(2, len(roles) + 3) if f"{role}{n}" not in roles)
+    return next(f"{stem}{n}" for n in range(2, len(taken) + 3) if f"{stem}{n}" not in taken)
 
 
 def _from_headers(source: Source, sample: pl.DataFrame, positions: list[int]) -> Roles:

@@ -21,7 +21,7 @@ _NAACCR = {
     "place": "addrcurrentcity addratdxcity",
     "region": "addrcurrentstate addratdxstate",
     "postcode": "addrcurrentpostalcode addratdxpostalcode",
-    "ignore": "namealias namespouseparent nameprefix namesuffix dateofbirthflag birthplacestate"
+    "ignore": "namespouseparent nameprefix dateofbirthflag birthplacestate"
     " birthplacecountry countyatdx countycurrent followupcontactname followupcontactcity"
     " followupcontactstate followupcontactpostal followupcontactnost followupcontactsuppl",
 }
@@ -41,6 +41,10 @@ _HL7_V2 = {
     "email": "pid134",
     "identifier": "pid19 ssnnumberpatient",
     "birth_place": "pid23",
+    "suffix": "pid54",
+    "former_name": "pid9",
+    "birth_order": "pid25",
+    "death_date": "pid29 pid291 patientdeathdateandtime",
 }
 _SIM_AND_SINASC = {
     "name": "nomernasc",
@@ -49,8 +53,9 @@ _SIM_AND_SINASC = {
     "unit": "complres",
     "postcode": "cepres",
     "identifier2": "numsus",
+    "mother_birth_date": "dtnascmae",
     # In SINASC these describe the mother, the informant or the hospital.
-    "ignore": "nomerespo dtnascmae numsusmae codmunnatu cepnasc",
+    "ignore": "nomerespo numsusmae codmunnatu cepnasc",
 }
 _SINAN = {
     "name": "nmpacient",

@@ -16,8 +16,14 @@ SYNONYMS = {
     "family": """lastname surname familyname lname lastnm namelast namefamily surnames sobrenome
         ultimonome apellidos apellido primerapellido apellidopaterno nachname familienname zuname
         nomfamille cognome achternaam familienaam geslachtsnaam
-        | last family ln sname apelido nomusage paterno maidenname birthname geburtsname
-        nomnaissance namemaiden namebirthsurname geboortenaam meisjesnaam""",
+        | last family ln sname apelido nomusage paterno""",
+    "former_family": """| maidenname birthname geburtsname nomnaissance namemaiden namebirthsurname
+        geboortenaam meisjesnaam maiden maidensurname maidenlastname birthsurname birthlastname
+        surnamebirth nee madchenname maedchenname nomjeunefille apellidosoltera nomesolteira
+        sobrenomesolteira cognomenubile""",
+    "former_given": "| nickname preferredname knownas apodo",
+    "former_name": "| alias aliases aka namealias alsoknownas othername nomesocial",
+    "suffix": "| suffix namesuffix suffixname generation generationalsuffix sfx agnome namesufx",
     "second_family": "segundoapellido apellidomaterno secondsurname secondlastname | materno",
     "family_prefix": "tussenvoegsel tussenvoegsels voorvoegsel voorvoegsels",
     "name": """fullname completename wholename nomecompleto nombrecompleto nombreyapellidos
@@ -40,6 +46,13 @@ SYNONYMS = {
         birthmo""",
     "birth_day": """daybirth dobday dianascimento dianasc dianacimiento journaissance giornonascita
         | bd dobd dobdd birthdom""",
+    "death_date": """| dateofdeath datedeath deathdate dod deathdt dtdeath deathdatetime
+        deceaseddate datedeceased deceaseddatetime died diedon datedied dataobito dtobito
+        datafalecimento fechadefuncion fechafallecimiento fechamuerte sterbedatum todesdatum
+        datedeces datadecesso datamorte overlijdensdatum datumoverlijden dthdt""",
+    "birth_order": """| birthorder orderbirth multiplebirthorder setorder twinorder birthsequence
+        birthrank ordemnascimento ordennacimiento ordenparto mehrlingsfolge geburtsreihenfolge
+        rangnaissance ranggemellaire ordinenascita geboortevolgorde""",
     "year": "| year yyyy yy yr ano anio jahr annee",
     "month": "| month mm mes monat mois",
     "day": "| day dd dia tag jour giorno dag",
@@ -98,7 +111,7 @@ SYNONYMS = {
 }
 
 PARENTS = {
-    "mother": "mother mothers mom mum mae madre mutter mere moeder",
+    "mother": "mother mothers maternal mom mum mae madre mutter mere moeder",
     "father": "father fathers dad pai padre vater pere vader",
 }
 
@@ -128,6 +141,11 @@ OTHERS = f"""{PEOPLE} practice hospital clinic facility site pharmacy ward lab s
     diagnosis dx hire issue expiry marriage entry exit decesso ricovero overlijden opname"""
 """Words that make a longer header someone else's, or about something else."""
 
+FORMER_WORDS = """previous prev former prior old past earlier anterior antigo antiga previo fruherer
+    fruhere frueherer fruehere ancien ancienne precedente vorige vorig"""
+ALIAS_WORDS = "alias aka other alternate alternative alt preferred"
+"""Beside the header of a name or an address, these make it another of the same person's."""
+
 BIRTH_WORDS = """dob birth born bday birthdate birthday nasc nascimento nac nacimiento geb geburt
     naissance naiss nascita geboorte"""
 DATE_PART_WORDS = {
@@ -137,8 +155,14 @@ DATE_PART_WORDS = {
 }
 """Beside one of the `BIRTH_WORDS`, these name a part of the birth date."""
 
-LOCAL_NUMBERS = """mrn medicalrecord recordnumber recordid recid rowid uniqueid patientid patientno
-    patientnumber personid clientid customerid memberid studentid voterid hospitalnumber chartnumber
-    accountnumber prontuario matricula idpaciente codpaciente
-    historiaclinica patid patientennummer ipp"""
-"""A party's own numbers for people: no use in linking, and not for an analyst."""
+PERSON_NUMBERS = """mrn medicalrecord medrec patientid patientno patientnum patientnumber patientkey
+    patientidentifier patid ptid personid personno personnumber personkey clientid clientnumber
+    customerid memberid studentid voterid subjectid participantid individualid beneid beneficiaryid
+    hospitalnumber hospitalno chartnumber chartno urnumber empi prontuario matricula idpaciente
+    codpaciente codigopaciente historiaclinica nhc patientennummer patientenid patientnummer ipp
+    idpatient numeropatient idpaziente codicepaziente"""
+"""A party's own numbers for people, which no other party shares."""
+NOT_OF_A_PERSON = """encounter claim episode stay case order specimen policy household family
+    subscriber group account invoice national"""
+LOCAL_NUMBERS = f"{PERSON_NUMBERS} recordnumber recordid recid rowid uniqueid accountnumber"
+"""None of these is for an analyst."""

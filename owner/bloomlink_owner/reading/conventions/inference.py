@@ -7,12 +7,14 @@ from functools import partial
 
 import polars as pl
 
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Names
+from bloomlink_common.study.vocabulary import DATES
 from bloomlink_owner.cleaning import dates, places, sex
 from bloomlink_owner.cleaning.date_style import DateColumn, date_style, year_style
 from bloomlink_owner.cleaning.dates import DateStyle
-from bloomlink_owner.cleaning.names import BABY_WORDS
+from bloomlink_owner.cleaning.stand_ins import BABY_WORDS
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions, role_cells
 from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.columns.roles import Roles
@@ -64,10 +66,11 @@ class Inference:
         return self._by_pivot[pivot_year]
 
     def _conventions(self, pivot_year: int) -> Conventions:
-        style, birth_dates = self._date_style(pivot_year), None
-        if "birth_date" in self.roles:
-            cells = self._counts("birth_date")["cell"].drop_nulls().unique()
-            birth_dates = cells, dates.birth_date(cells, style)
+        style, days = self._date_style(pivot_year), {}
+        for role in (kind.value for kind in DATES if kind in self.roles):
+            own = style if role == "birth_date" else self._other_date_style(role, style)
+            cells = self._counts(role)["cell"].drop_nulls().unique()
+            days[role] = cells, dates.birth_date(cells, own)
         if "sex" in self.roles:
             codes = sex.sex_codes(self._sex_rows, self._sex_pair)
         else:
@@ -80,7 +83,8 @@ class Inference:
             date_style=style,
             sex_codes=codes,
             gap_marks=self.survey.gap_marks,
-            birth_dates=birth_dates,
+            days=days,
+            several=self.survey.several,
             short_zips=short_zips,
         )
         found = self._placeholders(known)
@@ -125,18 +129,28 @@ class Inference:
         rows = self.survey.counts[counted or role]
         return rows.select("count", cell=role_cells(rows, self.roles, role))
 
+    def _date_column(self, role: str) -> DateColumn:
+        return DateColumn(
+            self._counts(role),
+            self._header(role),
+            self.source.name,
+            self.options.date_order,
+            self.options.date_epoch,
+            self.options.time_zone,
+            self.source.epoch,
+        )
+
+    def _other_date_style(self, role: str, of_births: DateStyle) -> DateStyle:
+        """A column too sparse to show its own style is written as the birth dates are."""
+        try:
+            return date_style(self._date_column(role), of_births.pivot_year)
+        except BloomlinkError:
+            shown = "birth_date" in self.roles and of_births.separated != "ymd"
+            return of_births if shown else replace(of_births, separated=None)
+
     def _date_style(self, pivot_year: int) -> DateStyle:
         if "birth_date" in self.roles:
-            column = DateColumn(
-                self._counts("birth_date"),
-                self._header("birth_date"),
-                self.source.name,
-                self.options.date_order,
-                self.options.date_epoch,
-                self.options.time_zone,
-                self.source.epoch,
-            )
-            return date_style(column, pivot_year)
+            return date_style(self._date_column("birth_date"), pivot_year)
         if "birth_year" in self.roles:
             return year_style(self._counts("birth_year", "birth_date"), pivot_year)
         return DateStyle()
@@ -161,18 +175,16 @@ class Inference:
             for name, hashes in self.survey.repeated.items()
             if len(hashes)
         }
-        if "birth_date" in self.fields:
-            counts = self.survey.counts["birth_date"]
-            days = counts.select("count", cell=cleaner(counts).with_placeholders("birth_date"))
+        for name in (kind.value for kind in DATES if kind in self.fields):
+            counts = self.survey.counts[name]
+            days = counts.select("count", cell=cleaner(counts).with_placeholders(name))
             days = days.group_by("cell").sum()
             if len(suspects := placeholders.outstanding_dates(days)):
-                born_then = partial(_is_born_on, cleaner, suspects)
-                values["birth_date"] = shared(
-                    "birth_date", born_then, placeholders.crowd_size(days)
-                )
-            if len(hashes := self.survey.repeated_names):
-                named = partial(_has_name, self.roles, hashes)
-                values["name"] = placeholders.stand_in_names(counted("name", named, ["birth_date"]))
+                dated = partial(_has_date, cleaner, name, suspects)
+                values[name] = shared(name, dated, placeholders.crowd_size(days))
+        if "birth_date" in self.fields and len(hashes := self.survey.repeated_names):
+            named = partial(_has_name, self.roles, hashes)
+            values["name"] = placeholders.stand_in_names(counted("name", named, ["birth_date"]))
         if {"given", "family", "street"} <= set(self.fields):
             unnamed = partial(_is_unnamed, self.roles)
             if unnamed(self.glimpse).sum() >= _UNNAMED_IN_GLIMPSE:
@@ -193,7 +205,10 @@ def _people(
     first, last = (cleaner.field(other) for other in [*telling, None, None][:2])
     if not telling:  # with nothing to go by, each distinct row is a person
         first = cleaner.chunk.hash_rows().cast(pl.String)
-    values = cleaner.full_name if name == "name" else cleaner.field(name)
+    if name == "person":
+        values = cleaner.person()
+    else:
+        values = cleaner.full_name if name == "name" else cleaner.field(name)
     return count_rows(pl.DataFrame({"cell": values, "first": first, "last": last}))
 
 
@@ -209,7 +224,7 @@ def _is_unnamed(roles: Roles, chunk: pl.DataFrame) -> pl.Series:
     return role_cells(chunk, roles, "name" if "name" in roles else "given").str.contains(BABY_WORDS)
 
 
-def _is_born_on(
-    cleaner_of: Callable[[pl.DataFrame], Cleaner], days: pl.Series, chunk: pl.DataFrame
+def _has_date(
+    cleaner_of: Callable[[pl.DataFrame], Cleaner], name: str, days: pl.Series, chunk: pl.DataFrame
 ) -> pl.Series:
-    return cleaner_of(chunk).with_placeholders("birth_date").is_in(days.implode())
+    return cleaner_of(chunk).with_placeholders(name).is_in(days.implode())

@@ -6,7 +6,8 @@ from functools import partial
 
 import polars as pl
 
-from bloomlink_owner.cleaning import streets
+from bloomlink_common.study.vocabulary import DATES, Kind
+from bloomlink_owner.cleaning import codes, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
 from bloomlink_owner.cleaning.distinct import in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
@@ -20,6 +21,8 @@ _NAMELESS = ("birth_date", "birth_year", "sex", "street", "postcode", "place", "
 _MARKS = [*GAPS_OR_NAMES, *map(str.upper, GAPS_OR_NAMES), "NaN", "NaT"]
 _COMMON_MARK = 0.01
 """No large file has this share of people named NA or NULL."""
+_NO_NAME = r"(?i)^\W*(fnu|lnu|nfn|nln|unk|n/a|x{3})?\W*$"
+_ONE_NAME = r"(?i)^\W*\w+\W*$|\b(fnu|lnu|nfn|nln)\b"
 _UNIT_SHARE = 0.01
 _ONE_BEARER = 0.8
 """A stand-in name has at least this share of the rows with its last word; John Smith has not."""
@@ -29,12 +32,14 @@ _ONE_BEARER = 0.8
 class Survey:
     rows: int
     counts: dict[str, pl.DataFrame]
-    """For birth dates and sex, each distinct combination of their columns and its `count`."""
+    """For dates and sex, each distinct combination of their columns and its `count`."""
     repeated: dict[str, pl.Series]
-    """For phones, emails and identifiers, the `short_hashes` that many rows have."""
+    """For phones, emails, identifiers and person numbers, the `short_hashes` that many have."""
     gap_marks: tuple[str, ...]
     repeated_names: pl.Series
     """The `short_hashes` of whole names that many rows have, and whose last word few others do."""
+    several: tuple[str, ...]
+    """As in `Conventions`."""
 
 
 def name_cells(chunk: pl.DataFrame, roles: Roles) -> tuple[pl.Series, pl.Series]:
@@ -66,15 +71,17 @@ class _Part:
     hashes: dict[str, pl.Series]
     marks: Counter[tuple[str, str]]
     names: pl.DataFrame
+    several: set[str]
 
 
 def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
     counted = {
+        **{kind.value: roles.get(kind, []) for kind in (Kind.SEX, *DATES)},
         "birth_date": roles.get("birth_date") or [n for p in DATE_PARTS for n in roles.get(p, ())],
-        "sex": roles.get("sex", []),
     }
     counts = {name: count_rows(chunk[:, columns]) for name, columns in counted.items() if columns}
     hashes, marks = {}, Counter[tuple[str, str]]()
+    several = {"name"} if _has_lone_names(chunk, roles) else set()
     for role, positions in roles.items():
         cells = chunk.to_series(positions[0])
         for mark, count in cells.filter(cells.is_in(_MARKS)).value_counts().iter_rows():
@@ -82,27 +89,58 @@ def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
         if kind_of(role) in placeholders.KINDS and role not in counted:
             cells = role_cells(chunk, roles, role)
             hashes[role] = short_hashes(cells.filter(cells != ""))
+        if (kind := kind_of(role)) in (Kind.PHONE, Kind.EMAIL):
+            several.update(role for _ in codes.later_entries(cells, kind))
     whole, last = name_cells(chunk, roles)
     names = pl.DataFrame({"whole": short_hashes(whole), "last": short_hashes(last)})
-    return _Part(chunk.height, counts, hashes, marks, names.filter(last != ""))
+    if "person" in roles:
+        names = names.with_columns(person=short_hashes(role_cells(chunk, roles, "person")))
+    return _Part(chunk.height, counts, hashes, marks, names.filter(last != ""), several)
+
+
+def _has_lone_names(chunk: pl.DataFrame, roles: Roles) -> bool:
+    if "name" in roles:
+        return role_cells(chunk, roles, "name").str.contains(_ONE_NAME).any()
+    if not {"given", "family"} <= roles.keys():
+        return False
+    given, family = (role_cells(chunk, roles, role).fill_null("") for role in ("given", "family"))
+    short = (given.str.len_bytes() <= 3) | (family.str.len_bytes() <= 3)
+    return (
+        given.filter(short).str.contains(_NO_NAME) != family.filter(short).str.contains(_NO_NAME)
+    ).any()
 
 
 def survey(source: Source, roles: Roles) -> Survey:
     rows, counts, marks = 0, dict[str, pl.DataFrame](), Counter[tuple[str, str]]()
     hashes: dict[str, list[pl.Series]] = {}
-    names = []
+    names, several = [], set[str]()
     for part in source.mapped(partial(_survey_chunk, roles)):
         rows += part.rows
         marks += part.marks
         names.append(part.names)
+        several |= part.several
         counts = {name: add_counts(counts.get(name), more) for name, more in part.counts.items()}
         for role, more_hashes in part.hashes.items():
             hashes.setdefault(role, []).append(more_hashes)
     many = placeholders.MANY_PEOPLE
     suspects = {role: repeated(pl.concat(found), many) for role, found in hashes.items()}
-    return Survey(
-        rows, counts, suspects, _gap_marks(marks, rows), _repeated_names(pl.concat(names))
+    named = pl.concat(names)
+    if "person" in roles:
+        suspects["person"] = _numbers_of_many_names(named)
+    gap_marks, repeated_names = (
+        _gap_marks(marks, rows),
+        _repeated_names(named.select("whole", "last")),
     )
+    return Survey(rows, counts, suspects, gap_marks, repeated_names, tuple(sorted(several)))
+
+
+def _numbers_of_many_names(names: pl.DataFrame) -> pl.Series:
+    """A frequent patient has many spellings too, but far fewer than rows."""
+    often = repeated(names["person"], placeholders.MANY_PEOPLE)
+    pairs = names.filter(pl.col("person").is_in(often.implode())).select("person", "last")
+    counts = count_rows(pairs).group_by("person")
+    varied = (pl.len() >= placeholders.MANY_PEOPLE) & (3 * pl.max("count") < pl.sum("count"))
+    return counts.agg(varied=varied).filter("varied")["person"]
 
 
 def _gap_marks(marks: Counter[tuple[str, str]], rows: int) -> tuple[str, ...]:
