@@ -14,13 +14,13 @@ from bloomlink_owner.secret import SECRET_BYTES, Secret
 from bloomlink_owner.uploads.probe import probe_digest, probe_records
 
 _EXPECTED = {
-    Scheme.ANCHORED: "d4d65811ba4c8f92bc6eae56b3c8117c",
-    Scheme.DIFFUSED: "eda6c40a5aa2db3170c246df544ee827",
-    Scheme.CLK: "03a04154eee4eb411f326560c8ad322e",
-    Scheme.RLB: "5252460425d6e74b7a3e5f2e5df5c430",
-    Scheme.ABF: "f58af3d4ba24724d59ef47ede39196fa",
+    Scheme.ANCHORED: "7859e5af43eb8b03b62b414dfe93c05f",
+    Scheme.DIFFUSED: "d5da422dd6c704019477ee0ef13c8b41",
+    Scheme.CLK: "475ed56381041c6a62bde0134fe6ef74",
+    Scheme.RLB: "e990c345dd1e3d3662daa9ceed56bcd4",
+    Scheme.ABF: "b3da00f97737d0476861485312386d84",
 }
-"""The start of each scheme's probe digest. It changes only with the encoding version."""
+"""Each probe digest's start. It changes only with the encoding version, or a new kind."""
 _LOADED_LATER = ("bitarray", "fastexcel", "grpc", "rapidfuzz.process")
 """Compiled libraries that encoding a CSV file may not load."""
 

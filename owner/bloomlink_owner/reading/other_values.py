@@ -44,7 +44,7 @@ def other_values(cleaner: Cleaner, names: Sequence[str]) -> list[pl.DataFrame]:
     def news(sets: Iterator[Values]) -> list[Values]:
         found = []
         for values in sets:
-            new = {}
+            new: Values = {}
             for name in (name for name in names if name in values):
                 if name not in current:
                     current[name] = cleaner.field(name)

@@ -12,7 +12,6 @@ from bloomlink_common.study_file import save_study
 from bloomlink_owner.schemes import Encoder
 
 SECRET = bytes(range(200, 232))
-FIELDS = {kind.value: Field(name=kind.value, kind=kind) for kind in Kind}
 PERSON = {
     "given": "marianne",
     "middle": "lucia rose",
@@ -31,6 +30,8 @@ PERSON = {
     "identifier": "ab123456c",
     "text": "weaver",
 }
+FIELDS = {name: Field(name=name, kind=Kind(name)) for name in PERSON}
+"""The kinds of 0.1.0, whose bits are pinned. The self-test pins those of every kind."""
 WITH_FILTERS = [scheme for scheme in Scheme if scheme is not Scheme.ANCHORED]
 WEIGHTS = {"given": 3, "family": 4, "birth_date": 4, "street": 2, "sex": 0.5}
 ANCHORS = (

@@ -44,9 +44,9 @@ def token_groups(kind, value):
     if kind == "street":
         number, _, name = value.partition(" ")
         return [group for group in (positional(number), bigrams(name)) if group]
-    if kind == "birth_date":
+    if kind in ("birth_date", "mother_birth_date", "death_date"):
         return [date_tokens(value)]
-    if kind in ("middle", "sex"):
+    if kind in ("middle", "sex", "suffix", "birth_order"):
         return [positional(value[0])]
     if kind == "phone":
         return [positional(value[::-1])]

@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bloomlink_common.study.schema import Anchor
+from bloomlink_common.study.schema import Anchor, Field
 from bloomlink_common.study.vocabulary import Hashing, Scheme
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret.key_derivation import key_check
@@ -80,6 +81,18 @@ def test_every_bit_agrees_with_the_reference(scheme, data, rows):
     records = Encoder(study, SECRET).encode(frame_of(rows))
     reference = Reference(study, SECRET)
     assert [segments_of(study, r) for r in records] == [reference.segments(row) for row in rows]
+
+
+def test_births_and_deaths_agree_with_the_reference():
+    row = {
+        "suffix": "2",
+        "birth_order": "1",
+        "mother_birth_date": "19600229",
+        "death_date": "20210404",
+    }
+    study = study_of("abf", weights=row, fields=[Field(name=name, kind=name) for name in row])
+    (record,) = Encoder(study, SECRET).encode(pl.DataFrame(row))
+    assert segments_of(study, record) == Reference(study, SECRET).segments(row)
 
 
 @pytest.mark.parametrize("hashes", [None, 3])

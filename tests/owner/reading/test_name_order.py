@@ -106,7 +106,7 @@ def test_the_decision_is_printed_and_can_be_overruled():
     ],
 )
 def test_a_name_that_starts_with_the_family_is_divided(order, written, expected):
-    assert read({"name": [written]}, name_order=order).row(0) == expected
+    assert read({"name": [written]}, name_order=order).row(0)[:3] == expected
 
 
 def test_two_leading_family_names_are_found():

@@ -55,9 +55,9 @@ def test_null_is_a_gap_among_names_only_in_a_file_that_writes_gaps_so():
 )
 def test_one_name_column_and_several_give_the_same_fields(parts, wholes):
     columns = {key: [part] for key, part in zip(("first", "middle", "last"), parts, strict=True)}
-    expected = read(columns, Names.WHOLE).row(0)
+    expected = read(columns, Names.WHOLE).row(0)[:3]
     assert expected[0] and expected[2]
-    assert read({"name": wholes}, Names.WHOLE).rows() == [expected] * len(wholes)
+    assert read({"name": wholes}, Names.WHOLE)[:, :3].rows() == [expected] * len(wholes)
 
 
 @given(st.lists(st.text("aeouémn -'.", max_size=9).filter(str.strip), min_size=2, max_size=2))

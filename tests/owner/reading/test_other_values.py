@@ -34,6 +34,10 @@ def others(row, names=Names.SPLIT, **options):
         ({"maiden_name": "N/A"}, []),
         ({"alias": "Nan Roth"}, [{"given": "nan", "family": "roth"}]),
         ({"aka_first_name": "Nan", "aka_last_name": "Roth"}, [{"given": "nan", "family": "roth"}]),
+        (
+            {"maiden_name": "Roth", "former_given_name": "Nan", "former_family_name": "Katz"},
+            [{"family": "roth"}, {"given": "nan", "family": "katz"}],
+        ),
         ({"nickname": "Nan"}, [{"given": "nan"}]),
         ({"apellido materno": "Roth"}, [{"family": "quill"}]),
         (

@@ -38,8 +38,8 @@ def test_headers_are_recognised_by_meaning_in_any_order(headers):
 
 def test_columns_that_identify_nobody_or_somebody_else_are_ignored():
     others = (
-        "income,occupation,diagnosis,admission date,date_of_death,doctor_name,GP surname,MRN,rec_id"
-        ",patient_id,record number,unique_id,cluster,hospital city,drug name,mother_dob,age,year"
+        "income,occupation,diagnosis,admission date,visit_date,doctor_name,GP surname,MRN,rec_id"
+        ",patient_id,record number,unique_id,cluster,hospital city,drug name,father_dob,age,year"
         ",emergency contact phone,spouse_first_name,nome do médico,estado civil,ip address,status"
         ",patient number,file name,race_code,email_verified,birth_weight,county_id,contact_date"
     )

@@ -213,6 +213,8 @@ def test_a_patients_current_names_addresses_and_numbers_come_first(tmp_path):
         "email": "ida@exampleorg",
         "identifier": "78051121",
         "identifier3": "x1234",
+        "suffix": "2",
+        "birth_order": "2",
     }
     assert [second[part] for part in ("given", "middle", "family")] == ["tobias", "w", "quill"]
     kept = ["maiden_name", "former_family_name_2", "previous_postal_code", "birth_order"]

@@ -11,7 +11,8 @@ from tests.owner.reading.tables import cleaned, read
 
 def values(header, cell, names=Names.WHOLE):
     row = read({header: [cell]}, names).row(0, named=True)
-    return {field: value for field, value in row.items() if value}
+    shown = ("suffix", "birth_order", "sex") if row.keys() & {"given", "family"} else ()
+    return {field: value for field, value in row.items() if value and field not in shown}
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def confirmed_role(role: str, values: pl.Series) -> str | None:
     if role == "street":
         found = _matching(values, {"email": _UNMISTAKABLE["email"], "house_number": r"^\d+\w?$"})
         return found or role
-    if role.startswith("former_name") and share(values.str.contains("[ ,^]")) < 1 - _MOST:
+    if role == "former_name" and share(values.str.contains("[ ,^]")) < 1 - _MOST:
         return role.replace("name", "given" if name_role(values) == "given" else "family")
     if role in _READABLE:
         return role if share(_READABLE[role](values)) > _MOST else None

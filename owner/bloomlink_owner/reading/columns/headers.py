@@ -81,6 +81,15 @@ def is_person_number(header: str) -> bool:
     return bool(named) and others.isdisjoint(header_words(header)) and not meaning(header)
 
 
+def former_group(header: str) -> tuple[int, str]:
+    """What the headers of one former name or address share. A maiden name stands alone."""
+    words = header_words(header)
+    if _FORMER.isdisjoint(words) and (_ALIAS.isdisjoint(words) or len(words) == 1):
+        return 0, header_key(header)
+    ordinal = words[-1] if words[-1].isdigit() and "line" not in words else "1"
+    return 1 + _FORMER.isdisjoint(words), ordinal
+
+
 def _runs(header: str) -> set[str]:
     """Every stretch of a header's words, run together."""
     words = header_words(header[:_LONGEST_HEADER])[:_MOST_WORDS]
@@ -120,8 +129,8 @@ def meaning(header: str) -> Meaning | None:
     if found is None:
         return None
     role = _SECONDS.get(found.role, found.role) if ordinal == 2 else found.role
-    if FORMER.fullmatch(role) and 1 < ordinal < 10:
-        role = "former_unit" if "line" in words else f"{role}{ordinal}"
+    if role == "former_street" and ordinal == 2 and "line" in words:
+        role = "former_unit"
     return Meaning(role, ("mailing" in words or "mail" in words[:-1], *found.rank, ordinal))
 
 

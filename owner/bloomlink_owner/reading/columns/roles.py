@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 
 import polars as pl
 
@@ -10,8 +11,9 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading.columns import contents
 from bloomlink_owner.reading.columns.contents import has_whole_dates
 from bloomlink_owner.reading.columns.context import BARE_DATE_PARTS, SPARSE, Context
-from bloomlink_owner.reading.columns.former import FORMER
+from bloomlink_owner.reading.columns.former import FORMER, NAME_ROLES
 from bloomlink_owner.reading.columns.headers import (
+    former_group,
     header_key,
     is_about_birth,
     is_misleading,
@@ -29,7 +31,7 @@ _ROLES = (
     | {parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")}
     | {"mother_birth_date"}
 )
-_MOST_OF_A_KIND = 3
+_MOST_OF_A_KIND, _MOST_FORMER = 3, 9
 _DATE_PARTS_APART = 2
 _MOST_EXAMINED = 100
 """Of the columns whose headers mean nothing, how many are judged by their values."""
@@ -54,12 +56,25 @@ def assign_roles(
         if role in ("phone", "email"):
             for position in positions[: _MOST_OF_A_KIND if role not in roles else 0]:
                 roles[_free(role, roles)] = [position]
-        elif FORMER.fullmatch(role):
-            for position in positions[:_MOST_OF_A_KIND]:
-                taken = found.keys() - {role} | roles.keys()
-                roles[_free(role, taken)] = [position]
-        elif role in _ROLES:
+        elif role in _ROLES and not FORMER.fullmatch(role):
             roles.setdefault(role, sorted(positions) if role == "unit" else positions[:1])
+    return roles | _numbered_former(found, roles, source.columns)
+
+
+def _numbered_former(found: Roles, stated: Roles, headers: tuple[str, ...]) -> Roles:
+    """The found parts of each former name or address, under a number of their own."""
+    groups: dict[tuple[bool, int, str], Roles] = {}
+    for role, positions in found.items():
+        for position in positions if (former := FORMER.fullmatch(role)) else ():
+            key = bool(former and former[1] in NAME_ROLES), *former_group(headers[position])
+            groups.setdefault(key, {}).setdefault(role, [position])
+    roles: Roles = {}
+    for named in (True, False):
+        numbers = chain([""], map(str, range(2, _MOST_FORMER)))
+        for group in (groups[key] for key in sorted(groups) if key[0] == named):
+            free = (n for n in numbers if stated.keys().isdisjoint(role + n for role in group))
+            if (number := next(free, None)) is not None:
+                roles |= {role + number: positions for role, positions in group.items()}
     return roles
 
 
@@ -119,10 +134,9 @@ def _is_numbered(role: str) -> bool:
 
 def _free(role: str, taken: Collection[str]) -> str:
     """A second phone is `phone2`."""
-    stem = role.rstrip("23456789") if FORMER.fullmatch(role) else role
-    if role not in taken or stem[-1].isdigit() or not _is_numbered(role):
+    if role not in taken or role[-1].isdigit() or not _is_numbered(role):
         return role
-    return next(f"{stem}{n}" for n in range(2, len(taken) + 3) if f"{stem}{n}" not in taken)
+    return next(f"{role}{n}" for n in range(2, len(taken) + 3) if f"{role}{n}" not in taken)
 
 
 def _from_headers(source: Source, sample: pl.DataFrame, positions: list[int]) -> Roles:
