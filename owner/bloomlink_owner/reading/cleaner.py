@@ -1,6 +1,6 @@
 """From the columns in each role to the cleaned fields."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -100,12 +100,6 @@ def field_columns(
     return {name: columns[name] for name in order}
 
 
-def has_other_values(roles: Roles, conventions: Conventions) -> bool:
-    from bloomlink_owner.reading import other_values
-
-    return other_values.has_other_values(roles, conventions)
-
-
 def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
     """The cells of the columns in some roles, as one column."""
     columns = [str(position) for role in wanted for position in roles.get(role, ())]
@@ -144,11 +138,6 @@ class Cleaner:
         if (shared := self.conventions.placeholders.get("person")) is None:
             return numbers
         return numbers.set(numbers.is_in(shared.implode()).fill_null(False), None)
-
-    def other_values(self, names: Sequence[str]) -> list[pl.DataFrame]:
-        from bloomlink_owner.reading import other_values
-
-        return other_values.other_values(self, names)
 
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
         """With gaps for the file's placeholders, and for all that is said of a test patient."""

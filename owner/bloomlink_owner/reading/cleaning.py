@@ -7,9 +7,10 @@ import polars as pl
 
 from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import Kind
-from bloomlink_owner.reading.cleaner import Cleaner, Conventions, has_other_values
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions
 from bloomlink_owner.reading.columns.roles import Roles
 from bloomlink_owner.reading.conventions.swapped_names import SwappedNames
+from bloomlink_owner.reading.other_values import has_other_values, other_values
 from bloomlink_owner.reading.variants import People, people_of_rows, people_of_spellings
 
 
@@ -47,7 +48,7 @@ class Cleaning:
             frame.select(
                 **{name: own for name, own in self.suppliers.items() if own in frame.columns}
             )
-            for frame in cleaner.other_values(
-                [*dict.fromkeys(filter(None, self.suppliers.values()))]
+            for frame in other_values(
+                cleaner, [*dict.fromkeys(filter(None, self.suppliers.values()))]
             )
         ]

@@ -93,6 +93,9 @@ def _mononyms(cleaner: Cleaner) -> Iterator[Values]:
         given, family = cleaner.field("given"), cleaner.field("family")
         name = given.fill_null(family)
         lone = (given.is_null() != family.is_null()) & (name.str.len_bytes() >= _SHORTEST_NAME)
+        if "person" in cleaner.chunk.columns:  # the spellings of a numbered table
+            both = given.is_not_null() & family.is_not_null()
+            lone &= ~cleaner.chunk.select(pl.lit(both).any().over("person")).to_series()
         name = name.set(~lone.fill_null(False) | cleaner.is_unnamed_baby, None)
         yield {"given": name, "family": name}
 

@@ -143,7 +143,8 @@ class Table:
 
     @property
     def person_numbers(self) -> Callable[[pl.DataFrame], pl.Series]:
-        cleaner = partial(Cleaner, roles=self.roles, conventions=Conventions(), names=Names.SPLIT)
+        conventions = self.conventions(self.fields)
+        cleaner = partial(Cleaner, roles=self.roles, conventions=conventions, names=Names.SPLIT)
         return lambda chunk: cleaner(chunk).person()
 
     @property
