@@ -12,7 +12,6 @@ from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 _CONTACTS = {"phone": codes.phone, "email": codes.email}
 _FIRST_SURNAME = {"family_prefix", "family"}
-_SHORTEST_NAME = 2
 
 Values = dict[str, pl.Series]
 
@@ -37,7 +36,8 @@ def other_values(cleaner: Cleaner, names: Sequence[str]) -> list[pl.DataFrame]:
     """Further sets of values of some of these fields, the most useful first.
 
     Each frame has a row for each of the chunk's, with null where that has no such value, or has it
-    as its current one. Frames without any value are left out.
+    as its current one, and the empty string where it has a gap in place of the current one.
+    Frames without any value are left out.
     """
     current: Values = {}
 
@@ -88,16 +88,14 @@ def _earlier_addresses(cleaner: Cleaner) -> Iterator[Values]:
 
 
 def _mononyms(cleaner: Cleaner) -> Iterator[Values]:
-    """A lone name as both given and family name, so that it meets itself in either column."""
+    """A lone family name as a lone given name, which is how others write a mononym."""
     if "name" in cleaner.conventions.several:
         given, family = cleaner.field("given"), cleaner.field("family")
-        name = given.fill_null(family)
-        lone = (given.is_null() != family.is_null()) & (name.str.len_bytes() >= _SHORTEST_NAME)
+        named = given.is_not_null()
         if "person" in cleaner.chunk.columns:  # the spellings of a numbered table
-            both = given.is_not_null() & family.is_not_null()
-            lone &= ~cleaner.chunk.select(pl.lit(both).any().over("person")).to_series()
-        name = name.set(~lone.fill_null(False) | cleaner.is_unnamed_baby, None)
-        yield {"given": name, "family": name}
+            named = cleaner.chunk.select(pl.lit(named).any().over("person")).to_series()
+        name = family.set(named | cleaner.is_unnamed_baby, None)
+        yield {"given": name, "family": name.str.head(0)}
 
 
 def _columns(roles: Roles, contact: str) -> list[str]:

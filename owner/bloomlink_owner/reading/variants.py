@@ -98,7 +98,8 @@ def _laid_over(
     for other in others:
         at = other.select(pl.any_horizontal(pl.all().is_not_null()).arg_true()).to_series()
         own = current[at]
-        frames.append(own.with_columns(column.fill_null(own[column.name]) for column in other[at]))
+        laid = (column.fill_null(own[column.name]).replace("", None) for column in other[at])
+        frames.append(own.with_columns(laid))
         rows.append(at.cast(pl.Int32).to_numpy())
     return pl.concat(frames), np.concatenate(rows)
 

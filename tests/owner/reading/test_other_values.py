@@ -109,10 +109,12 @@ def test_a_name_at_birth_is_the_family_name_where_there_is_no_other(mapping):
     ],
 )
 def test_a_mononym_is_the_same_however_it_is_written(row, names):
-    (other,) = others(row, names)
-    laid_over = read(pl.DataFrame(row), names).row(0, named=True) | other
-    assert (laid_over["given"], laid_over["family"]) == ("sukarno", "sukarno")
+    table = open_table(pl.DataFrame(row))
+    people = table.records(table.fields, names).whole()
+    assert ("sukarno", None) in pl.concat([people.usual, people.variants])["given", "family"].rows()
 
 
 def test_an_unnamed_baby_is_no_mononym():
-    assert others({"given": ["Baby Girl", ""], "family": ["Quill", "Roth"]}) == [{"given": None}]
+    assert others({"given": ["Baby Girl", ""], "family": ["Quill", "Roth"]}) == [
+        {"given": None, "family": None}
+    ]
