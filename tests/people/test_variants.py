@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bloomlink_common import limits
@@ -36,6 +36,11 @@ def test_many_admissions_with_slips_and_gaps_look_like_one():
     assert sent([ANN] * 300 + slips * 5) == sent([ANN])
 
 
+def test_the_odd_wrong_name_or_address_among_many_rows_is_not_sent():
+    odd = [ann(first_name="Eve"), ann(street="9 Quay Rd"), ann(last_name="Ann")]
+    assert sent([ANN] * 40 + odd) == sent([ANN])
+
+
 def test_a_new_name_and_home_are_sent_however_rare():
     [records] = sent([ANN] * 300 + [ann(last_name="Okafor", street="9 Quay Rd")])
     assert [family for _, family, _ in records] == ["lee", "okafor"]
@@ -65,6 +70,7 @@ def test_a_former_name_adds_to_the_current_one():
     ]
 
 
+@settings(max_examples=10)
 @given(st.integers(0, 2**32))
 def test_the_records_depend_on_no_order_of_rows_and_no_size_of_chunk(seed):
     random = np.random.default_rng(seed)

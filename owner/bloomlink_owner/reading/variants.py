@@ -9,12 +9,18 @@ import polars as pl
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Indexes, Integers, Words, highest_in_runs
 from bloomlink_common.runtime.kernels import kernel
-from bloomlink_common.study.vocabulary import HOME, Kind
+from bloomlink_common.study.vocabulary import HOME, ISSUED, Kind
 
 _TIMES_AS_OFTEN = 3
 """A value is a slip if the person's rows have a nearly equal one so much more often."""
 _LONG_VALUE = 8
 """From this length, two edits still leave a value nearly equal."""
+_CHANGING = (Kind.FAMILY, *HOME, *ISSUED)
+"""What changes in the course of a life."""
+_SELDOM = 8
+"""A value is not worth a variant if the person's rows have another so many times as often."""
+_MENDED_VALUES = 3
+"""The slips of so many of a person's family names, homes and numbers are found."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ def people_of_spellings(
     """
     person = np.unique(person, return_inverse=True)[1].astype(np.int32)
     current = pl.DataFrame(
-        [_mended(column, person, rows, fills=kinds[column.name] not in HOME) for column in current]
+        [_mended(column, person, rows, kinds[column.name]) for column in current]
     )
     variants, of = _laid_over(current, others)
     source: Integers = np.append(np.arange(len(current)), of).astype(np.int64)
@@ -85,9 +91,24 @@ def people_of_spellings(
     values, person, rows = values[order], person[source[order]], rows[source[order]]
     codes = values.select(pl.all().hash()).to_numpy(order="c")
     support = np.stack([_support(column, person, rows) for column in values], axis=1)
+    support[_not_worth_sending(codes, support, person, [*map(kinds.get, values.columns)])] = 0
     rank = np.full(len(values), -1)
     _cover(codes, support, order < len(current), _starts(person), rank)
     return People(values.filter(rank == 0), values.filter(rank > 0), person[rank > 0])
+
+
+def _not_worth_sending(
+    codes: Words, support: Integers, person: Indexes, kinds: list[Kind | None]
+) -> Flags:
+    """The values that few of a person's rows have, but for one family name, which may be new."""
+    starts = _starts(person)[:-1]
+    seldom: Flags = support * _SELDOM < np.maximum.reduceat(support, starts)[person]
+    if Kind.GIVEN in kinds and Kind.FAMILY in kinds:
+        given, family = codes[:, kinds.index(Kind.GIVEN)], kinds.index(Kind.FAMILY)
+        merit = support[:, family] * (seldom[:, family] & (codes[:, family] != given))
+        best = highest_in_runs(merit, starts)
+        seldom[best[merit[best] > 0], family] = False
+    return seldom
 
 
 def _laid_over(
@@ -104,8 +125,8 @@ def _laid_over(
     return pl.concat(frames), np.concatenate(rows)
 
 
-def _mended(values: pl.Series, person: Indexes, rows: Integers, *, fills: bool) -> pl.Series:
-    """With a person's usual value in place of each slip and, if it `fills`, of each gap.
+def _mended(values: pl.Series, person: Indexes, rows: Integers, kind: Kind) -> pl.Series:
+    """With a person's commoner value in place of each slip, and of each gap outside the address.
 
     Slips grow with the number of rows, so sending them would show how often someone came.
     """
@@ -113,18 +134,22 @@ def _mended(values: pl.Series, person: Indexes, rows: Integers, *, fills: bool) 
     from rapidfuzz.process import cpdist
 
     support, starts = _support(values, person, rows), _starts(person)[:-1]
-    most = np.maximum.reduceat(support, starts)[person]
-    # Of values that are equally common, the last in the alphabet counts as the usual one.
-    tied = np.flatnonzero((support == most) & (support > 0))
-    alphabetical = np.zeros(len(values), np.int64)
-    alphabetical[tied] = values.gather(tied).rank("dense").to_numpy()
-    usual = highest_in_runs(alphabetical, starts)[person]
-    rare = np.flatnonzero((support > 0) & (support * _TIMES_AS_OFTEN <= most))
-    own, common = values.gather(rare), values.gather(usual[rare])
-    edits = cpdist(own.to_list(), common.to_list(), scorer=OSA.distance, score_cutoff=2).ravel()
-    replaced = (support == 0) & fills
-    replaced[rare] = edits <= 1 + (common.str.len_bytes().to_numpy() >= _LONG_VALUE)
-    return values.gather(np.where(replaced, usual, np.arange(len(values))))
+    source, codes = np.arange(len(values)), values.hash().to_numpy()
+    for turn in range(_MENDED_VALUES if kind in _CHANGING else 1):
+        most = np.maximum.reduceat(support, starts)[person]
+        # Of values that are equally common, the last in the alphabet comes first.
+        tied, alphabetical = np.flatnonzero((support == most) & (most > 0)), np.zeros_like(support)
+        alphabetical[tied] = values.gather(tied).rank("dense").to_numpy()
+        usual = highest_in_runs(alphabetical, starts)[person]
+        rare = np.flatnonzero((support > 0) & (support * _TIMES_AS_OFTEN <= most))
+        own, common = values.gather(rare), values.gather(usual[rare])
+        edits = cpdist(own.to_list(), common.to_list(), scorer=OSA.distance, score_cutoff=2).ravel()
+        slips = (support == 0) & (turn == 0) & (kind not in HOME)
+        slips[rare] = edits <= 1 + (common.str.len_bytes().to_numpy() >= _LONG_VALUE)
+        slips[rare] |= (support[rare] * _SELDOM < most[rare]) & (kind not in _CHANGING)
+        source[slips] = usual[slips]
+        support *= ~slips & (codes != codes[usual])
+    return values.gather(source)
 
 
 def _support(values: pl.Series, person: Indexes, rows: Integers) -> Integers:
