@@ -51,7 +51,7 @@ def write_clks(folder: Path, rows: int) -> None:
     people = pl.read_csv(folder / "truth.csv")[order].select("entity").with_row_index()
     same = people.filter(pl.Series(party == 0)).join(people.filter(pl.Series(party == 1)), "entity")
     first, second = same.drop("entity").sort(pl.all()).to_numpy().T.astype(np.int32, order="C")
-    close = Filters.copy_of(words).dice(first, second) >= FLOOR
+    close = Filters.of(words).dice(first, second) >= FLOOR
     np.save(folder / "words.npy", words)
     np.save(folder / "party.npy", party)
     np.save(folder / "matches.npy", [first[close], second[close]])
@@ -59,7 +59,7 @@ def write_clks(folder: Path, rows: int) -> None:
 
 def our_scan(folder: Path) -> dict[str, float]:
     """Pairs a second, at each floor. The low one rules out nothing early, like faiss's search."""
-    filters, party = Filters.copy_of(np.load(folder / "words.npy")), np.load(folder / "party.npy")
+    filters, party = Filters.of(np.load(folder / "words.npy")), np.load(folder / "party.npy")
     targets, queries = (filters.present[party[filters.present] == one] for one in (0, 1))
     scan_queries(filters, queries[:1], targets, FLOOR, NEIGHBOURS)
     rates = {}

@@ -1,65 +1,86 @@
 """The whole search: the joins, and then the scans by the method that the options name."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from bloomlink_common.arrays import Bytes, Indexes, Words
 from bloomlink_linker.options import Options, Search
-from bloomlink_linker.search import forest_search, sample
-from bloomlink_linker.search.exact import scan_leaves
 from bloomlink_linker.search.filters import Filters
+from bloomlink_linker.search.forest import Forest, Found
 from bloomlink_linker.search.joining import join_all
-from bloomlink_linker.search.leaves import Leaves
 from bloomlink_linker.search.multibit import multibit_leaves
-from bloomlink_linker.search.pairs import PackedPairs, union, unpack
-from bloomlink_linker.search.plan import Candidates, Plan, Scan, Scanned, Wanted
+from bloomlink_linker.search.pairs import PackedPairs, among, union, unpack
+from bloomlink_linker.search.plan import Candidates, Plan, Scan, Wanted
+from bloomlink_linker.search.scanning import Grow, Scanning
+from bloomlink_linker.search.scope import Scope
+
+_PROBE_PAIRS = 1 << 17
 
 
 def candidates(
-    words: Words, party: Bytes, plan: Plan, options: Options, wanted: Wanted
+    words: Words,
+    party: Bytes,
+    plan: Plan,
+    options: Options,
+    wanted: Wanted,
+    grow: Grow | None = None,
 ) -> Candidates:
     """The pairs of rows that the plan's joins and scans find, within parties and across them.
 
     Only a forest calls `wanted`, and at most once.
     """
     joined = join_all(words, plan.joins, options.threads)
-    if options.search is Search.FOREST and plan.scans and len(words) > forest_search.EXACT_ROWS:
-        scanned = forest_search.search_forests(words, party, plan, options, joined.pairs, wanted)
-    else:
-        scanned = _search_once(words, party, plan, options)
-    left, right = unpack(union([joined.pairs, scanned.pairs]))
+    filters = [Filters.of(words[:, scan.words], options.threads) for scan in plan.scans]
+
+    def grow_here(scan: Scan, forest: Forest, rounds: list[range]) -> Iterator[Found]:
+        own = filters[plan.scans.index(scan)].words
+        return (forest.grow(own, trees, options.threads) for trees in rounds)
+
+    by_scope = [
+        [
+            Scanning(own, party, scan, scope, options, grow or grow_here)
+            for scan, own in zip(plan.scans, filters, strict=True)
+        ]
+        for scope in Scope.dividing(party, apart=plan.apart)
+    ]
+    scans = [scan for own in by_scope for scan in own]
+    recall = None if options.search is Search.TREE else 1.0
+    if any(scan.first for scan in scans):
+        recall = _finish_forests(by_scope, joined.pairs, party, options.recall, wanted)
+    left, right = unpack(union([joined.pairs, *(s.pairs for s in scans)]) if scans else joined.pairs)
     return Candidates(
         left=left,
         right=right,
-        floors=scanned.floors,
-        recall=scanned.recall,
-        trees=scanned.trees,
-        compared=scanned.compared,
+        floors=tuple(scan.floor for scan in by_scope[-1]),
+        recall=recall,
+        trees=sum(scan.trees for scan in scans),
+        compared=sum(scan.compared for scan in scans),
         skipped_blocks=joined.skipped_blocks,
     )
 
 
 def tree_leaves(words: Words, party: Bytes, scan: Scan, options: Options) -> Indexes:
     """Each row's leaf in the tree search, or -1 if absent. It compares just the rows of a leaf."""
-    filters = Filters.copy_of(words[:, scan.words], options.threads)
+    filters = Filters.of(words[:, scan.words], options.threads)
     return multibit_leaves(filters, party, options.leaf_size, options.max_depth).labels(len(words))
 
 
-def _search_once(words: Words, party: Bytes, plan: Plan, options: Options) -> Scanned:
-    """Search each scan with the paper's tree, or exactly."""
-    tree = options.search is Search.TREE
-
-    def search(scan: Scan) -> tuple[PackedPairs, float, int]:
-        filters = Filters.copy_of(words[:, scan.words], options.threads)
-        floor = sample.floor_of(filters, party, scan, options.threads)
-        leaves = Leaves.single(filters.present)
-        if tree:
-            leaves = multibit_leaves(filters, party, options.leaf_size, options.max_depth)
-        keep = sample.most_kept(len(words))
-        return scan_leaves(filters, leaves, floor, keep, options.threads), floor, leaves.compared
-
-    results = [search(scan) for scan in plan.scans]
-    return Scanned(
-        pairs=union(pairs for pairs, _, _ in results),
-        floors=tuple(floor for _, floor, _ in results),
-        recall=None if tree else 1.0,
-        trees=len(results) if tree else 0,
-        compared=sum(compared for _, _, compared in results),
-    )
+def _finish_forests(
+    by_scope: list[list[Scanning]], joined: PackedPairs, party: Bytes, target: float, wanted: Wanted
+) -> float | None:
+    """Give each scope's forests the trees that its own wanted pairs need. Returns the recall."""
+    found = [
+        union([joined[scans[0].scope.holds(joined, party)], *(scan.pairs for scan in scans)])
+        for scans in by_scope
+    ]
+    steps = [1 + len(pairs) // _PROBE_PAIRS for pairs in found]
+    probes = [pairs[::step] for pairs, step in zip(found, steps, strict=True)]
+    flags = wanted(*unpack(union(found)), *unpack(np.concatenate(probes)))
+    chosen = np.split(flags, np.cumsum([len(probe) for probe in probes]))
+    links = missing = 0.0
+    for scans, step, probe, own in zip(by_scope, steps, probes, chosen, strict=False):
+        links += (count := step * np.count_nonzero(own))
+        allowed, unjoined = (1 - target) * count / len(scans), probe[own & ~among(probe, joined)]
+        missing += sum(scan.finish(unjoined, step, allowed) for scan in scans)
+    return links / (links + missing) if links else None

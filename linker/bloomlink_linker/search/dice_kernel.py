@@ -22,6 +22,7 @@ _SLOPE, _BASE = 2 * BLOCK, 3 * BLOCK
 # Each query's pair with itself, in a tile whose first query is its panel's first filter.
 _DIAGONAL = np.uint64(sum(1 << (LANES + 1) * query for query in range(64 // LANES)))
 _ROUNDING = 4e-7
+_FEW_STEPS = 8  # too few for stopping early to pay
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def compare(
     queries: Indexes | None,
     targets: Indexes,
     groups: Integers,
-    floor: float | Floats,
+    floor: float,
     keep: int,
 ) -> Neighbours:
     """Find each query's best `keep` targets of its group, among those whose Dice reaches `floor`.
@@ -55,7 +56,6 @@ def compare(
     A row of `groups` is (first query, end of queries, first target, end of targets), with at most
     BLOCK queries. With `queries` None, a group's queries are its first targets, and each meets
     only the targets after it. Of equally good targets the earlier wins. No row meets itself.
-    The floor is one for all, or an array with each row's own as a query.
     """
     panels = aligned_words(2 * BLOCK * filters.words.shape[1] + LANES**2).view(np.uint32)
     bounds = aligned_words(2 * BLOCK).view(np.float32)
@@ -70,7 +70,7 @@ def compare(
             targets,
             groups,
             queries is None,
-            np.atleast_1d(np.asarray(floor, np.float64)),
+            float(floor),
             (panels, bounds, best_rows, best_dice, np.empty(BLOCK, np.int64)),
             (query, target, dice),
         )
@@ -86,7 +86,7 @@ def _compare(
     targets: Indexes,
     groups: Integers,
     later: bool,
-    floors: Floats,
+    floor: float,
     scratch: tuple[Panels, Bounds, Indexes, Floats, Integers],
     out: tuple[Indexes, Indexes, Floats],
 ) -> tuple[int, int]:
@@ -114,7 +114,7 @@ def _compare(
                 words, queries, panels, bounds, (first + slot, first + loaded - 1, slot, steps)
             )
         for query in range(size):
-            slope = 1 - floors[min(queries[first + query], len(floors) - 1)]
+            slope = 1 - floor
             held[query], bounds[_SLOPE + query] = 0, slope
             bounds[_BASE + query] = slope * (bounds[query] + _ROUNDING * most_ones)
         for query in range(size, size + (-size & TILE - 1)):
@@ -129,7 +129,7 @@ def _compare(
                 fill_panel(
                     words, targets, panels, bounds, (block + panel, end - 1, slot + panel, steps)
                 )
-            horizon = min(end + 2 * length, len(targets))
+            horizon = min(end + 2 * (length + size), len(targets))
             ahead = ahead if end < ahead <= horizon else end
             for tile in range(0, size, TILE):
                 home = tile & -LANES
@@ -147,7 +147,7 @@ def _compare(
                         _BASE + tile,
                     )
                     diagonal = own and panel == home
-                    trial = steps if diagonal else effort >> 8
+                    trial = steps if diagonal or steps <= _FEW_STEPS else effort >> 8
                     while True:
                         low, high = near_lanes(panels, bounds, place, trial)
                         if trial == steps or not low | high:
@@ -170,7 +170,7 @@ def _compare(
                         if mine == theirs or (own and target < query):
                             continue
                         dice = dice_of_rows(words, mine, theirs)
-                        rank, floor = held[query], floors[min(mine, len(floors) - 1)]
+                        rank = held[query]
                         if dice < floor or (rank == keep and dice <= best_dice[query, keep - 1]):
                             continue
                         rank = min(rank, keep - 1)

@@ -39,22 +39,35 @@ def scan_leaves(
     filters: Filters, leaves: Leaves, floor: float, keep: int, threads: int | None = 1
 ) -> PackedPairs:
     """The pairs within each leaf at or above the floor: for each row, its best `keep` later."""
-    groups = leaves.groups()
-    work = np.cumsum((groups[:, 1] - groups[:, 0]) * (groups[:, 3] - groups[:, 2]))
-    cuts = np.flatnonzero(np.diff(work // _PAIRS_IN_A_TASK)) + 1
-    with progress.bar("Comparing", int(work[-1]) if len(work) else 0) as advance:
+    return scan_groups(filters, leaves.rows, leaves.groups(), floor, keep, threads)
+
+
+def scan_groups(
+    filters: Filters, rows: Indexes, groups: Integers, floor: float, keep: int, threads: int | None
+) -> PackedPairs:
+    """The same for some of `Leaves.groups`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(comparisons(groups)) // _PAIRS_IN_A_TASK)) + 1
+    with progress.bar("Comparing", int(comparisons(groups).sum())) as advance:
 
         def scan(task: Integers) -> PackedPairs:
-            pairs = leaf_pairs(filters, leaves, task, floor, keep)
-            advance(int((task[:, 1] - task[:, 0]) @ (task[:, 3] - task[:, 2])))
+            pairs = group_pairs(filters, rows, task, floor, keep)
+            advance(int(comparisons(task).sum()))
             return pairs
 
         return union(in_threads(scan, np.split(groups, cuts), threads))
 
 
-def leaf_pairs(
-    filters: Filters, leaves: Leaves, groups: Integers, floor: float | Floats, keep: int
+def group_pairs(
+    filters: Filters, rows: Indexes, groups: Integers, floor: float, keep: int
 ) -> PackedPairs:
-    """The same for some of the leaves' groups, on this thread."""
-    found = compare(filters, None, leaves.rows, groups, floor, keep)
-    return union([pack(found.query, found.target)])
+    """The same on this thread, and unsorted."""
+    later = np.array_equal(groups[:, 0], groups[:, 2])
+    found = compare(filters, None if later else rows, rows, groups, floor, keep)
+    return pack(found.query, found.target)
+
+
+def comparisons(groups: Integers) -> Integers:
+    """The number of pairs in each group."""
+    queries, targets = groups[:, 1] - groups[:, 0], groups[:, 3] - groups[:, 2]
+    pairs: Integers = queries * targets - (groups[:, 0] == groups[:, 2]) * (queries**2 + queries) // 2
+    return pairs

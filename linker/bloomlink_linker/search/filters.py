@@ -1,15 +1,17 @@
-"""One segment of every record, copied to where the kernels read it fastest."""
+"""One segment of every record, laid out where the kernels read it fastest."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes, Words
+from bloomlink_common.arrays import Flags, Floats, Indexes, Words
 from bloomlink_common.runtime.kernels import in_threads, kernel, popcount, spans
+from bloomlink_linker.search.simd import prefetch
 
 CACHE_LINE = 64
-_COPY_ROWS = 1 << 15
+_AHEAD = 12
+_ROWS_IN_A_TASK = 1 << 15
 
 
 def aligned_words(count: int) -> Words:
@@ -27,16 +29,19 @@ class Filters:
     """The rows that are not all zero, ascending."""
 
     @classmethod
-    def copy_of(cls, words: Words, threads: int | None = 1) -> Self:
-        """Copy a matrix, which may be some columns of a mapped file."""
-        copy = aligned_words(words.size).reshape(words.shape)
+    def of(cls, words: Words, threads: int | None = 1) -> Self:
+        """A matrix is copied if it is some columns of another, or a file that cannot be written."""
+        usable = words.flags.c_contiguous and words.flags.writeable
+        own = np.asarray(words) if usable else aligned_words(words.size).reshape(words.shape)
+        present = np.empty(len(words), np.bool_)
 
-        def fill(span: slice) -> Indexes:
-            copy[span] = words[span]
-            return np.flatnonzero(copy[span].any(axis=1)).astype(np.int32) + np.int32(span.start)
+        def fill(span: slice) -> None:
+            if not usable:
+                own[span] = words[span]
+            _mark_present(own[span], present[span])
 
-        present = in_threads(fill, spans(len(words), _COPY_ROWS), threads)
-        return cls(copy, np.concatenate([np.empty(0, np.int32), *present]))
+        in_threads(fill, spans(len(words), _ROWS_IN_A_TASK), threads)
+        return cls(own, np.flatnonzero(present).astype(np.int32))
 
     def dice(self, left: Indexes, right: Indexes) -> Floats:
         """Each pair's Dice, which is 0 where a row is absent."""
@@ -56,6 +61,27 @@ def dice_of_rows(words: Words, first: int, second: int) -> float:
 
 
 @kernel
+def fetch_ahead(words: Words, rows: Indexes, place: int) -> None:
+    """Start loading a row that a loop over `rows` will reach soon after `place`."""
+    width = words.shape[1]
+    first = rows[min(place + _AHEAD, len(rows) - 1)] * width
+    for column in range(0, width, CACHE_LINE // 8):
+        prefetch(words, first + column)
+    prefetch(words, first + width - 1)
+
+
+@kernel
 def _dice_of_pairs(words: Words, left: Indexes, right: Indexes, out: Floats) -> None:
     for pair in range(len(left)):
+        fetch_ahead(words, left, pair)
+        fetch_ahead(words, right, pair)
         out[pair] = dice_of_rows(words, left[pair], right[pair])
+
+
+@kernel
+def _mark_present(words: Words, present: Flags) -> None:
+    for row in range(len(words)):
+        column = 0
+        while column < words.shape[1] and not words[row, column]:
+            column += 1
+        present[row] = column < words.shape[1]

@@ -1,95 +1,66 @@
-"""One scan's forest: it grows a tree at a time, and keeps only the pairs."""
+"""One scan's forest over one scope. It grows in rounds, and keeps only the pairs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes
-from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.kernels import in_threads, thread_count
-from bloomlink_linker.search.exact import leaf_pairs, scan_leaves, scan_queries
+from bloomlink_common.arrays import Bytes, Indexes, Integers, Words
+from bloomlink_common.runtime.kernels import in_threads, spans
+from bloomlink_linker.search.exact import comparisons, group_pairs
 from bloomlink_linker.search.filters import Filters
-from bloomlink_linker.search.leaves import Leaves
-from bloomlink_linker.search.pair_limit import prune
-from bloomlink_linker.search.pairs import PackedPairs, pack, union
-from bloomlink_linker.search.trees import Seeds, grow_tree
+from bloomlink_linker.search.pairs import PackedPairs, pack, unpack
+from bloomlink_linker.search.scope import Guests
+from bloomlink_linker.search.sketches import sketches_of
+from bloomlink_linker.search.trees import grow_tree
 
-_MOST_AT_ONCE = 16  # each tree in the making holds about 30 bytes a row
-_SCOUTS = 2  # these trees go first, to show which rows are in crowds
-_CLEARLY_BETTER = 0.02  # than its worst pair, for a row that has no room left
+ROUND = 8
+"""The trees that share their sketches."""
+
+_KEPT_IN_A_LEAF = 16
+_PAIRS_IN_A_TASK = 1 << 16
 
 
-@dataclass
+@dataclass(frozen=True)
+class Found:
+    pairs: PackedPairs
+    """Sorted, and at or above the floor."""
+    times: Bytes
+    """How many of the round's trees found each."""
+    compared: int
+
+
+@dataclass(frozen=True)
 class Forest:
-    seeds: Seeds
+    """What decides its trees, so that any machine can grow any round of them."""
+
+    rows: Indexes
+    guests: Guests
     floor: float
-    keep: int
-    threads: int | None
-    pairs: PackedPairs = field(default_factory=lambda: union([]))
-    trees: int = 0
-    compared: int = 0
-    exact: bool = False
-    _own_floors: Floats | None = None
+    bar: float
+    """The Dice that a pair's sketches must reach before its filters are compared."""
+    leaf_size: int
+    max_depth: int | None
 
-    def grow(self, filters: Filters, most: int, enough: Callable[[PackedPairs], bool]) -> None:
-        """Add up to `most` trees, showing each one's pairs to `enough` until it says so.
-
-        Threads grow trees ahead, and any past the last are dropped, so they change no result.
-        """
-        last = self.trees + most
-        if self.trees < _SCOUTS < last and self._grow_to(filters, _SCOUTS, enough):
-            return
-        self._grow_to(filters, last, enough)
-
-    def _grow_to(self, filters: Filters, last: int, enough: Callable[[PackedPairs], bool]) -> bool:
-        floor = self.floor if self._own_floors is None else self._own_floors
+    def grow(self, words: Words, trees: range, threads: int | None = 1) -> Found:
+        """Grow some trees of one round."""
+        sketches = sketches_of(words, self.rows, trees.start // ROUND, threads)
 
         def search(tree: int) -> tuple[PackedPairs, int]:
-            leaves = grow_tree(filters, filters.present, self.seeds, tree)
-            groups = leaves.groups()
-            return leaf_pairs(filters, leaves, groups, floor, self.keep), leaves.compared
+            leaves = grow_tree(sketches, sketches.present, tree, self.leaf_size, self.max_depth)
+            groups = self.guests.groups(leaves)
+            pairs = group_pairs(sketches, leaves.rows, groups, self.bar, _KEPT_IN_A_LEAF)
+            return pairs, int(comparisons(groups).sum())
 
-        at_once = min(thread_count(self.threads), _MOST_AT_ONCE)
-        done, fresh = False, []
-        with progress.bar(
-            f"Growing trees {self.trees + 1} to {last}", last - self.trees
-        ) as advance:
-            while self.trees < last and not done:
-                numbers = range(self.trees, min(self.trees + at_once, last))
-                for pairs, compared in in_threads(search, numbers, at_once):
-                    fresh.append(pairs)
-                    self.trees += 1
-                    self.compared += compared
-                    advance(1)
-                    if done := enough(pairs):
-                        break
-                if sum(map(len, fresh)) > 4 * len(filters.words) + len(self.pairs):
-                    self._add(filters, fresh)
-                    fresh = []
-        self._add(filters, fresh)
-        return done
+        parts, compared = zip(*in_threads(search, trees, threads), strict=True)
+        pairs, times = np.unique(np.concatenate(parts), return_counts=True)
+        filters = Filters(words, self.rows)
 
-    def scan_rows(self, filters: Filters, rows: Indexes) -> None:
-        """Add all the pairs of a few rows."""
-        found = scan_queries(filters, rows, filters.present, self.floor, self.keep, self.threads)
-        self._add(filters, [pack(found.query, found.target)])
-        self.compared += len(rows) * len(filters.present)
+        def confirm(span: slice) -> Integers:
+            left, right = (self.rows[side] for side in unpack(pairs[span]))
+            near = np.flatnonzero(filters.dice(left, right) >= self.floor)
+            return np.stack([pack(left[near], right[near]), times[span][near]])
 
-    def scan_all(self, filters: Filters) -> None:
-        """Do without trees."""
-        leaf = Leaves.single(filters.present)
-        self.pairs = scan_leaves(filters, leaf, self.floor, self.keep, self.threads)
-        self.compared += leaf.compared
-        self.exact = True
-
-    def _add(self, filters: Filters, parts: list[PackedPairs]) -> None:
-        self.pairs, cutoffs = prune(filters, union([self.pairs, *parts]), self.keep)
-        # Without this, every tree would find and then drop a new handful for each row of a crowd.
-        if cutoffs.any():
-            self._own_floors = np.where(cutoffs, cutoffs + _CLEARLY_BETTER, self.floor)
-
-
-def strongest(filters: Filters, pairs: PackedPairs, keep: int) -> PackedPairs:
-    """Of a sorted set, each row's best `keep` pairs with later rows."""
-    return prune(filters, pairs, keep)[0]
+        confirmed = in_threads(confirm, spans(len(pairs), _PAIRS_IN_A_TASK), threads)
+        pairs, times = np.hstack([np.empty((2, 0), np.int64), *confirmed])
+        order = np.argsort(pairs)
+        return Found(pairs[order], times[order].astype(np.uint8), sum(compared))

@@ -30,17 +30,8 @@ class Join:
 class Plan:
     joins: tuple[Join, ...] = ()
     scans: tuple[Scan, ...] = ()
-
-
-@dataclass(frozen=True)
-class Scanned:
-    """What the scans found. `Candidates` describes the fields."""
-
-    pairs: PackedPairs
-    floors: tuple[float, ...]
-    recall: float | None
-    trees: int
-    compared: int
+    apart: bool = False
+    """Whether each party is scanned alone for the pairs within it, as if there were no other."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,7 @@ class Candidates:
     floors: tuple[float, ...]
     """The floor that each scan used."""
     recall: float | None
-    """The share found of a sample's wanted pairs: 1 after an exact scan, None if unmeasured."""
+    """The estimated share found of the wanted pairs: 1 after an exact scan, None if unknown."""
     trees: int
     compared: int
     """How many times the scans compared two rows."""
@@ -61,4 +52,7 @@ class Candidates:
 
 
 Wanted = Callable[[Indexes, Indexes, Indexes, Indexes], Flags]
-"""Given (found left, found right, probe left, probe right): which probe pairs would be linked."""
+"""Given (found left, found right, probe left, probe right): which probe pairs would be linked.
+
+The probe is a sample of the pairs found so far.
+"""

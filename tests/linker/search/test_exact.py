@@ -40,7 +40,7 @@ def test_the_scan_finds_what_the_reference_finds(words, floor):
 
 @given(filters(), floors, st.integers(1, 9))
 def test_queries_get_their_best_targets_in_order(words, floor, keep):
-    copy, dice = Filters.copy_of(words), reference.dice_matrix(words)
+    copy, dice = Filters.of(words), reference.dice_matrix(words)
     queries = copy.present[::3].copy()
     found = scan_queries(copy, queries, copy.present, floor, keep)
     expected = [

@@ -143,7 +143,7 @@ def test_a_floor_that_everything_passes_is_raised_and_reported(population):
 def test_pruning_keeps_the_pairs_that_the_exact_scan_keeps():
     words, _ = noisy_copies(np.random.default_rng(5), 20, 10, 1, 0.05)
     every = pairs.pack(*np.int32(reference.scan(words, 0.5, keep=999)).T)
-    kept = pairs.unpack(strongest(Filters.copy_of(words), every, 5))
+    kept = pairs.unpack(strongest(Filters.of(words), every, 5))
     assert list(zip(*kept, strict=True)) == reference.scan(words, 0.5, keep=5)
 
 

@@ -26,7 +26,7 @@ def pairs_of(
     found = [_joined(held, queries, study, plan, threads)] if plan.joins else []
     for scan, floor in zip(plan.scans, held.ledger.floors, strict=True):
         live = np.flatnonzero(held.party != GONE)
-        filters = Filters.copy_of(held.words(live, scan.words), threads)
+        filters = Filters.of(held.words(live, scan.words), threads)
         places = np.searchsorted(live, held.with_variants(queries)[0])
         asked = np.intersect1d(places, filters.present).astype(np.int32)
         near = scan_queries(filters, asked, filters.present, floor, MOST_KEPT, threads)

@@ -19,7 +19,7 @@ from bloomlink_linker.options import Options, Search
 from bloomlink_linker.records.parties import Records
 from bloomlink_linker.records.uploads import word_matrix
 from bloomlink_linker.report import save_report
-from bloomlink_linker.search.forest_search import EXACT_ROWS
+from bloomlink_linker.search.scanning import EXACT_ROWS
 
 _MOST_CHANGE = 0.1
 """The share of all rows that may change before all are linked, and their files packed, again."""
