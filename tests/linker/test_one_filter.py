@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
 
 import bloomlink
@@ -96,3 +97,22 @@ def test_labelled_sets_need_no_threshold(name, least):
     folder = SHARED / "data" / name
     linked = bloomlink.link(sorted(folder.glob("?.csv")), scheme="clk")
     assert bloomlink.evaluate(linked, folder / "truth.csv").pairs.pairwise.f1 >= least
+
+
+@pytest.mark.parametrize("scheme", ["clk", "rlb"])
+def test_a_partys_partition_is_the_same_whoever_else_takes_part(scheme):
+    a, b, c = synthesise(Recipe(rows=(2000, 3000, 500), duplicates=0.3, errors=3)).parties.values()
+    study = bloomlink.draft(a, scheme=scheme)
+    first, second = (
+        bloomlink.link({"a": a, **others}, study=study)["a"]
+        .select(pl.col("id").min().over("cluster_id"))
+        .to_series()
+        for others in ({"b": b, "c": c}, {"c": c.head(40)})
+    )
+    assert first.n_unique() < 1800
+    assert first.to_list() == second.to_list()
+
+
+def test_a_large_party_with_no_duplicates_keeps_its_twins_apart():
+    people = synthesise(Recipe(rows=(100, 40_000), overlap=0.7, duplicates=0))
+    assert bloomlink.link(people.parties, scheme="clk")["b"]["cluster_id"].n_unique() >= 39_997

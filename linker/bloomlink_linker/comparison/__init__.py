@@ -17,10 +17,9 @@ def comparator_for(
     """`variants` holds the node of each record that follows the nodes' own."""
     if not study.scheme.has_one_filter:
         return field_comparator(study, words, variants)
-    filters = RecordFilters(study, words)
     if variants is None or not len(variants):
-        return filters
-    return BestFilters(study, words[: -len(variants)], filters, Variants.of(len(words), variants))
+        return RecordFilters(study, words)
+    return BestFilters(study, words, Variants.of(len(words), variants))
 
 
 def field_comparator(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes, Levels, Words
+from bloomlink_common.arrays import Floats, Indexes, Integers, Levels, Words
 from bloomlink_common.runtime.kernels import kernel, popcount
 from bloomlink_common.study.agreement import CLOSE, EQUAL, LEVELS, NEAR, UNKNOWN, agreement_level
 from bloomlink_common.study.schema import Study
@@ -17,8 +17,10 @@ from bloomlink_linker.comparison.term_frequencies import (
     value_rarity,
 )
 from bloomlink_linker.records.pairs import Pairs
+from bloomlink_linker.search.filters import fetch_ahead
 
 COUNTED_RECORDS = 1 << 17
+_NO_PLANES = np.empty((0, 0), np.uint64)
 _RANDOM_PAIRS, _STATED_PAIRS = 1 << 16, 1 << 11
 """The u of unequal values is measured on so many pairs, and the study's counts as so many."""
 
@@ -31,8 +33,19 @@ class RecordFilters:
     words: Words
     absent_weight = Comparator.absent_weight
 
-    def overlaps(self, pairs: Pairs) -> Indexes:
-        return overlaps(self.words, self.study.segments[0], pairs)
+    def records(self, pairs: Pairs) -> Pairs:
+        """The two records that stand for each pair of nodes."""
+        return pairs
+
+    def overlaps(self, pairs: Pairs, planes: Words = _NO_PLANES) -> Indexes:
+        return overlaps(self.words, self.study.segments[0], self.records(pairs), planes)
+
+    def differences(self, pairs: Pairs) -> Integers:
+        """For each bit of the filter, the number of the pairs that differ in it."""
+        left, right = self.records(pairs).sides(self.words[:, self.study.segments[0].words])
+        bits = np.unpackbits((left ^ right).view(np.uint8), axis=1, bitorder="little")
+        counts: Integers = bits.sum(axis=0, dtype=np.uint16).astype(np.int64)
+        return counts
 
 
 class FieldFilters(Comparator):
@@ -102,10 +115,12 @@ def _look_up(values: Words, of_value: Bits, wanted: Words) -> Bits:
     return of_value[np.where(values.take(place, mode="clip") == wanted, place, -1)]
 
 
-def overlaps(words: Words, segment: Segment, pairs: Pairs) -> Indexes:
-    """Shape (3, pairs): the ones in the left segment, in the right, and in both."""
-    counts = np.empty((3, len(pairs)), np.int32)
-    _count_ones(words, segment.start, segment.stop, pairs.left, pairs.right, counts)
+def overlaps(words: Words, segment: Segment, pairs: Pairs, planes: Words = _NO_PLANES) -> Indexes:
+    """Shape (4, pairs): the ones in the left segment, in the right, and in both, and the weight of
+    the bits that differ. Plane k holds binary digit k of each bit's weight.
+    """
+    counts = np.empty((4, len(pairs)), np.int32)
+    _count_ones(words, segment.start, segment.stop, pairs.left, pairs.right, planes, counts)
     return counts
 
 
@@ -128,13 +143,26 @@ def noise(segment: Segment) -> float:
 
 @kernel
 def _count_ones(
-    words: Words, start: int, stop: int, left: Indexes, right: Indexes, counts: Indexes
+    words: Words,
+    start: int,
+    stop: int,
+    left: Indexes,
+    right: Indexes,
+    planes: Words,
+    counts: Indexes,
 ) -> None:
     for pair in range(len(left)):
-        a, b = words[left[pair]], words[right[pair]]
-        in_left = in_right = in_both = 0
-        for word in range(start, stop):
-            in_left += popcount(a[word])
-            in_right += popcount(b[word])
-            in_both += popcount(a[word] & b[word])
+        fetch_ahead(words, left, pair, start, stop)
+        fetch_ahead(words, right, pair, start, stop)
+        a, b = np.uint64(left[pair]), np.uint64(right[pair])
+        in_left = in_right = in_both = weight = 0
+        for word in range(np.uint64(start), np.uint64(stop)):
+            in_left += popcount(words[a, word])
+            in_right += popcount(words[b, word])
+            in_both += popcount(words[a, word] & words[b, word])
+        for digit in range(len(planes)):
+            for place in range(planes.shape[1]):
+                word = np.uint64(start + place)
+                weight += popcount((words[a, word] ^ words[b, word]) & planes[digit, place]) << digit
         counts[0, pair], counts[1, pair], counts[2, pair] = in_left, in_right, in_both
+        counts[3, pair] = weight

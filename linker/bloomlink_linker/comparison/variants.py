@@ -79,12 +79,12 @@ class BestVectors(Comparator):
 class BestFilters(RecordFilters):
     """One filter shows no field, so two people count as their two most alike records."""
 
-    of_records: RecordFilters
     variants: Variants
 
-    def overlaps(self, pairs: Pairs) -> Indexes:
-        counts = self.of_records.overlaps(pairs)
+    def records(self, pairs: Pairs) -> Pairs:
+        best, each = Pairs(pairs.left.copy(), pairs.right.copy()), RecordFilters(self.study, self.words)
         for at, records, starts in self.variants.blocks(pairs):
-            each = self.of_records.overlaps(records)
-            counts[:, at] = each[:, highest_in_runs((dice(each) * 2**20).astype(np.int64), starts)]
-        return counts
+            alike = (dice(each.overlaps(records)) * 2**20).astype(np.int64)
+            chosen = records[highest_in_runs(alike, starts)]
+            best.left[at], best.right[at] = chosen.left, chosen.right
+        return best

@@ -96,7 +96,8 @@ def link(records: Records, options: Options) -> Linkage:
         node = rows.of_records()
 
         def wanted(left: Indexes, right: Indexes, *probe: Indexes) -> Flags:
-            scorer = fit_scorer(nodes, comparator, rows.between_nodes(Pairs(left, right)), options)
+            so_far = rows.between_nodes(Pairs(left, right))
+            scorer = fit_scorer(nodes, comparator, so_far, options, apart=job.apart)
             asked = Pairs(*Pairs(*probe).sides(node))
             apart: Flags = asked.left != asked.right
             return apart & (scorer.score(asked).score >= scorer.cut)
@@ -151,7 +152,7 @@ def fit_and_score(
     if isinstance(comparator, Comparator):
         vectors = comparator.compare(pairs, options.threads)
     scorer = fit_scorer(
-        nodes, comparator, pairs, options, vectors, apart=apart and len(nodes.parties) > 1
+        nodes, comparator, pairs, options, vectors, apart=apart
     )
     graph = scorer.score(pairs, vectors)
     return scorer, graph, free_of_duplicates(nodes, graph.pairs[graph.score >= scorer.cut])

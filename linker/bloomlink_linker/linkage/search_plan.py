@@ -13,12 +13,13 @@ _MOST_JOINS = 30
 
 
 def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
+    apart = study.keeps_parties_apart
     if study.scheme.has_one_filter:
         # The pairs below a given threshold show the scorer how many above it are false.
         highest = 1.0 if threshold is None else threshold
-        return Plan((), (Scan(study.segments[0].words, highest_floor=highest),))
+        return Plan((), (Scan(study.segments[0].words, highest_floor=highest),), apart)
     if study.scheme is Scheme.ABF:
-        return Plan(_field_joins(study, rows), (Scan(slice(0, study.width), None, diffused=False),))
+        return Plan(_field_joins(study, rows), (Scan(slice(0, study.width)),), apart)
     return Plan(
         tuple(Join((key.start,)) for key in study.segments if key.kind is SegmentKind.KEY),
         tuple(
@@ -26,6 +27,7 @@ def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
             for segment in study.segments
             if segment.kind is SegmentKind.DIFFUSED
         ),
+        apart,
     )
 
 

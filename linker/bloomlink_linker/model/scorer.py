@@ -1,6 +1,6 @@
 """A fitted model together with the records that it scores."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +11,7 @@ from bloomlink_common.runtime.kernels import in_threads, spans
 from bloomlink_linker.comparison import Comparator, RecordFilters, Vectors
 from bloomlink_linker.comparison.filters import dice
 from bloomlink_linker.model.field_model import FieldModel
-from bloomlink_linker.model.one_filter import FilterModel
+from bloomlink_linker.model.one_filter import FilterModel, OwnFilterModel
 from bloomlink_linker.options import EVEN_ODDS, LEAST_PROBABILITY, Options
 from bloomlink_linker.records.nodes import Nodes
 from bloomlink_linker.records.pairs import Pairs
@@ -122,7 +122,7 @@ def fit_scorer(
         model: Model = FieldModel.fit(nodes, comparator, candidates, vectors)
     else:
         model = FilterModel.fit(nodes, comparator, lambda: blocks)
-    own = fit_own_models(nodes, comparator, lambda: blocks) if apart else ()
+    own = fit_own_models(nodes, comparator, lambda: blocks) if apart and len(nodes.parties) > 1 else ()
     return Scorer(nodes, comparator, model, options, own)
 
 
@@ -130,13 +130,10 @@ def fit_own_models(
     nodes: Nodes, comparator: Comparator | RecordFilters, blocks: Callable[[], Iterable[Pairs]]
 ) -> tuple[Model, ...]:
     """For each party, a model that has seen no pair across parties."""
-
-    def within() -> Iterator[Pairs]:
-        return (pairs[np.equal(*pairs.sides(nodes.party))] for pairs in blocks())
-
+    pairs = Pairs.joined(block[np.equal(*block.sides(nodes.party))] for block in blocks())
     if isinstance(comparator, RecordFilters):
-        return (FilterModel.fit(nodes, comparator, within),) * len(nodes.parties)
-    pairs, models = Pairs.joined(within()), []
+        return OwnFilterModel.of_each_party(nodes, comparator, pairs)
+    models = []
     for party, own in enumerate(nodes.parties):
         copies = np.where(nodes.party == party, nodes.copies, 1)
         alone = replace(

@@ -12,19 +12,16 @@ from bloomlink_linker.search.joining import join_all
 from bloomlink_linker.search.multibit import multibit_leaves
 from bloomlink_linker.search.pairs import PackedPairs, among, union, unpack
 from bloomlink_linker.search.plan import Candidates, Plan, Scan, Wanted
-from bloomlink_linker.search.scanning import Grow, Scanning
+from bloomlink_linker.search.scanning import Scanning
 from bloomlink_linker.search.scope import Scope
 
 _PROBE_PAIRS = 1 << 17
+_FEWEST_OWN_LINKS = 0.02
+"""For each row. A party with next to no duplicates is searched no harder than one with these."""
 
 
 def candidates(
-    words: Words,
-    party: Bytes,
-    plan: Plan,
-    options: Options,
-    wanted: Wanted,
-    grow: Grow | None = None,
+    words: Words, party: Bytes, plan: Plan, options: Options, wanted: Wanted
 ) -> Candidates:
     """The pairs of rows that the plan's joins and scans find, within parties and across them.
 
@@ -33,13 +30,13 @@ def candidates(
     joined = join_all(words, plan.joins, options.threads)
     filters = [Filters.of(words[:, scan.words], options.threads) for scan in plan.scans]
 
-    def grow_here(scan: Scan, forest: Forest, rounds: list[range]) -> Iterator[Found]:
+    def grow(scan: Scan, forest: Forest, rounds: list[range]) -> Iterator[Found]:
         own = filters[plan.scans.index(scan)].words
         return (forest.grow(own, trees, options.threads) for trees in rounds)
 
     by_scope = [
         [
-            Scanning(own, party, scan, scope, options, grow or grow_here)
+            Scanning(own, party, scan, scope, options, grow)
             for scan, own in zip(plan.scans, filters, strict=True)
         ]
         for scope in Scope.dividing(party, apart=plan.apart)
@@ -81,6 +78,8 @@ def _finish_forests(
     links = missing = 0.0
     for scans, step, probe, own in zip(by_scope, steps, probes, chosen, strict=False):
         links += (count := step * np.count_nonzero(own))
-        allowed, unjoined = (1 - target) * count / len(scans), probe[own & ~among(probe, joined)]
+        rows = np.count_nonzero(party == scans[0].scope.own)
+        allowed = (1 - target) * max(count, _FEWEST_OWN_LINKS * rows) / len(scans)
+        unjoined = probe[own & ~among(probe, joined)]
         missing += sum(scan.finish(unjoined, step, allowed) for scan in scans)
     return links / (links + missing) if links else None

@@ -61,20 +61,19 @@ def dice_of_rows(words: Words, first: int, second: int) -> float:
 
 
 @kernel
-def fetch_ahead(words: Words, rows: Indexes, place: int) -> None:
-    """Start loading a row that a loop over `rows` will reach soon after `place`."""
-    width = words.shape[1]
-    first = rows[min(place + _AHEAD, len(rows) - 1)] * width
-    for column in range(0, width, CACHE_LINE // 8):
+def fetch_ahead(words: Words, rows: Indexes, place: int, start: int, stop: int) -> None:
+    """Start loading some words of a row that a loop over `rows` will reach soon after `place`."""
+    first = rows[min(place + _AHEAD, len(rows) - 1)] * words.shape[1]
+    for column in range(start, stop, CACHE_LINE // 8):
         prefetch(words, first + column)
-    prefetch(words, first + width - 1)
+    prefetch(words, first + stop - 1)
 
 
 @kernel
 def _dice_of_pairs(words: Words, left: Indexes, right: Indexes, out: Floats) -> None:
     for pair in range(len(left)):
-        fetch_ahead(words, left, pair)
-        fetch_ahead(words, right, pair)
+        fetch_ahead(words, left, pair, 0, words.shape[1])
+        fetch_ahead(words, right, pair, 0, words.shape[1])
         out[pair] = dice_of_rows(words, left[pair], right[pair])
 
 

@@ -25,8 +25,9 @@ EXACT_ROWS = 30_000
 
 _TINY_ROWS = 4096
 _LEAF_SIZE = 256
-_RAISED_BAR = 0.025
-"""Links lie well above a floor that a sample chose, and strangers abound just under it."""
+_LARGE_ROWS, _FEWEST_TREES, _RAISED_BAR = (100_000, 500_000), (32, ROUND), (0, 0.025)
+"""The scorer learns from the strangers just above a floor that a sample chose. Between these sizes
+they become so many that a forest may miss most of them, and spare the work of those just under."""
 _SETTLED_DICE = 0.9
 _SHOWN_PAIRS = 4096
 _TREE_COST = 150  # for each row, in comparisons of the exact scan
@@ -79,11 +80,14 @@ class Scanning:
         dice = self._filters.dice(*unpack(first.pairs[shown]))
         forest = self._forest(self._filters.present.compress(open_[self._filters.present]))
         recapture = Recapture.of(forest, dice, first.times[shown], weights[shown])
-        trees = recapture.trees_for(allowed) if forest.guests.count else ROUND
+        trees = recapture.trees_for(allowed)
+        if not self._given:
+            trees = max(trees, int(np.interp(len(self._rows), _LARGE_ROWS, _FEWEST_TREES)))
         if trees * _TREE_COST > self._guests.count / 2:
             self._scan_all()
             return 0
-        self._grow_to(forest, trees)
+        if forest.guests.count:
+            self._grow_to(forest, trees)
         return recapture.missing(trees)
 
     def _plant(self) -> None:
@@ -118,7 +122,8 @@ class Scanning:
         rows, guests = self.scope.arranged(present, self._party)
         # Diffused pairs are fainter, and a leaf's pairs across two parties are half of all.
         usual = _LEAF_SIZE * (1 + self.scan.diffused) * (1 + guests.hosts_only)
-        bar, options = self.floor + _RAISED_BAR * (not self._given), self._options
+        raised = 0 if self._given else float(np.interp(len(self._rows), _LARGE_ROWS, _RAISED_BAR))
+        bar, options = self.floor + raised, self._options
         return Forest(rows, guests, self.floor, bar, options.leaf_size or usual, options.max_depth)
 
     def _grow_to(self, forest: Forest, last: int) -> Found | None:

@@ -42,7 +42,7 @@ def _masks(width: int, length: int, number: int) -> Words:
 @kernel
 def _sample_bits(words: Words, rows: Indexes, masks: Words, out: Words) -> None:
     for place in range(len(rows)):
-        fetch_ahead(words, rows, place)
+        fetch_ahead(words, rows, place, 0, words.shape[1])
         row = np.uint64(rows[place])
         for word in range(len(masks)):
             bits = np.uint64(0)

@@ -5,9 +5,9 @@ from bloomlink.rehearsal.protocol import encode_tables
 from bloomlink.synth import Recipe, synthesise
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.options import Search
-from bloomlink_linker.search import Join, Plan, Scan, forest_search, pairs
+from bloomlink_linker.search import Join, Plan, Scan, pairs, scanning
 from bloomlink_linker.search.filters import Filters
-from bloomlink_linker.search.forest import strongest
+from bloomlink_linker.search.pair_limit import strongest
 from bloomlink_owner.drafting import Choices, draft_study
 from bloomlink_owner.reading import open_table
 from tests.linker.search import reference
@@ -73,12 +73,12 @@ def test_the_scorer_is_asked_once_and_only_its_pairs_need_finding(population):
     assert share_found(found, true_pairs(person)) >= 0.995
 
 
-def test_few_trees_grow_when_joins_have_found_nearly_everything(population, exact):
+def test_one_round_grows_when_joins_have_found_nearly_everything(population, exact):
     words, person = population
     keys = np.where(person % 1000, person + 1, 0).astype(np.uint64)
     plan = Plan((Join((8,)),), (Scan(slice(0, 8), 0.7, diffused=True),))
     found = search(np.column_stack([words, keys]), plan=plan)
-    assert found.trees == 2
+    assert found.trees == 8
     assert share_found(found, exact) >= 0.999
 
 
@@ -98,7 +98,7 @@ def test_pairs_too_faint_for_trees_are_scanned_exactly():
 
 
 def test_the_forest_gives_up_and_says_so_when_trees_stop_helping(monkeypatch):
-    monkeypatch.setattr(forest_search, "_TREE_COST", 0)  # as if the exact scan were out of reach
+    monkeypatch.setattr(scanning, "_TREE_COST", 0)  # as if the exact scan were out of reach
     words, _ = noisy_copies(np.random.default_rng(2), 32_000, 1, 8, 0)
     found = search(words, 0.59, leaf_size=8)
     assert found.trees <= 64
@@ -163,3 +163,18 @@ def test_the_forest_finds_nearly_all_of_the_exact_scan_among_clks_of_households(
     found = search(words, 0.8)
     assert found.compared < len(words) ** 2 / 4
     assert share_found(found, listed(search(words, 0.8, search=Search.EXACT))) >= 0.99
+
+
+@pytest.mark.parametrize("parties", [2, 3])
+def test_parties_kept_apart_get_the_pairs_that_each_would_alone_and_those_across(parties):
+    rng = np.random.default_rng(7)
+    words, person = noisy_copies(rng, PEOPLE, 2, 8, 0.1)
+    party = rng.choice(parties, len(words), p=[0.7, *[0.3 / (parties - 1)] * (parties - 1)])
+    plan = Plan(scans=(Scan(slice(None)),), apart=True)
+    found = search(words, plan=plan, party=party, wanted=same(person))
+    for own in (np.flatnonzero(party == one) for one in range(2)):
+        alone = search(words[own], wanted=same(person[own]))
+        within = np.isin(found.left, own) & np.isin(found.right, own)
+        assert np.array_equal(found.left[within], own[alone.left])
+        assert np.array_equal(found.right[within], own[alone.right])
+    assert share_found(found, true_pairs(person)) >= 0.995

@@ -4,15 +4,15 @@ Dice counts a missing field as a conflict, and a common name as much as a rare o
 costs little, and a record that resembles many others has to share more.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomlink_common.arrays import Bytes
+from bloomlink_common.arrays import Bytes, Floats
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.comparison import RecordFilters
+from bloomlink_linker.model.one_filter.tilt import Tilt
 from bloomlink_linker.records.pairs import Pairs
 
 GRADES = 201
@@ -37,10 +37,12 @@ class Likeness:
     """For each conflicting token that the ones show, how many there are."""
     crowding: NDArray[np.float32]
     """For each node, the likeness that it owes to resembling more records than most do."""
+    tilt: Tilt
 
     @classmethod
-    def of(cls, filters: RecordFilters, candidates: Iterable[Pairs]) -> "Likeness":
-        segment, count = filters.study.segments[0], len(filters.words)
+    def of(cls, filters: RecordFilters, degree: Floats) -> "Likeness":
+        """`degree` is each node's number of candidates."""
+        segment, count = filters.study.segments[0], len(degree)
         some = np.arange(min(count, _SAMPLE), dtype=np.int32)
         ones = np.sort(filters.overlaps(Pairs(some, some))[0])
         complete = ones[3 * len(ones) // 4] if count else segment.bits
@@ -51,20 +53,19 @@ class Likeness:
         else:
             tokens, hidden = -np.log1p(-full), 1
 
-        degree = np.zeros(count)
-        for pairs in candidates:
-            degree += np.bincount(np.append(pairs.left, pairs.right), minlength=count)
         mean = degree.sum() / max(count, 1)
         crowding = np.log((degree + mean / 10 + 1) / (mean + mean / 10 + 1)) / USUAL_SLOPE
         tokens = tokens / tokens[complete] / _STEP
-        return cls(tokens.astype(np.float32), float(hidden), (crowding / _STEP).astype(np.float32))
+        crowding = (crowding / _STEP).astype(np.float32)
+        return cls(tokens.astype(np.float32), float(hidden), crowding, Tilt.level(int(complete)))
 
     def grades(self, filters: RecordFilters, pairs: Pairs) -> Bytes:
         """Each pair's place in LIKENESS."""
-        left, right, both = filters.overlaps(pairs)
+        left, right, both, _ = overlaps = filters.overlaps(pairs, self.tilt.planes)
         fewer, more = self.tokens[np.minimum(left, right)], self.tokens[np.maximum(left, right)]
         conflicting = self.hidden * (self.tokens[left + right - both] - more)
         grade = fewer - conflicting - _CONFLICT * conflicting - _GAP * (more - fewer)
         grade -= self.crowding[pairs.left] + self.crowding[pairs.right] + LIKENESS[0] / _STEP
+        grade += self.tilt.likeness(overlaps) / np.float32(_STEP)
         grades: Bytes = grade.round().clip(0, GRADES - 1).astype(np.uint8)
         return grades

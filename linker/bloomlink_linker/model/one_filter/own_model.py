@@ -1,0 +1,54 @@
+"""The model of the pairs within one party, which has seen nothing of any other party."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from bloomlink_common.arrays import Floats, Indexes
+from bloomlink_linker.comparison import RecordFilters
+from bloomlink_linker.model.one_filter.filter_model import FilterModel
+from bloomlink_linker.records.nodes import Nodes
+from bloomlink_linker.records.pairs import Pairs
+
+
+@dataclass(frozen=True)
+class OwnFilterModel(FilterModel):
+    """It numbers its party's nodes from 0, just as if that party were linked alone."""
+
+    alone: Nodes
+    members: Indexes
+    """The node behind each of those numbers."""
+    numbers: Indexes
+    """Each node's number within its party."""
+
+    @classmethod
+    def of_each_party(cls, nodes: Nodes, filters: RecordFilters, within: Pairs) -> tuple[Self, ...]:
+        numbers, models = np.empty(len(nodes), np.int32), []
+        for index, party in enumerate(nodes.parties):
+            members = np.flatnonzero(nodes.party == index).astype(np.int32)
+            numbers[members] = np.arange(len(members))
+            alone = Nodes.of((party,), np.zeros(len(members), np.uint8), nodes.copies[members])
+            pairs = within[np.flatnonzero(nodes.party[within.left] == index)]
+            blocks = partial(list, [Pairs(*pairs.sides(numbers))])
+            model = FilterModel.fit(alone, _Members.of(filters, members), blocks)
+            models.append(cls(model.likeness, model.rivals, alone, members, numbers))
+        return tuple(models)
+
+    def probability(self, nodes: Nodes, filters: RecordFilters, pairs: Pairs) -> Floats:
+        own = Pairs(*pairs.sides(self.numbers))
+        return super().probability(self.alone, _Members.of(filters, self.members), own)
+
+
+@dataclass(frozen=True)
+class _Members(RecordFilters):
+    whole: RecordFilters
+    members: Indexes
+
+    @classmethod
+    def of(cls, whole: RecordFilters, members: Indexes) -> Self:
+        return cls(whole.study, whole.words, whole, members)
+
+    def records(self, pairs: Pairs) -> Pairs:
+        return self.whole.records(Pairs(*pairs.sides(self.members)))
