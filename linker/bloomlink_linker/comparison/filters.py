@@ -163,6 +163,8 @@ def _count_ones(
         for digit in range(len(planes)):
             for place in range(planes.shape[1]):
                 word = np.uint64(start + place)
-                weight += popcount((words[a, word] ^ words[b, word]) & planes[digit, place]) << digit
+                weight += (
+                    popcount((words[a, word] ^ words[b, word]) & planes[digit, place]) << digit
+                )
         counts[0, pair], counts[1, pair], counts[2, pair] = in_left, in_right, in_both
         counts[3, pair] = weight

@@ -82,7 +82,10 @@ class BestFilters(RecordFilters):
     variants: Variants
 
     def records(self, pairs: Pairs) -> Pairs:
-        best, each = Pairs(pairs.left.copy(), pairs.right.copy()), RecordFilters(self.study, self.words)
+        best, each = (
+            Pairs(pairs.left.copy(), pairs.right.copy()),
+            RecordFilters(self.study, self.words),
+        )
         for at, records, starts in self.variants.blocks(pairs):
             alike = (dice(each.overlaps(records)) * 2**20).astype(np.int64)
             chosen = records[highest_in_runs(alike, starts)]

@@ -151,8 +151,6 @@ def fit_and_score(
     vectors = None
     if isinstance(comparator, Comparator):
         vectors = comparator.compare(pairs, options.threads)
-    scorer = fit_scorer(
-        nodes, comparator, pairs, options, vectors, apart=apart
-    )
+    scorer = fit_scorer(nodes, comparator, pairs, options, vectors, apart=apart)
     graph = scorer.score(pairs, vectors)
     return scorer, graph, free_of_duplicates(nodes, graph.pairs[graph.score >= scorer.cut])

@@ -122,7 +122,11 @@ def fit_scorer(
         model: Model = FieldModel.fit(nodes, comparator, candidates, vectors)
     else:
         model = FilterModel.fit(nodes, comparator, lambda: blocks)
-    own = fit_own_models(nodes, comparator, lambda: blocks) if apart and len(nodes.parties) > 1 else ()
+    own = (
+        fit_own_models(nodes, comparator, lambda: blocks)
+        if apart and len(nodes.parties) > 1
+        else ()
+    )
     return Scorer(nodes, comparator, model, options, own)
 
 

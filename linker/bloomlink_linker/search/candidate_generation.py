@@ -45,7 +45,9 @@ def candidates(
     recall = None if options.search is Search.TREE else 1.0
     if any(scan.first for scan in scans):
         recall = _finish_forests(by_scope, joined.pairs, party, options.recall, wanted)
-    left, right = unpack(union([joined.pairs, *(s.pairs for s in scans)]) if scans else joined.pairs)
+    left, right = unpack(
+        union([joined.pairs, *(s.pairs for s in scans)]) if scans else joined.pairs
+    )
     return Candidates(
         left=left,
         right=right,

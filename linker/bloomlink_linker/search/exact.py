@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bloomlink_common.arrays import Floats, Indexes, Integers
+from bloomlink_common.arrays import Indexes, Integers
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads, spans
 from bloomlink_linker.search.dice_kernel import BLOCK, Neighbours, compare
@@ -69,5 +69,7 @@ def group_pairs(
 def comparisons(groups: Integers) -> Integers:
     """The number of pairs in each group."""
     queries, targets = groups[:, 1] - groups[:, 0], groups[:, 3] - groups[:, 2]
-    pairs: Integers = queries * targets - (groups[:, 0] == groups[:, 2]) * (queries**2 + queries) // 2
+    pairs: Integers = (
+        queries * targets - (groups[:, 0] == groups[:, 2]) * (queries**2 + queries) // 2
+    )
     return pairs

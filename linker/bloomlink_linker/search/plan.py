@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bloomlink_common.arrays import Flags, Indexes
-from bloomlink_linker.search.pairs import PackedPairs
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """How many trees a forest needs, by capture and recapture of the pairs that its first round found.
 
-A pair's sketches pass the bar with a chance that follows from its Dice. If they do, each tree of the
-round finds it with a chance of about its Dice to some power. How often the faint pairs were found
-again shows that power, and so how many like them no tree has found yet.
+A pair's sketches pass the bar with a chance that follows from its Dice. If they do, each tree of
+the round finds it with a chance of about its Dice to some power. How often the faint pairs were
+found again shows that power, and so how many like them no tree has found yet.
 """
 
 from dataclasses import dataclass

@@ -31,7 +31,9 @@ class Scope:
         """The filters, with any other party's rows absent."""
         if self.own is None:
             return filters
-        return replace(filters, present=filters.present.compress(party[filters.present] == self.own))
+        return replace(
+            filters, present=filters.present.compress(party[filters.present] == self.own)
+        )
 
     def holds(self, pairs: PackedPairs, party: Bytes) -> Flags:
         left, right = (party[side] for side in unpack(pairs))

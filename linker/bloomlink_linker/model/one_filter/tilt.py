@@ -42,7 +42,7 @@ class Tilt:
         return cls(ones, np.empty((0, 0), np.uint64))
 
     def likeness(self, overlaps: Indexes) -> NDArray[np.float32]:
-        """A gap is no conflict, so it counts for the share of the differing bits that have a rival."""
+        """A gap is no conflict, so the ones that one filter has in excess do not count."""
         left, right, both, weight = overlaps.astype(np.float32)
         differing = left + right - 2 * both
         added: NDArray[np.float32] = self.lowest * differing + self.step * weight
