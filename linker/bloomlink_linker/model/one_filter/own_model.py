@@ -1,7 +1,6 @@
 """The model of the pairs within one party, which has seen nothing of any other party."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -31,8 +30,8 @@ class OwnFilterModel(FilterModel):
             numbers[members] = np.arange(len(members))
             alone = Nodes.of((party,), np.zeros(len(members), np.uint8), nodes.copies[members])
             pairs = within[np.flatnonzero(nodes.party[within.left] == index)]
-            blocks = partial(list, [Pairs(*pairs.sides(numbers))])
-            model = FilterModel.fit(alone, _Members.of(filters, members), blocks)
+            blocks = [Pairs(*pairs.sides(numbers))]
+            model = FilterModel.fit(alone, _Members.of(filters, members), blocks.copy)
             models.append(cls(model.likeness, model.rivals, alone, members, numbers))
         return tuple(models)
 
