@@ -93,7 +93,8 @@ def _mononyms(cleaner: Cleaner) -> Iterator[Values]:
         given, family = cleaner.field("given"), cleaner.field("family")
         named = given.is_not_null()
         if "person" in cleaner.chunk.columns:  # the spellings of a numbered table
-            named = cleaner.chunk.select(pl.lit(named).any().over("person")).to_series()
+            person = cleaner.chunk["person"]
+            named = person.is_in(person.filter(named).implode())
         name = family.set(named | cleaner.is_unnamed_baby, None)
         yield {"given": name, "family": name.str.head(0)}
 
