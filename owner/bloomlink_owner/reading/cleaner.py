@@ -65,7 +65,9 @@ class Conventions:
     days: Mapping[str, tuple[pl.Series, pl.Series]] = field(default_factory=dict)
     """For each role of whole dates, every distinct cell of its column, and the date in each."""
     several: tuple[str, ...] = ()
-    """The roles with two phones or emails in some cell, and `name` if someone has one name only."""
+    """The roles with two phones or emails in some cell, and `given` if some cell lacks one."""
+    mononyms: bool = False
+    """Whether its rows of one name are mostly people with one name."""
     remarks: tuple[str, ...] = ()
     """What the owner should know about all this."""
 
@@ -201,12 +203,14 @@ class Cleaner:
         return self._spread(rows, shown(written))
 
     @remembered
-    def is_unnamed_baby(self) -> pl.Series:
+    def has_one_name(self) -> pl.Series:
+        """Whether a row has a given or a family name but not both, and is no unnamed baby's."""
         rows, written = self._stand_ins
         marked = (
             written.str.contains(stand_ins.BABY_WORDS) | stand_ins.sex_shown(written).is_not_null()
         )
-        return pl.repeat(False, self.chunk.height, eager=True).scatter(rows.filter(marked), True)
+        lone = self._own_name["given"].is_null() != self._own_name["family"].is_null()
+        return lone.scatter(rows.filter(marked), False)
 
     @remembered
     def _stand_ins(self) -> tuple[pl.Series, pl.Series]:

@@ -20,6 +20,7 @@ def has_other_values(roles: Roles, conventions: Conventions) -> bool:
     """Whether `other_values` can yield anything for a file."""
     return bool(
         conventions.several
+        or conventions.mononyms
         or former_roles(roles, NAME_ROLES + ADDRESS_ROLES)
         or "second_family" in roles
         or any(len(_columns(roles, contact)) > 1 for contact in _CONTACTS)
@@ -88,15 +89,20 @@ def _earlier_addresses(cleaner: Cleaner) -> Iterator[Values]:
 
 
 def _mononyms(cleaner: Cleaner) -> Iterator[Values]:
-    """A lone family name as a lone given name, which is how others write a mononym."""
-    if "name" in cleaner.conventions.several:
-        given, family = cleaner.field("given"), cleaner.field("family")
-        named = given.is_not_null()
-        if "person" in cleaner.chunk.columns:  # the spellings of a numbered table
-            person = cleaner.chunk["person"]
-            named = person.is_in(person.filter(named).implode())
-        name = family.set(named | cleaner.is_unnamed_baby, None)
-        yield {"given": name, "family": name.str.head(0)}
+    """A lone name in the columns where another party may have it.
+
+    A mononym becomes both names, so that every anchor holds. What may be the rest of a name with a
+    gap must not count twice, and only moves from the family name to the given name.
+    """
+    mononyms = cleaner.conventions.mononyms
+    if not (mononyms or "given" in cleaner.conventions.several):
+        return
+    given, family, lone = cleaner.field("given"), cleaner.field("family"), cleaner.has_one_name
+    if "person" in cleaner.chunk.columns:  # the spellings of a numbered table
+        person, both = cleaner.chunk["person"], given.is_not_null() & family.is_not_null()
+        lone = lone & ~person.is_in(person.filter(both).implode())
+    name = (given.fill_null(family) if mononyms else family).set(~lone, None)
+    yield {"given": name, "family": name if mononyms else name.str.head(0)}
 
 
 def _columns(roles: Roles, contact: str) -> list[str]:

@@ -111,7 +111,21 @@ def test_a_name_at_birth_is_the_family_name_where_there_is_no_other(mapping):
 def test_a_mononym_is_the_same_however_it_is_written(row, names):
     table = open_table(pl.DataFrame(row))
     people = table.records(table.fields, names).whole()
-    assert ("sukarno", None) in pl.concat([people.usual, people.variants])["given", "family"].rows()
+    assert "sukarno" in pl.concat([people.usual, people.variants])["given"]
+
+
+@pytest.mark.parametrize(
+    ("lone", "variant"),
+    [
+        ([("FNU", "Roth")], ("roth", "roth")),
+        ([("Roth", None), ("Katz", "LNU")], ("roth", "roth")),
+        ([(None, "Roth")], ("roth", None)),
+    ],
+)
+def test_a_lone_name_counts_twice_only_where_the_file_shows_mononyms(lone, variant):
+    rows = [("Ann", "Quill"), *lone]
+    table = open_table(pl.DataFrame(rows, schema=["given", "family"], orient="row"))
+    assert table.records(table.fields, Names.SPLIT).whole().variants.row(0) == variant
 
 
 def test_an_unnamed_baby_is_no_mononym():

@@ -21,8 +21,8 @@ _NAMELESS = ("birth_date", "birth_year", "sex", "street", "postcode", "place", "
 _MARKS = [*GAPS_OR_NAMES, *map(str.upper, GAPS_OR_NAMES), "NaN", "NaT"]
 _COMMON_MARK = 0.01
 """No large file has this share of people named NA or NULL."""
-_NO_NAME = r"(?i)^\W*(fnu|lnu|nfn|nln|unk|n/a|x{3})?\W*$"
-_ONE_NAME = r"(?i)^\W*\w+\W*$|\b(fnu|lnu|nfn|nln)\b"
+_NO_NAME = r"(?i)^\W*(fnu|nfn|unk|n/a|x{3})?\W*$"
+_UNKNOWN_GIVEN = ["FNU", "Fnu", "fnu", "NFN"]
 _UNIT_SHARE = 0.01
 _ONE_BEARER = 0.8
 """A stand-in name has at least this share of the rows with its last word; John Smith has not."""
@@ -81,7 +81,7 @@ def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
     }
     counts = {name: count_rows(chunk[:, columns]) for name, columns in counted.items() if columns}
     hashes, marks = {}, Counter[tuple[str, str]]()
-    several = {"name"} if _has_lone_names(chunk, roles) else set()
+    several = {"given"} if _lacks_a_given_name(chunk, roles) else set()
     for role, positions in roles.items():
         cells = chunk.to_series(positions[0])
         for mark, count in cells.filter(cells.is_in(_MARKS)).value_counts().iter_rows():
@@ -98,16 +98,14 @@ def _survey_chunk(roles: Roles, chunk: pl.DataFrame) -> _Part:
     return _Part(chunk.height, counts, hashes, marks, names.filter(last != ""), several)
 
 
-def _has_lone_names(chunk: pl.DataFrame, roles: Roles) -> bool:
+def _lacks_a_given_name(chunk: pl.DataFrame, roles: Roles) -> bool:
     if "name" in roles:
-        return role_cells(chunk, roles, "name").str.contains(_ONE_NAME).any()
+        return role_cells(chunk, roles, "name").str.contains_any(_UNKNOWN_GIVEN).any()
     if not {"given", "family"} <= roles.keys():
         return False
-    given, family = (role_cells(chunk, roles, role).fill_null("") for role in ("given", "family"))
-    short = (given.str.len_bytes() <= 3) | (family.str.len_bytes() <= 3)
-    return (
-        given.filter(short).str.contains(_NO_NAME) != family.filter(short).str.contains(_NO_NAME)
-    ).any()
+    given = role_cells(chunk, roles, "given")
+    short = given.filter(given.str.len_bytes() <= 3)
+    return given.has_nulls() or short.str.contains(_NO_NAME).any()
 
 
 def survey(source: Source, roles: Roles) -> Survey:
