@@ -7,11 +7,18 @@ import pytest
 from bloomlink.evaluation import merge_curve, pairwise
 from bloomlink.rehearsal.protocol import REHEARSAL_SECRET, encode_tables, rehearse
 from bloomlink.synth import Country, Households
+from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.comparison import field_comparator
 from bloomlink_linker.linkage.pipeline import link
+from bloomlink_linker.linkage.search_plan import search_plan
 from bloomlink_linker.options import Method, Options
+from bloomlink_linker.records.nodes import as_nodes
+from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Records
-from bloomlink_owner.drafting import Choices
+from bloomlink_linker.search.joining import join_all
+from bloomlink_linker.search.pairs import unpack
+from bloomlink_owner.drafting import Choices, draft_study
 from tests.populations import invent, linked_share, tables
 
 
@@ -30,11 +37,28 @@ def test_the_partition_ignores_the_order_of_rows_and_parties_and_the_threads(thr
     done = rehearse(parties, Choices(scheme), Options(threads=1))
     records = encode_tables(parties, done.study, REHEARSAL_SECRET)
     order = np.random.default_rng(0).permutation(len(records.party))
-    words = records.words[order]
-    turned = Records(done.study, records.parties[::-1], words, 2 - records.party[order])
+    arranged = np.append(order, np.arange(len(order), len(records.words)))
+    words, variants = records.words[arranged], np.argsort(order)[records.variants].astype(np.int32)
+    party = 2 - records.party[order]
+    turned = Records(done.study, records.parties[::-1], words, party, variants=variants)
     assert pairwise(link(turned, Options(threads=3)).labels, done.linkage.labels[order]).f1 == 1
-    assert (words == records.words[order]).all()
+    assert (words == records.words[arranged]).all()
     assert pairwise(done.linkage.labels, three[1]).f1 > 0.9
+
+
+@pytest.mark.parametrize("bits", [64, 128])
+def test_unlocked_records_come_in_the_same_order_and_compare_alike(three, bits):
+    parties = tables(three[0])
+    drafted = draft_study(next(iter(parties.values())))
+    study = Study(**drafted.model_dump() | {"locked_bits": bits})
+    found = []
+    for each in (study, study.unlocked()):
+        with as_nodes(encode_tables(parties, each, REHEARSAL_SECRET)) as (_, words, rows):
+            pairs = Pairs(*unpack(join_all(words, search_plan(each, len(words), None).joins).pairs))
+            vectors = field_comparator(each, words).compare(pairs)
+            found.append([rows.node, pairs.left, pairs.right, *vars(vectors).values()])
+    assert study.unlocked().width < study.width / 2 and len(pairs) > 1_000
+    assert all(map(np.array_equal, *found))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""A rehearsal of the protocol in one process. The linker's code gets only encoded records."""
+"""A rehearsal of the protocol in one process. The linker's code gets only encoded records.
+
+Their field filters are not locked, which changes no distance and saves most of the memory.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -54,7 +57,7 @@ def rehearse(
         study = rehearsal_study(profiles, choices or Choices(), tables)
         warnings = cautions(study, profiles)
     refuse_idle_options(options, study)
-    records = encode_tables(tables, study, secret or REHEARSAL_SECRET, options.threads)
+    records = encode_tables(tables, study.unlocked(), secret or REHEARSAL_SECRET, options.threads)
     parties = tuple(Party(name, name in no_duplicates) for name in tables)
     linkage = link(replace(records, parties=parties, disposable=True), options)
     return Rehearsal(study, linkage.spread(person_of_rows(tables.values())), warnings)

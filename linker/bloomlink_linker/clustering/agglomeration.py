@@ -10,6 +10,7 @@ from bloomlink_linker.clustering.dendrogram import Dendrogram
 from bloomlink_linker.options import Method
 
 _SINGLE, _COMPLETE, _AVERAGE = range(3)
+_PRIME = 2**31 + 11
 _RULES = {Method.SINGLE: _SINGLE, Method.COMPLETE: _COMPLETE, Method.AVERAGE: _AVERAGE}
 
 
@@ -76,13 +77,13 @@ def _merge(
     next_end = np.empty(len(ends), np.int64)
     alive = np.ones(len(height), np.bool_)
     size = np.ones(count)
-    between = {-1: -1}
+    # A hash table of the live edges by their two clusters, chained through `next_edge`.
+    buckets, next_edge = np.full(len(queued) | 1, -1, np.int64), np.empty(len(height), np.int64)
     for edge in queued:
         for end in range(2 * edge, 2 * edge + 2):
             next_end[end] = first_end[ends[end]]
             first_end[ends[end]] = end
-        a, b = ends[2 * edge], ends[2 * edge + 1]
-        between[min(a, b) * count + max(a, b)] = edge
+        _enter(buckets, next_edge, ends, edge)
 
     # An edge whose score changes moves to a heap; the rest stay in their sorted queue.
     changed = [(np.inf, -1)]
@@ -116,22 +117,22 @@ def _merge(
         if degree[kept] < degree[gone]:
             kept, gone = gone, kept
         merged[edge], alive[edge] = True, False
+        _remove(buckets, next_edge, ends, edge)
         masks[kept] |= masks[gone]
         degree[kept] += degree[gone]
         size[kept] += size[gone]
         following = first_end[gone]
         while following >= 0:
             end, following = following, next_end[following]
-            old, other = end >> 1, ends[end ^ 1]
+            old = end >> 1
             if not alive[old]:
                 continue
-            key = min(kept, other) * count + max(kept, other)
-            if key not in between:
-                between[key] = old
-                ends[end] = kept
+            _remove(buckets, next_edge, ends, old)
+            ends[end] = kept
+            twin = _enter(buckets, next_edge, ends, old)
+            if twin == old:
                 next_end[end], first_end[kept] = first_end[kept], end
                 continue
-            twin = between[key]
             low, high = min(height[old], height[twin]), max(height[old], height[twin])
             total = weight[old] + weight[twin]
             joint = high if rule == _SINGLE else low
@@ -142,3 +143,31 @@ def _merge(
             if joint != height[twin]:
                 height[twin], moved[twin] = joint, True
                 heapq.heappush(changed, (-joint, twin))
+
+
+@kernel
+def _enter(buckets: Integers, next_edge: Integers, ends: Indexes, edge: int) -> int:
+    """The table's edge between the same two clusters. If there is none, this one becomes it."""
+    key = _key(ends, edge)
+    found = first = int(buckets[key % len(buckets)])
+    while found >= 0:
+        if _key(ends, found) == key:
+            return found
+        found = next_edge[found]
+    next_edge[edge], buckets[key % len(buckets)] = first, edge
+    return edge
+
+
+@kernel
+def _remove(buckets: Integers, next_edge: Integers, ends: Indexes, edge: int) -> None:
+    links, at = buckets, _key(ends, edge) % len(buckets)
+    while links[at] != edge and links[at] >= 0:
+        links, at = next_edge, links[at]
+    if links[at] == edge:
+        links[at] = next_edge[edge]
+
+
+@kernel
+def _key(ends: Indexes, edge: int) -> int:
+    a, b = int(ends[2 * edge]), int(ends[2 * edge + 1])
+    return min(a, b) * _PRIME + max(a, b)

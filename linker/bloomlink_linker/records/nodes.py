@@ -11,6 +11,8 @@ import numpy as np
 
 from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers, Words
 from bloomlink_common.runtime.kernels import in_threads, kernel, spans
+from bloomlink_common.study.schema import Study
+from bloomlink_common.study.segments import SegmentKind
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.records.parties import Party, Records, no_variants
 from bloomlink_linker.records.permutation import rearranged
@@ -121,20 +123,21 @@ def as_nodes(
     records, `order` is the `party_order` of all.
     """
     digest, count = row_digests(records.words, threads), len(records.party)
-    own = with_variants(digest, records.variants)
+    rank = order_digests(records.words, records.study, threads)
+    own, own_rank = (with_variants(each, records.variants) for each in (digest, rank))
     totals = np.zeros(len(records.parties), np.uint64)
-    np.add.at(totals, records.party, own)
+    np.add.at(totals, records.party, own_rank)
     parties = order or party_order(records.parties, totals)
     party = np.argsort(parties).astype(np.uint8)[records.party]
-    rows = number_nodes(records.words, own, party)
+    rows = number_nodes(records.words, own, party, rank=own_rank)
     nodes = Nodes.of(tuple(records.parties[i] for i in parties), party[rows.first], rows.copies())
     node = rows.node[records.variants]
     kept = np.flatnonzero(digest[count:])
     kept = kept[rows.first[node[kept]] == records.variants[kept]]
-    kept = kept[np.lexsort((digest[count + kept], node[kept]))]
+    kept = kept[np.lexsort((digest[count + kept], rank[count + kept], node[kept]))]
     used = np.append(rows.first, count + kept)
     arranged = np.append(used, np.delete(np.arange(len(digest), dtype=np.int32), used))
-    del digest, own
+    del digest, rank, own, own_rank
     with rearranged(records.words, arranged, threads, back=not records.disposable):
         yield nodes, records.words[: len(used)], Rows(rows.first, rows.node, node[kept])
 
@@ -152,46 +155,69 @@ def party_order(parties: Sequence[Party], totals: Words) -> list[int]:
     return sorted(range(len(parties)), key=lambda i: (totals[i], parties[i].name))
 
 
-def number_nodes(words: Words, digest: Words, party: Bytes, places: Integers | None = None) -> Rows:
-    """The nodes of some rows. `places` says where in `words` they are, if not in order."""
+def number_nodes(
+    words: Words,
+    digest: Words,
+    party: Bytes,
+    places: Integers | None = None,
+    rank: Words | None = None,
+) -> Rows:
+    """The nodes of some rows, in the order of `rank` and then of `digest`.
+
+    `places` says where in `words` they are, if not in order.
+    """
     # The lowest bits of a digest make room for the party.
-    key = digest >> np.uint64(8) << np.uint64(8) | party
+    key = (digest if rank is None else rank) >> np.uint64(8) << np.uint64(8) | party
     order = np.argsort(key)
-    starts = np.empty(len(order), np.bool_)
-    _mark_new(words, key[order], order if places is None else places[order], starts)
-    starts &= digest[order] != 0
+    key.sort()
+    starts = np.ones(len(order), np.bool_)
+    starts[1:] = key[1:] != key[:-1]
+    tied = np.flatnonzero(~starts | ~np.roll(starts, -1))
+    order[tied] = order[tied][np.lexsort((digest[order[tied]], key[tied]))]
+    later = np.flatnonzero(~starts)
+    pairs = order[np.stack([later - 1, later])]
+    starts[later] = np.not_equal(*digest[pairs])
+    _mark_unequal(words, pairs if places is None else places[pairs], later, starts)
+    starts[: np.searchsorted(key, np.uint64(256))] = False  # rows with no segment
     node = np.empty(len(order), np.int32)
-    node[order] = np.cumsum(starts) - 1
+    node[order] = np.cumsum(starts, dtype=np.int32) - 1
     return Rows(order[starts].astype(np.int32), node)
 
 
-def row_digests(words: Words, threads: int | None = 1) -> Words:
-    """A 64-bit mix of each record, below 256 only for a record with no segment: then 0."""
-    digest = np.empty(len(words), np.uint64)
-    in_threads(lambda span: _mix(words[span], digest[span]), spans(len(words), 1 << 18), threads)
+def row_digests(words: Words, threads: int | None = 1, kept: Flags | None = None) -> Words:
+    """A 64-bit mix of each record's `kept` words, below 256 only if all those are zero: then 0."""
+    kept = np.ones(words.shape[1], np.bool_) if kept is None else kept
+    digest, masks = np.empty(len(words), np.uint64), -kept.astype(np.uint64)
+    places, tasks = np.cumsum(kept, dtype=np.uint64) - kept, spans(len(words), 1 << 18)
+    in_threads(lambda span: _mix(words[span], masks, places, digest[span]), tasks, threads)
     return digest
 
 
+def order_digests(words: Words, study: Study, threads: int | None = 1) -> Words:
+    """Digests without the locked words, so that an unlocked study's records come in one order."""
+    kept = np.ones(study.width, np.bool_)
+    for segment in study.segments:
+        kept[segment.words] = segment.kind is not SegmentKind.LOCKED
+    return row_digests(words, threads, kept)
+
+
 @kernel
-def _mix(words: Words, digest: Words) -> None:
+def _mix(words: Words, masks: Words, places: Words, digest: Words) -> None:
+    """`masks` are all ones for the columns that count, and `places` numbers those."""
+    factors = (np.uint64(0xBF58476D1CE4E5B9) + places + places) & masks
     for row in range(len(words)):
         total = ones = np.uint64(0)
         for column in range(words.shape[1]):
-            word = words[row, column]
-            ones |= word
-            word = (word + np.uint64(column)) * np.uint64(0x9E3779B97F4A7C15)
-            total += (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9 + 2 * column)
+            ones |= words[row, column] & masks[column]
+            word = (words[row, column] + places[column]) * np.uint64(0x9E3779B97F4A7C15)
+            total += (word ^ (word >> np.uint64(29))) * factors[column]
         total ^= total >> np.uint64(31)
         digest[row] = max(total, np.uint64(256)) if ones else np.uint64(0)
 
 
 @kernel
-def _mark_new(words: Words, key: Words, order: Integers, starts: Flags) -> None:
-    """Whether each record in `order` differs from the one before it. `key` is in that order."""
-    for position in range(len(order)):
-        row, before = order[position], order[position - 1]
-        new = position == 0 or key[position] != key[position - 1]
-        if not new:
-            for column in range(words.shape[1]):
-                new |= words[row, column] != words[before, column]
-        starts[position] = new
+def _mark_unequal(words: Words, pairs: Integers, places: Integers, marks: Flags) -> None:
+    """Mark the place of each of the `pairs` (2, n) whose two records differ."""
+    for i in range(len(places)):
+        for column in range(words.shape[1]):
+            marks[places[i]] |= words[pairs[0, i], column] != words[pairs[1, i], column]

@@ -9,7 +9,7 @@ from datetime import date
 import polars as pl
 
 from bloomlink_common.study.schema import DEFAULT_PIVOT_YEAR
-from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps, prepared
+from bloomlink_owner.cleaning.distinct import CELL, cached_by_cell, in_steps, prepared
 from bloomlink_owner.cleaning.epochs import EPOCHS
 from bloomlink_owner.cleaning.text import only_if, unless, whole_number
 
@@ -232,9 +232,10 @@ def date_digits(cells: pl.Series, style: DateStyle) -> pl.DataFrame:
     )
 
 
+@cached_by_cell
 def birth_date(cells: pl.Series, style: DateStyle) -> pl.Series:
     """An impossible date keeps its digits: it is usually one slip away from the true one."""
-    return by_distinct(cells, lambda days: date_digits(days, style).select(_kept(CELL))).to_series()
+    return date_digits(cells, style).select(_kept(CELL)).to_series()
 
 
 def birth_date_from_parts(

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bloomlink_owner.cleaning.distinct import CELL, by_distinct, in_steps
+from bloomlink_owner.cleaning.distinct import CELL, by_distinct, cached_by_cell, in_steps
 from bloomlink_owner.cleaning.stand_ins import OF_ANOTHER, STAND_IN, UNNAMED, WITH_MOTHER, spelt_out
 from bloomlink_owner.cleaning.text import filled, only_if, unless, without_umlauts
 
@@ -62,14 +62,11 @@ def _letters(words: pl.Expr) -> pl.Expr:
 
 def _given_steps(cells: pl.Series, last: pl.Expr) -> pl.Series:
     nobody = f"{_NOBODY}|{WITH_MOTHER}|^({_TITLES}|{STAND_IN})$"
-
-    def clean(names: pl.Series) -> pl.DataFrame:
-        steps = _words(CELL), unless(CELL, nobody), last
-        return in_steps(spelt_out(names), *steps, name=True).to_frame()
-
-    return by_distinct(cells, clean).to_series()
+    steps = _words(CELL), unless(CELL, nobody), last
+    return by_distinct(cells, lambda names: in_steps(spelt_out(names), *steps, name=True))
 
 
+@cached_by_cell
 def given_name(cells: pl.Series) -> pl.Series:
     return _given_steps(cells, _letters(CELL.str.replace(" (jr|jnr|sr|snr|ii|iii|iv)$", "")))
 
@@ -78,6 +75,7 @@ def middle_name(cells: pl.Series) -> pl.Series:
     return in_steps(cells, without_umlauts(_words(CELL)), name=True)
 
 
+@cached_by_cell
 def family_name(cells: pl.Series) -> pl.Series:
     bare = CELL.str.replace(f"( ({_SUFFIXES}|v))+$", "")
     steps = _without_degrees(CELL, 1), _words(CELL), _letters(unless(bare, _NOBODY))

@@ -10,7 +10,7 @@ from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_owner.cleaning import codes, dates, names, places, sex, stand_ins, streets, suffixes
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
-from bloomlink_owner.cleaning.distinct import in_steps
+from bloomlink_owner.cleaning.distinct import by_distinct, in_steps
 from bloomlink_owner.cleaning.dummy_names import is_test_patient
 from bloomlink_owner.cleaning.person_numbers import person_number
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
@@ -260,7 +260,10 @@ class Cleaner:
 
     def _date(self, name: str) -> pl.Series:
         if name in self.conventions.days:
-            return self.cells(name).replace_strict(*self.conventions.days[name], default=None)
+            cells, days = self.conventions.days[name]
+            return by_distinct(
+                self.cells(name), lambda own: own.replace_strict(cells, days, default=None)
+            )
         year, month, day = map(self.cells, DATE_PARTS)
         return dates.birth_date_from_parts(year, month, day, self.conventions.date_style.pivot_year)
 

@@ -113,6 +113,7 @@ class Table:
     def _settle(self, order: NameOrder, sex_pair: str | None) -> None:
         self._order = order
         self._swapped: dict[tuple[str, ...], SwappedNames] = {}
+        self._readable: set[tuple[int | str | None, ...]] = set()
         self.roles = order.roles | self._person
         self.columns = field_columns(self.roles, self._in_address, self.glimpse)
         """The positions of each field's columns."""
@@ -323,8 +324,10 @@ class Table:
 
         Swapped names are put back, but not in a `standing` project, whose changes could not be.
         """
-        if found := self.losses(fields):
-            raise BloomlinkError("\n".join(found))
+        if (wanted := (pivot_year(fields), *map(self.supplier, fields))) not in self._readable:
+            if found := self.losses(fields):
+                raise BloomlinkError("\n".join(found))
+            self._readable.add(wanted)
         kinds = {field.name: field.kind for field in fields}
         suppliers = self.suppliers(fields, names)
         cleaning = Cleaning(self.roles, self.conventions(fields), names, suppliers, kinds)

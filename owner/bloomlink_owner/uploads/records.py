@@ -98,7 +98,8 @@ def encode_in_memory(
 ) -> tuple[Words, Indexes]:
     """The usual records of one table after another, then all variants; and each one's person."""
     tables = list(tables)
-    words = np.zeros((sum(table.people for table in tables), study.width), np.uint64)
+    # Room for the variants takes no memory until it is written, and growing would make a copy.
+    words = np.zeros((sum(table.people for table in tables) * 3 // 2, study.width), np.uint64)
     start, people, further = 0, [], []
     for table in tables:
         records = TableRecords(table, study, secret, _measured(table, study, secret), threads)
@@ -109,11 +110,12 @@ def encode_in_memory(
         start += count
         table.source.forget()
     variants = np.concatenate(people)
-    words.resize((start + len(variants), study.width), refcheck=False)  # no view of it is left
+    if start + len(variants) > len(words):
+        words.resize((start + len(variants), study.width), refcheck=False)  # no view of it is left
     for batch in chain(*further):
         words[start : start + len(batch)] = batch
         start += len(batch)
-    return words, variants
+    return words[:start], variants
 
 
 def encode_rows(table: Table, study: Study, secret: Secret) -> Words:

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from bloomlink_common.study.vocabulary import DATES, Kind
 from bloomlink_owner.cleaning import codes, streets
 from bloomlink_owner.cleaning.addresses import PARTS, divide_address
-from bloomlink_owner.cleaning.distinct import in_steps
+from bloomlink_owner.cleaning.distinct import distinct, in_steps
 from bloomlink_owner.cleaning.text import GAPS_OR_NAMES
 from bloomlink_owner.reading.cleaner import DATE_PARTS, role_cells
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
@@ -53,7 +54,10 @@ def name_cells(chunk: pl.DataFrame, roles: Roles) -> tuple[pl.Series, pl.Series]
 
 def count_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """Each distinct row and its `count`."""
-    return rows.group_by(pl.all()).len("count")
+    if rows.dtypes != [pl.String]:
+        return rows.group_by(pl.all()).len("count")
+    cells, places = distinct(rows.to_series())  # three times as fast
+    return cells.to_frame().with_columns(count=np.bincount(places).astype(np.uint32))
 
 
 def add_counts(so_far: pl.DataFrame | None, counts: pl.DataFrame) -> pl.DataFrame:
