@@ -153,6 +153,9 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
     number[..., KIN] /= min(fields.relatives_found + close_by_chance, 1)
     related = [TWIN, JUNIOR, KIN]
     number[..., related] = _relatives(number[..., related], pairs, step < _TIED_ROUNDS)
+    # Owners may withhold the keys of their own twins and juniors, which leaves few to count.
+    least = priors.LEAST_TWINS * fields.households * pairs / max(pairs.sum() / 2, 1) ** 0.5
+    number[..., [TWIN, JUNIOR]] = np.maximum(number[..., [TWIN, JUNIOR]], least[..., None])
     if fields.households < priors.FEW_HOUSEHOLDS:
         number[..., related] *= priors.FEW_RELATIVES
     sizes: Floats = number[..., None] * homes / homes.sum(axis=1, keepdims=True)

@@ -7,7 +7,14 @@ import numpy as np
 from bloomlink_common.arrays import Words
 from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.vocabulary import Form, Kind
-from bloomlink_owner.drafting.features import Crowd, Customs, Feature, Features, swappable
+from bloomlink_owner.drafting.features import (
+    TWINS_AND_JUNIORS,
+    Crowd,
+    Customs,
+    Feature,
+    Features,
+    swappable,
+)
 from bloomlink_owner.drafting.profile import FieldProfile
 from bloomlink_owner.drafting.set_cover import greedy_cover
 from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs, packed
@@ -42,7 +49,7 @@ def allowance(people: int, relatives: float, apparent: float) -> float:
     """
     relatives = min(relatives, 1.8)
     # A linker that knows who 1,000 records are learns who shares a key with them.
-    from_known = 0.033 * max(1, people / 5_000) - 0.015 * relatives
+    from_known = 0.033 * max(1, people / 5_000) - TWINS_AND_JUNIORS * relatives
     # With none, it can find such pairs in a register by the keys that they share, the more easily
     # the more of the register the files hold. Files that hold much of it hold many relatives.
     from_register = 0.07 - 0.025 * relatives

@@ -14,7 +14,13 @@ from bloomlink_common.study.vocabulary import Hashing, Scheme, split_feature
 from bloomlink_common.study_file import first_fault
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
-from bloomlink_owner.drafting.features import Crowd, Customs, relatives_of
+from bloomlink_owner.drafting.features import (
+    MOST_REPEATS,
+    Crowd,
+    Customs,
+    relatives_of,
+    withholds_shared_keys,
+)
 from bloomlink_owner.drafting.filters import diffused_filters, plain_filters
 from bloomlink_owner.drafting.households import UNSHOWN_HOUSEHOLDS
 from bloomlink_owner.drafting.profile import FieldProfile, Profile
@@ -150,7 +156,12 @@ def _segments(
         shown={f.name: f.errors for f in fields},
         movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
-    crowd = Crowd(people, relatives_of(_households(profiles)), _apparent(fields, rows, people))
+    unseen = 1.0
+    if withholds_shared_keys(people, choices.standing, (field.kind for field in fields)):
+        unseen -= sum((p.rows / rows) ** 2 for p in profiles if p.people >= 1 - MOST_REPEATS / 2)
+    unseen = max(unseen, 0.5)
+    relatives = relatives_of(_households(profiles) * unseen)
+    crowd = Crowd(people, relatives, _apparent(fields, rows, people), unseen)
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
     if not anchors:
         raise BloomlinkError(

@@ -6,12 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Floats
+from bloomlink_common.arrays import Floats, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
-from bloomlink_owner.drafting.features import Customs, personal_surprise, relatives_of
+from bloomlink_owner.drafting.estimate_u import neighbours
+from bloomlink_owner.drafting.features import (
+    MOST_REPEATS,
+    TWINS_AND_JUNIORS,
+    Customs,
+    personal_surprise,
+    relatives_of,
+    withholds_shared_keys,
+)
 from bloomlink_owner.drafting.resolution import MOSTLY, coarse_fields
 from bloomlink_owner.drafting.sample import Sample
 from bloomlink_owner.reading import Table
@@ -64,6 +72,9 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     frequencies = Frequencies.of(digests, issued, person[order], sampled, anchors, people)
 
     held = np.array([(digests[terms] != 0).all(axis=0) for terms in anchors])
+    if sampled == 1 and withholds_shared_keys(people, study.standing, study.kinds.values()):
+        keys = np.array([digests[terms].sum(axis=0) for terms in anchors]) * held
+        frequencies = frequencies.withholding(_shared_keys(sample, keys[:, np.argsort(order)]))
     rarity = frequencies.rarity(digests, anchors)
     sent = held & (rarity >= 0)
     strangers = MOST_SHARING * (sent * np.exp2(-rarity / STEPS_PER_BIT)).sum(axis=0).mean()
@@ -73,7 +84,8 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
         for (name, form), surprise in zip(features, bits, strict=True)
     ]
     personal = np.array([np.take(at_home, terms).sum() for terms in anchors])
-    sharing = float(strangers + relatives_of(study.households) * sent.mean(axis=1) @ 2**-personal)
+    of_relatives = TWINS_AND_JUNIORS + sent.mean(axis=1) @ 2**-personal
+    sharing = float(strangers + relatives_of(study.households) * of_relatives)
     return Exposure(
         frequencies,
         withheld=float((held & ~sent).sum() / max(held.sum(), 1)),
@@ -81,6 +93,20 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
         sharing=sharing,
         objection=_too_coarse(sample.frame, study) or _too_revealing(study, personal, sharing),
     )
+
+
+def _shared_keys(sample: Sample, keys: Words) -> Words:
+    """Of `keys` (anchors, rows), those that twins, juniors and namesakes of the file share.
+
+    There are none where rows repeat people: a twin looks like a repeat with a wrong name.
+    """
+    shared, repeats = [], np.zeros(keys.shape[1], np.bool_)
+    for own in keys:
+        left, right, _ = neighbours(np.unique(own, return_inverse=True)[1] + (own.min() > 0))
+        two = sample.two_people(left, right)
+        shared.append(own[left[two]])
+        repeats[right[~two]] = True
+    return np.concatenate(shared)[: None if repeats.mean() <= MOST_REPEATS else 0]
 
 
 def _too_revealing(study: Study, personal: Floats, sharing: float) -> str | None:

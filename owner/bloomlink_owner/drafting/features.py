@@ -1,6 +1,7 @@
 """Sets of features, and how often people who are not the same person share one."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,11 @@ from bloomlink_owner.drafting.profile import FieldProfile
 from bloomlink_owner.drafting.simulated_pairs import PAIRS, percentiles
 from bloomlink_owner.schemes.frequencies import MOST_SHARING
 
+TWINS_AND_JUNIORS = 0.015
+"""The share of a person's relatives who share keys with them, whatever the anchors."""
+MOST_REPEATS = 0.025
+"""In a file with more repeats, two rows that share a key may be one person however they differ."""
+_FEW_PEOPLE = 25_000
 _LEAST_PERSONAL = 4
 """So much of an anchor's surprise must hold at home too, or it would show who lives with whom."""
 _LEAST_SHARED_NUMBERS = 2**-8
@@ -93,6 +99,8 @@ class Crowd:
     strangers: int
     relatives: float
     apparent: float = 1
+    unseen: float = 1
+    """The share of strangers with one key whom no owner sees together, and so withholds."""
 
     def sent(self, features: Features, pairs: int = PAIRS) -> Flags:
         """The simulated pairs whose key is rare enough for their owners to send it."""
@@ -116,7 +124,16 @@ class Crowd:
         sent = self.sent(features, _COSTED_PAIRS)
         strangers = self.strangers * np.exp2(-sum(rarest.values())) @ sent / _COSTED_PAIRS
         share = np.count_nonzero(sent) / _COSTED_PAIRS
-        return float(strangers + share * self.relatives / 2**personal), share
+        return float(strangers * self.unseen + share * self.relatives / 2**personal), share
+
+
+def withholds_shared_keys(people: int, standing: bool, kinds: Iterable[Kind]) -> bool:
+    """Whether owners withhold a key that two of their own people share.
+
+    They do where people are so few that a linker may know a good part of them. They do not where
+    rows come and go, nor where twins are told apart by what such keys unlock.
+    """
+    return people <= _FEW_PEOPLE and not standing and "birth_order" not in kinds
 
 
 def relatives_of(households: float) -> float:

@@ -117,6 +117,21 @@ class Sample:
             np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
         return person
 
+    def two_people(self, left: Integers, right: Integers) -> Flags:
+        """The pairs of rows that share no part of their given names, or of their birth dates."""
+        found = np.zeros(len(left), np.bool_)
+        for kind in (Kind.GIVEN, Kind.BIRTH_DATE):
+            codes = [
+                self.codes(field, form)
+                for field in self.filters
+                for form in field.forms_of_value
+                if field.kind is kind and form is not Form.INITIAL
+            ]
+            known = [(code[left] > 0) & (code[right] > 0) for code in codes]
+            differ = [code[left] != code[right] for code in codes]
+            found |= np.any(known, axis=0) & np.all(np.less_equal(known, differ), axis=0)
+        return found
+
     def only(self, kept: Flags) -> Self:
         filters = {field: words[kept] for field, words in self.filters.items()}
         return type(self)(self.frame.filter(kept), filters)

@@ -6,7 +6,7 @@ often than by chance. Values are known by their keyed digests. Surprise is in qu
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
 
@@ -70,6 +70,8 @@ class Frequencies:
     """Shape (pairs, 2)."""
     tables: tuple[Slots, ...]
     """One for each term, and then one for each pair."""
+    shared: Slots | None = None
+    """The keys that different people of the file are seen to share."""
 
     @classmethod
     def of(
@@ -103,6 +105,10 @@ class Frequencies:
                 tables.append(_table(code, _steps(np.where(lift >= _LEAST_LIFT, lift, 1)), 0))
         return cls(people, usual, np.array(pairs, np.int64).reshape(-1, 2), tuple(tables))
 
+    def withholding(self, keys: Words) -> Self:
+        """With these keys taken for common, each given as the sum of its terms' digests."""
+        return replace(self, shared=_table(keys, np.ones(len(keys), np.uint8), 0))
+
     def steps(self, digests: Iterable[Words]) -> list[Bytes]:
         """For each term, the surprise of each of its digests."""
         return [*map(_look_up, self.tables, digests, self.unseen)]
@@ -126,6 +132,10 @@ class Frequencies:
                 own += surprise[term]
                 if raised := [lifts[a, term] for a in terms[:place] if (a, term) in lifts]:
                     own -= np.maximum.reduce(raised)
+            if self.shared is not None:
+                np.minimum(
+                    own, -1, out=own, where=_look_up(self.shared, sum(digests[terms]), 0) > 0
+                )
         return rarity
 
     def surprise(self, digests: Words) -> Floats:
