@@ -15,7 +15,6 @@ from bloomlink_common.study_file import first_fault
 from bloomlink_owner.drafting.anchors import choose_anchors
 from bloomlink_owner.drafting.choices import Choices
 from bloomlink_owner.drafting.features import (
-    MOST_REPEATS,
     Crowd,
     Customs,
     relatives_of,
@@ -158,10 +157,10 @@ def _segments(
     )
     unseen = 1.0
     if withholds_shared_keys(people, choices.standing, (field.kind for field in fields)):
-        unseen -= sum((p.rows / rows) ** 2 for p in profiles if p.people >= 1 - MOST_REPEATS / 2)
+        unseen -= sum((p.rows / rows) ** 2 for p in profiles if p.few_repeats)
     unseen = max(unseen, 0.5)
     relatives = relatives_of(_households(profiles) * unseen)
-    crowd = Crowd(people, relatives, _apparent(fields, rows, people), unseen)
+    crowd = Crowd(people, relatives, _apparent(fields, rows, people), unseen=unseen)
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
     if not anchors:
         raise BloomlinkError(

@@ -13,7 +13,6 @@ from bloomlink_common.study.vocabulary import split_feature
 from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
 from bloomlink_owner.drafting.estimate_u import neighbours
 from bloomlink_owner.drafting.features import (
-    MOST_REPEATS,
     TWINS_AND_JUNIORS,
     Customs,
     personal_surprise,
@@ -72,9 +71,11 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     frequencies = Frequencies.of(digests, issued, person[order], sampled, anchors, people)
 
     held = np.array([(digests[terms] != 0).all(axis=0) for terms in anchors])
-    if sampled == 1 and withholds_shared_keys(people, study.standing, study.kinds.values()):
+    kinds = study.kinds.values()
+    if withholds_shared_keys(people, study.standing, kinds) and sample.few_repeats(person):
         keys = np.array([digests[terms].sum(axis=0) for terms in anchors]) * held
-        frequencies = frequencies.withholding(_shared_keys(sample, keys[:, np.argsort(order)]))
+        shared = [_shared_keys(sample, own) for own in keys[:, np.argsort(order)]]
+        frequencies = frequencies.withholding(np.concatenate(shared))
     rarity = frequencies.rarity(digests, anchors)
     sent = held & (rarity >= 0)
     strangers = MOST_SHARING * (sent * np.exp2(-rarity / STEPS_PER_BIT)).sum(axis=0).mean()
@@ -96,17 +97,9 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
 
 
 def _shared_keys(sample: Sample, keys: Words) -> Words:
-    """Of `keys` (anchors, rows), those that twins, juniors and namesakes of the file share.
-
-    There are none where rows repeat people: a twin looks like a repeat with a wrong name.
-    """
-    shared, repeats = [], np.zeros(keys.shape[1], np.bool_)
-    for own in keys:
-        left, right, _ = neighbours(np.unique(own, return_inverse=True)[1] + (own.min() > 0))
-        two = sample.two_people(left, right)
-        shared.append(own[left[two]])
-        repeats[right[~two]] = True
-    return np.concatenate(shared)[: None if repeats.mean() <= MOST_REPEATS else 0]
+    """Of one anchor's `keys` in the sample, those that twins, juniors or namesakes share."""
+    left, right, _ = neighbours(np.unique(np.append(keys, np.uint64(0)), return_inverse=True)[1])
+    return keys[left[sample.two_people(left, right)]]
 
 
 def _too_revealing(study: Study, personal: Floats, sharing: float) -> str | None:

@@ -13,19 +13,17 @@ from bloomlink_common.study.schema import Field
 from bloomlink_common.study.vocabulary import HOME, Form, Kind, settles
 from bloomlink_owner.drafting.profile import FieldProfile
 from bloomlink_owner.drafting.simulated_pairs import PAIRS, percentiles
+from bloomlink_owner.reading.table import MOST_SAMPLED
 from bloomlink_owner.schemes.frequencies import MOST_SHARING
 
 TWINS_AND_JUNIORS = 0.015
 """The share of a person's relatives who share keys with them, whatever the anchors."""
-MOST_REPEATS = 0.025
-"""In a file with more repeats, two rows that share a key may be one person however they differ."""
-_FEW_PEOPLE = 25_000
-_LEAST_PERSONAL = 4
+LEAST_PERSONAL = 4
 """So much of an anchor's surprise must hold at home too, or it would show who lives with whom."""
 _LEAST_SHARED_NUMBERS = 2**-8
 """Some dependants carry a relative's number even where no file shows it."""
 _COSTED_PAIRS = 1024
-_GENERATION = 3.5
+_GENERATION = 2.75
 """Relatives' birth years are closer than strangers', by about so many bits."""
 
 
@@ -99,6 +97,7 @@ class Crowd:
     strangers: int
     relatives: float
     apparent: float = 1
+    least_personal: float = LEAST_PERSONAL
     unseen: float = 1
     """The share of strangers with one key whom no owner sees together, and so withholds."""
 
@@ -116,7 +115,7 @@ class Crowd:
     def collisions(self, features: Features) -> tuple[float, float]:
         """How many of them share a sent key with an average row, and the share of keys sent."""
         personal = sum(feature.personal for feature in features)
-        if personal < _LEAST_PERSONAL:
+        if personal < self.least_personal:
             return math.inf, 0.0
         rarest: dict[str, NDArray[np.float32]] = {}
         for feature in features:
@@ -130,10 +129,10 @@ class Crowd:
 def withholds_shared_keys(people: int, standing: bool, kinds: Iterable[Kind]) -> bool:
     """Whether owners withhold a key that two of their own people share.
 
-    They do where people are so few that a linker may know a good part of them. They do not where
-    rows come and go, nor where twins are told apart by what such keys unlock.
+    They do in a small study, of which a linker may know a good part and owners look at every row.
+    They do not where rows come and go, nor where twins are told apart by what such keys unlock.
     """
-    return people <= _FEW_PEOPLE and not standing and "birth_order" not in kinds
+    return people <= MOST_SAMPLED and not standing and "birth_order" not in kinds
 
 
 def relatives_of(households: float) -> float:

@@ -32,6 +32,8 @@ class Profile(pydantic.BaseModel, frozen=True, extra="forbid"):
     rows: Annotated[int, pydantic.Field(ge=1, le=limits.MAX_ROWS)]
     people: Share
     """People for each row, roughly and at most: 1 for a file with no duplicates."""
+    few_repeats: bool = False
+    """Whether so few rows repeat a person that the owner withholds keys that two rows share."""
     whole_name: bool
     households: Share | None
     """The share of people with a relative in the file. None where the fields cannot show it."""

@@ -24,6 +24,7 @@ _WITNESS_CHANCE = 1 / 40
 _LONGEST_CHAIN = 10
 _MOST_STRANGERS, _CONFLICT = 1, 8
 """A conflict makes it so many times likelier that two rows are strangers."""
+_FEW_REPEATS = 0.025
 _ISSUED_BITS = 24
 _NEAR_CHANCE = 2**-7
 _MEASURING_KEY = Secret(bytes(32))
@@ -116,6 +117,11 @@ class Sample:
         for _ in range(_LONGEST_CHAIN):
             np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
         return person
+
+    def few_repeats(self, person: Integers) -> bool:
+        """Whether two rows that share a key and yet conflict are likelier two people than one."""
+        rows = np.flatnonzero(person != np.arange(len(person)))
+        return np.count_nonzero(~self.two_people(rows, person[rows])) <= _FEW_REPEATS * len(person)
 
     def two_people(self, left: Integers, right: Integers) -> Flags:
         """The pairs of rows that share no part of their given names, or of their birth dates."""
