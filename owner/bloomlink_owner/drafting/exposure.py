@@ -56,8 +56,8 @@ class Exposure:
 
 def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     """Count the values in a sample of the file, and work out what the study's keys would show."""
-    drawn = table.sample(study.fields, study.names, MOST_SAMPLED)
-    rows, encoder = drawn.unique(maintain_order=True), Encoder(study, secret)
+    drawn = table.sample_people(study.fields, study.names, MOST_SAMPLED, standing=study.standing)
+    rows, encoder = drawn.usual.unique(maintain_order=True), Encoder(study, secret)
     sample = Sample.of(with_coarse_fields(rows, study.fields), study.fields)
     person = sample.persons(table.people)
     order = np.argsort(person, kind="stable")
@@ -67,8 +67,13 @@ def measure_exposure(table: Table, study: Study, secret: Secret) -> Exposure:
     # No study can talk an owner into taking its own people for fewer than they are.
     own_people = max(len(np.unique(person)), table.people // _MOST_ROWS_A_PERSON)
     people = max(study.expected_people or study.expected_rows, own_people)
-    sampled = len(drawn) / table.people
-    frequencies = Frequencies.of(digests, issued, person[order], sampled, anchors, people)
+    sampled = len(drawn.usual) / table.people
+    # A value that only variants have, such as a former name, can be common too.
+    others = encoder.term_digests(drawn.variants)
+    others *= others != encoder.term_digests(drawn.usual[drawn.of])
+    holders = np.append(person[order], len(rows) + np.arange(others.shape[1]))
+    counted = np.hstack([digests, others])
+    frequencies = Frequencies.of(counted, issued, holders, sampled, anchors, people)
 
     held = np.array([(digests[terms] != 0).all(axis=0) for terms in anchors])
     kinds = study.kinds.values()

@@ -132,7 +132,7 @@ def withholds_shared_keys(people: int, standing: bool, kinds: Iterable[Kind]) ->
     They do in a small study, of which a linker may know a good part and owners look at every row.
     They do not where rows come and go, nor where twins are told apart by what such keys unlock.
     """
-    return people <= MOST_SAMPLED and not standing and "birth_order" not in kinds
+    return people <= MOST_SAMPLED and not standing and Kind.BIRTH_ORDER not in kinds
 
 
 def relatives_of(households: float) -> float:

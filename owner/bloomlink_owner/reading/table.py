@@ -32,7 +32,7 @@ from bloomlink_owner.reading.person_numbers import Numbered
 from bloomlink_owner.reading.row_ids import IdColumn, RowIds, RowNumbers, all_ids
 from bloomlink_owner.reading.sources.formats import is_database, open_source, party_name
 from bloomlink_owner.reading.sources.source import Source
-from bloomlink_owner.reading.variants import PeopleStream
+from bloomlink_owner.reading.variants import People, PeopleStream
 
 MOST_SAMPLED = 40_000
 _GLIMPSE_ROWS = 2_000
@@ -296,13 +296,18 @@ class Table:
 
     def sample(self, fields: Sequence[Field], names: Names, rows: int) -> pl.DataFrame:
         """The usual records of at most `rows` people, chosen and ordered by their cells."""
-        clean = self.cleaning(fields, names)
-        if self.numbered and fields:
-            cleaned = clean.people(self.numbered.drawn(rows)).usual
-        else:
-            cleaned = clean(self._drawn.head(rows))
+        return self.sample_people(fields, names, rows).usual if fields else pl.DataFrame()
+
+    def sample_people(
+        self, fields: Sequence[Field], names: Names, rows: int, *, standing: bool = False
+    ) -> People:
+        """The same with their variants."""
+        drawn = self.numbered.drawn(rows) if self.numbered else self._drawn.head(rows)
+        people = self.cleaning(fields, names, standing=standing).people(drawn)
         # Ordered by cleaned values, a small file gives one sample however it is written.
-        return cleaned[cleaned.hash_rows().arg_sort()] if fields else cleaned
+        order = people.usual.hash_rows().arg_sort()
+        place = order.arg_sort().to_numpy().astype(people.of.dtype)
+        return People(people.usual[order], people.variants, place[people.of])
 
     @remembered
     def _drawn(self) -> pl.DataFrame:
