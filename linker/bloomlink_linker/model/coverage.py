@@ -25,6 +25,8 @@ _LEAST_FOUND = 0.1
 class Coverage:
     unseen: float
     """For each true pair among the candidates, how many no chain of candidates joins."""
+    keyless: float
+    """The same before any is taken to be joined through a third row."""
     weakest: tuple[int, str]
     """The stratum that misses most pairs, and its field that is most often wrong or missing."""
 
@@ -41,18 +43,19 @@ def estimate_coverage(
     worst, lost = _lost(fields, some, true)
     missed = np.bincount(stratum, true * lost, len(found))
     missed = (found + missed) / _reachable(nodes, comparator) - found
+    keyless = float(missed.sum() / max(found.sum(), 1))
     missed *= 1 - priors.BRIDGED * _third_rows(found.reshape(parties, -1), nodes.sizes).ravel()
     weakest = int(missed.argmax())
     flawed = (worst != EQUAL) & fields.keyed.any(axis=1)
     field = fields.bases[(true * (1 + lost) * (stratum == weakest) @ flawed).argmax()]
-    return Coverage(float(missed.sum() / max(found.sum(), 1)), (weakest, field))
+    return Coverage(float(missed.sum() / max(found.sum(), 1)), keyless, (weakest, field))
 
 
 def _lost(fields: Fields, vectors: Vectors, true: Floats) -> tuple[Levels, Floats]:
     """Each true pair's level in each field or a coarse form of it, and the pairs like it unseen.
 
-    One fault loses a pair if the keys that it spares were withheld, or if every key needs that
-    field. Several faults lose it if together they spare no key.
+    One fault loses a pair if the keys that it spares were withheld, or if nearly every key needs
+    that field. Several faults lose it if together they spare no key.
     """
     bits = np.arange(fields.keyed.shape[1], dtype=np.uint64) % np.uint64(64)
     held, shared = (keys[:, None] >> bits & np.uint64(1) > 0 for keys in vectors.keys.T)
@@ -62,11 +65,13 @@ def _lost(fields: Fields, vectors: Vectors, true: Floats) -> tuple[Levels, Float
     missing = (worst == UNKNOWN) & ~(held @ fields.keyed.T)
     faults = _faults(fields, (worst > EQUAL) | missing, missing | (worst == DIFFERENT))
     count = faults.sum(axis=1)
-    intact = held & ~((worst != EQUAL) @ fields.keyed)
+    intact = held & ~((worst > EQUAL) @ fields.keyed)
     spared, one = shared | intact, count == 1
     sent = _sent(shared[count > 0], intact[count > 0], true[count > 0])
     lost = one * (1 / np.maximum((spared * sent).max(axis=1), _LEAST_FOUND) - 1)
-    lost += priors.FATAL_ERRORS * (worst[:, fields.keyed.all(axis=1)] >= NEAR).any(axis=1)
+    needed = 1 - (~fields.keyed * sent).max(axis=1)
+    fatal = ((worst >= NEAR) * needed * (needed > 0.5)).max(axis=1)
+    lost = np.where(fatal, priors.FATAL_ERRORS * fatal, lost)
     # Two estimates that err in different ways. After Good and Turing, as many share no key as
     # share just one. And several faults spare the keys that each of them spares alone.
     lone = (count > 1) & (shared.sum(axis=1) == 1)

@@ -31,6 +31,7 @@ from bloomlink_linker.model.relations import (
 _TIED_ROUNDS, _FREE_ROUNDS = 40, 10
 """In the first rounds, relatives have one rate within parties and across them."""
 _MOST_PATTERNS = 20_000
+_RELATED = [TWIN, JUNIOR, KIN]
 
 
 def fit_fellegi_sunter(
@@ -62,6 +63,10 @@ def fit_fellegi_sunter(
     model = _calibrated(model, levels, rarity, count)
     model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION
     unrivalled = _unrivalled(sizes, model.class_sizes[:, :, MATCH].sum(axis=2))
+    # Relatives whose keys were withheld would have had rivals, so the rest get no such credit.
+    fewest = _fewest_relatives(fields, pairs) * unrivalled[..., None]
+    fitted = model.class_sizes[:, :, _RELATED].sum(axis=3)
+    model.class_sizes[:, :, _RELATED] *= np.maximum(fewest / (fitted + 1e-9), 1)[..., None]
     return replace(model, fields=stated, unrivalled=unrivalled.ravel())
 
 
@@ -151,16 +156,19 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
     number[..., MATCH] += 0.1
     close_by_chance = fields.u[personal(fields.kinds), : CLOSE + 1].sum()
     number[..., KIN] /= min(fields.relatives_found + close_by_chance, 1)
-    related = [TWIN, JUNIOR, KIN]
-    number[..., related] = _relatives(number[..., related], pairs, step < _TIED_ROUNDS)
-    # Owners may withhold the keys of their own twins and juniors, which leaves few to count.
-    least = priors.LEAST_TWINS * fields.households * pairs / max(pairs.sum() / 2, 1) ** 0.5
-    number[..., [TWIN, JUNIOR]] = np.maximum(number[..., [TWIN, JUNIOR]], least[..., None])
+    number[..., _RELATED] = _relatives(number[..., _RELATED], pairs, step < _TIED_ROUNDS)
+    number[..., _RELATED] = np.maximum(number[..., _RELATED], _fewest_relatives(fields, pairs))
     if fields.households < priors.FEW_HOUSEHOLDS:
-        number[..., related] *= priors.FEW_RELATIVES
+        number[..., _RELATED] *= priors.FEW_RELATIVES
     sizes: Floats = number[..., None] * homes / homes.sum(axis=1, keepdims=True)
     sizes[:, :, STRANGER] = np.maximum(pairs, 1)[..., None] * _neighbours(fields)
     return sizes
+
+
+def _fewest_relatives(fields: Fields, pairs: Floats) -> Floats:
+    """Shape (parties, parties, relations). Keys show few, and owners may withhold their own."""
+    rows = pairs / max(pairs.sum() / 2, 1) ** 0.5
+    return np.multiply.outer(rows * fields.households, priors.LEAST_RELATIVES)
 
 
 def _relatives(found: Floats, pairs: Floats, tied: bool) -> Floats:

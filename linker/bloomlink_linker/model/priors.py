@@ -18,8 +18,8 @@ USUAL_STAYERS = 0.8
 """The share of related pairs that have the whole address in common."""
 FIRST_MATCHES, FIRST_TWINS = 0.5, 0.02
 """The share of the candidates that start as matches, and as twins and as juniors."""
-LEAST_TWINS = 0.003
-"""For each row that has a relative, the fewest pairs of twins, and of a parent and a junior."""
+LEAST_RELATIVES = (0.003, 0.003, 0.3)
+"""For each row that has a relative, the fewest pairs of twins, juniors and other relatives."""
 TWIN_CAUTION = 1.5
 """Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20

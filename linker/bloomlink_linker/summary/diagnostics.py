@@ -30,6 +30,7 @@ def observe(scorer: Scorer, graph: Graph, counts: Integers | None = None) -> Obs
             name for name, kind in zip(fields.names, fields.kinds, strict=True) if kind in _VITAL
         ]
         if model.coverage:
+            observed.keyless = model.coverage.keyless / (1 + model.coverage.keyless)
             stratum, field = model.coverage.weakest
             one, other = sorted(parties[index].name for index in divmod(stratum, len(parties)))
             observed.weakest = one, other, field

@@ -52,6 +52,8 @@ class Observed(BaseModel):
     """The fields without which no linkage is reliable."""
     weakest: tuple[str, str, str] | None = None
     """The two parties that miss most pairs, and their field that is most often wrong or missing."""
+    keyless: Share = 0
+    """The share of true pairs that have no key in common."""
     below_floor: Share = 0
     """For each true pair among the candidates above the dendrogram's floor, how many are below."""
 

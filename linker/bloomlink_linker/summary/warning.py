@@ -13,6 +13,10 @@ _FEWEST_ROWS = 100
 """Below this, a party may share many of its rows and still too few to show."""
 _LEAST_ESTIMATE = 0.9
 """Data that is estimated lower is so faulty that the estimates are several points off too."""
+_MOST_KEYLESS = 0.15
+"""With more true pairs that share no key, recall hangs on chains that cannot be counted."""
+_MOST_UNCHECKED = 0.075
+"""The same for wrong and missed links together, where no keys check the model of fields."""
 _CHECK = "run `owner check`, and look at the column mapping and the date order"
 
 
@@ -28,9 +32,18 @@ def findings_of(
 ) -> list[Finding]:
     """`estimates` are precision and recall at even odds: a strict cut is no fault of the data."""
     found = [*_misread(run), *_isolated(run, overlap), *_empty(run)]
-    if estimates and min(estimates) < _LEAST_ESTIMATE and not any(each.fault for each in found):
+    if estimates and _doubtful(run, *estimates) and not any(each.fault for each in found):
         found.append(_faulty(run))
     return found
+
+
+def _doubtful(run: Run, precision: float, recall: float) -> bool:
+    unchecked = bool(run.observed.vital) and not run.observed.weakest
+    return (
+        min(precision, recall) < _LEAST_ESTIMATE
+        or (run.observed.keyless or 0) > _MOST_KEYLESS
+        or (unchecked and 2 - precision - recall > _MOST_UNCHECKED)
+    )
 
 
 def _misread(run: Run) -> Iterator[Finding]:

@@ -41,15 +41,17 @@ _COMPARED_FIRST = (
 )
 
 
-def allowance(people: int, relatives: float, apparent: float) -> float:
+def allowance(people: int, relatives: float, apparent: float, alone: bool) -> float:
     """How many other people an average row may share a key with, over all anchors together.
 
     Each limit holds one attack under 1%, and was set by running it. Twins and juniors share keys
     whatever is chosen, so the more relatives a row has, the less is left.
     """
     relatives = min(relatives, 1.8)
+    # In one file, people have several rows, and one key of each anchor for each of their spellings.
+    unplanned = max(TWINS_AND_JUNIORS * relatives, 0.02 * alone)
     # A linker that knows who 1,000 records are learns who shares a key with them.
-    from_known = 0.033 * max(1, people / 5_000) - TWINS_AND_JUNIORS * relatives
+    from_known = 0.033 * max(1, people / 5_000) - unplanned
     # With none, it can find such pairs in a register by the keys that they share, the more easily
     # the more of the register the files hold. Files that hold much of it hold many relatives.
     from_register = 0.07 - 0.025 * relatives
@@ -67,7 +69,9 @@ def choose_anchors(
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
     # Twins share keys only through a whole birth date, and juniors through a whole given name.
     fine = {f.kind for f in fields if not f.coarse} & {Kind.GIVEN, Kind.BIRTH_DATE}
-    allowed = allowance(crowd.strangers, crowd.relatives * len(fine) / 2, crowd.apparent)
+    allowed = allowance(
+        crowd.strangers, crowd.relatives * len(fine) / 2, crowd.apparent, crowd.alone
+    )
     found = dict(_rare_sets((), _anchorable(fields, customs), crowd, allowed))
     if not (options := list(found)):
         return ()

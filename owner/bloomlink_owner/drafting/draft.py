@@ -125,10 +125,27 @@ def _households(profiles: Sequence[Profile]) -> float:
     return max(shown, default=UNSHOWN_HOUSEHOLDS)
 
 
+def _alone(profiles: Sequence[Profile], rows: int) -> bool:
+    return len(profiles) == 1 and rows < 1.5 * profiles[0].rows
+
+
+def _crowd(
+    fields: list[FieldProfile],
+    profiles: Sequence[Profile],
+    choices: Choices,
+    rows: int,
+    people: int,
+) -> Crowd:
+    alone, seen = _alone(profiles, rows) and profiles[0].households is not None, 0.0
+    if withholds_shared_keys(people, choices.standing, (field.kind for field in fields)):
+        seen = min(sum((p.rows / rows) ** 2 for p in profiles if p.few_repeats), 0.5)
+    relatives = relatives_of(_households(profiles) * (1 - seen), alone)
+    return Crowd(people, relatives, _apparent(fields, rows, people), 1 - seen, alone)
+
+
 def _customs(profiles: Sequence[Profile], rows: int) -> Customs:
     # Only a study of one file can know that no relatives share an email address.
-    alone = len(profiles) == 1 and rows < 1.5 * profiles[0].rows
-    shown = profiles[0].shared_email
+    alone, shown = _alone(profiles, rows), profiles[0].shared_email
     return Customs(has_whole_names(profiles), email=not alone or shown is None or shown > 0.01)
 
 
@@ -155,12 +172,7 @@ def _segments(
         shown={f.name: f.errors for f in fields},
         movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
-    unseen = 1.0
-    if withholds_shared_keys(people, choices.standing, (field.kind for field in fields)):
-        unseen -= sum((p.rows / rows) ** 2 for p in profiles if p.few_repeats)
-    unseen = max(unseen, 0.5)
-    relatives = relatives_of(_households(profiles) * unseen)
-    crowd = Crowd(people, relatives, _apparent(fields, rows, people), unseen=unseen)
+    crowd = _crowd(fields, profiles, choices, rows, people)
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
     if not anchors:
         raise BloomlinkError(

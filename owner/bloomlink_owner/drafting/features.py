@@ -18,8 +18,9 @@ from bloomlink_owner.schemes.frequencies import MOST_SHARING
 
 TWINS_AND_JUNIORS = 0.015
 """The share of a person's relatives who share keys with them, whatever the anchors."""
-LEAST_PERSONAL = 4
-"""So much of an anchor's surprise must hold at home too, or it would show who lives with whom."""
+_LEAST_PERSONAL, _LEAST_PERSONAL_ALONE = 4, 2.5
+"""So much of an anchor's surprise must hold at home too, or it would show who lives with whom.
+Less will do in a study of one file, where no relative goes uncounted."""
 _LEAST_SHARED_NUMBERS = 2**-8
 """Some dependants carry a relative's number even where no file shows it."""
 _COSTED_PAIRS = 1024
@@ -97,9 +98,10 @@ class Crowd:
     strangers: int
     relatives: float
     apparent: float = 1
-    least_personal: float = LEAST_PERSONAL
     unseen: float = 1
     """The share of strangers with one key whom no owner sees together, and so withholds."""
+    alone: bool = False
+    """Whether the study is of one file, whose fields show who is related."""
 
     def sent(self, features: Features, pairs: int = PAIRS) -> Flags:
         """The simulated pairs whose key is rare enough for their owners to send it."""
@@ -115,7 +117,7 @@ class Crowd:
     def collisions(self, features: Features) -> tuple[float, float]:
         """How many of them share a sent key with an average row, and the share of keys sent."""
         personal = sum(feature.personal for feature in features)
-        if personal < self.least_personal:
+        if personal < (_LEAST_PERSONAL_ALONE if self.alone else _LEAST_PERSONAL):
             return math.inf, 0.0
         rarest: dict[str, NDArray[np.float32]] = {}
         for feature in features:
@@ -135,9 +137,9 @@ def withholds_shared_keys(people: int, standing: bool, kinds: Iterable[Kind]) ->
     return people <= MOST_SAMPLED and not standing and Kind.BIRTH_ORDER not in kinds
 
 
-def relatives_of(households: float) -> float:
+def relatives_of(households: float, alone: bool = False) -> float:
     """The relatives of an average row in the whole study. Each party holds only some of them."""
-    return min(max(4 * households, 0.4), 2.5)
+    return min(max(4 * households, 0.05 if alone else 0.4), 2.5)
 
 
 def personal_surprise(field: Field, form: Form, surprise: float, customs: Customs) -> float:
