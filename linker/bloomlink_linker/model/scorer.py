@@ -12,6 +12,7 @@ from bloomlink_linker.comparison import Comparator, RecordFilters, Vectors
 from bloomlink_linker.comparison.filters import dice
 from bloomlink_linker.model.field_model import FieldModel
 from bloomlink_linker.model.one_filter import FilterModel, OwnFilterModel
+from bloomlink_linker.model.one_filter.own_model import fittings_alone
 from bloomlink_linker.options import EVEN_ODDS, LEAST_PROBABILITY, Options
 from bloomlink_linker.records.nodes import Nodes
 from bloomlink_linker.records.pairs import Pairs
@@ -136,7 +137,8 @@ def fit_own_models(
     """For each party, a model that has seen no pair across parties."""
     pairs = Pairs.joined(block[np.equal(*block.sides(nodes.party))] for block in blocks())
     if isinstance(comparator, RecordFilters):
-        return OwnFilterModel.of_each_party(nodes, comparator, pairs)
+        fittings = fittings_alone(nodes, comparator, pairs, slice(0, len(nodes)))
+        return OwnFilterModel.of_each_party(nodes, (each.fitted() for each in fittings))
     models = []
     for party, own in enumerate(nodes.parties):
         copies = np.where(nodes.party == party, nodes.copies, 1)

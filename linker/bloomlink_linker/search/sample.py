@@ -28,14 +28,19 @@ def most_kept(rows: int) -> int:
     return min(MOST_KEPT, max(16, (1 << 26) // max(rows, 1)))
 
 
-def floor_of(filters: Filters, party: Bytes, scan: Scan, threads: int | None) -> float:
-    """The scan's own floor, or one that leaves each row a few pairs and one for each party."""
+def floor_of(
+    filters: Filters, party: Bytes, scan: Scan, threads: int | None, share: float = 1
+) -> float:
+    """The scan's own floor, or one that leaves each row a few pairs and one for each party.
+
+    The filters may be a fair sample, with this `share` of the rows.
+    """
     if scan.floor is not None:
         return scan.floor
-    usual = float(np.interp(np.log10(max(len(filters.present), 1)), [5, 6], [10, 3]))
+    usual = float(np.interp(np.log10(max(len(filters.present) / share, 1)), [5, 6], [10, 3]))
     parties = int(np.count_nonzero(np.bincount(party[filters.present])))
     pairs = usual + 0.75 * max(parties - 2, 0)
-    return min(scan.highest_floor, _floor_for(filters, pairs, LOWEST_CHOSEN_FLOOR, threads))
+    return min(scan.highest_floor, _floor_for(filters, pairs, LOWEST_CHOSEN_FLOOR, threads, share))
 
 
 def affordable(filters: Filters, floor: float, threads: int | None) -> float:
@@ -43,15 +48,18 @@ def affordable(filters: Filters, floor: float, threads: int | None) -> float:
     return _floor_for(filters, _AFFORDABLE_PAIRS, floor, threads)
 
 
-def _floor_for(filters: Filters, pairs_a_row: float, lowest: float, threads: int | None) -> float:
+def _floor_for(
+    filters: Filters, pairs_a_row: float, lowest: float, threads: int | None, share: float = 1
+) -> float:
     """The Dice that so many pairs a row exceed, or `lowest` if that is more."""
     step = min(1 + len(filters.present) // _TARGETS, _LONGEST_STEP)
-    queries = spread(filters.present, min(_FEWEST_QUERIES * step, _MOST_QUERIES))
+    queries = spread(filters.present, int(min(_FEWEST_QUERIES * step, _MOST_QUERIES) / share))
     targets, keep = filters.present[::step].copy(), max(_NEIGHBOURS // step, 8)
     found = scan_queries(filters, queries, targets, lowest, keep, threads)
     # Rows in a crowd of near copies would push the floor up for everyone else.
     near, counts = np.unique(found.query[found.dice >= _CROWD_DICE], return_counts=True)
     crowd = near[counts == keep]
     dice = np.sort(found.dice[~np.isin(found.query, crowd)])[::-1]
-    allowed = int(2 * pairs_a_row * (len(queries) - len(crowd)) / step)  # a pair has two rows
+    # A pair has two rows.
+    allowed = int(2 * pairs_a_row * share * (len(queries) - len(crowd)) / step)
     return float(dice[allowed]) if len(dice) > allowed else lowest

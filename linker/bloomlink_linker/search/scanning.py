@@ -95,7 +95,8 @@ class Scanning:
         filters, threads = self._filters, self._options.threads
         if self._given:
             self.floor = sample.affordable(filters, self.floor, threads)
-        tiny = _tiny_party_rows(filters.present, self._party)
+        party = self._party[filters.present]
+        tiny = filters.present[tiny_parties(np.bincount(party))[party]]
         found = scan_queries(filters, tiny, filters.present, self.floor, self._keep, threads)
         self._add(pack(found.query, found.target), len(tiny) * len(filters.present))
         self.first = self._grow_to(self._forest(filters.present), ROUND)
@@ -153,8 +154,6 @@ class Scanning:
         self.compared += compared
 
 
-def _tiny_party_rows(rows: Indexes, party: Bytes) -> Indexes:
-    """The smallest parties' rows, while they are few. A sample would hardly see their pairs."""
-    sizes = np.bincount(party[rows])
-    no_larger = np.array([sizes[sizes <= size].sum() for size in sizes])
-    return rows[(no_larger <= _TINY_ROWS)[party[rows]]]
+def tiny_parties(sizes: Integers) -> Flags:
+    """The smallest parties, while their rows are few. A sample would hardly see their pairs."""
+    return np.array([sizes[sizes <= size].sum() <= _TINY_ROWS for size in sizes])

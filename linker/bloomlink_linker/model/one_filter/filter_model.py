@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from operator import getitem
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Floats, Integers
+from bloomlink_common.arrays import Bytes, Flags, Floats, Indexes, Integers
 from bloomlink_common.study.schema import Filter
 from bloomlink_linker.comparison import RecordFilters
 from bloomlink_linker.comparison.filters import dice
 from bloomlink_linker.model.one_filter.likeness import GRADES, LIKENESS, Likeness
-from bloomlink_linker.model.one_filter.rivals import Rivals, chance, sides
+from bloomlink_linker.model.one_filter.rivals import Rivals, chance, count_bests, sides
 from bloomlink_linker.model.one_filter.tail import match_odds
 from bloomlink_linker.records.nodes import Nodes
 from bloomlink_linker.records.pairs import Pairs
@@ -43,63 +43,115 @@ class FilterModel:
         probability[open_] = self.rivals.probability(nodes.party, pairs[open_], grades[open_])
         return probability
 
+    def of_nodes(self, degree: Floats, best: Bytes) -> "FilterModel":
+        """The same model for other nodes, given what `Fitting` finds out about each."""
+        return FilterModel(self.likeness.of_nodes(degree), replace(self.rivals, best=best))
+
     @classmethod
-    def fit(cls, nodes: Nodes, filters: RecordFilters, blocks: Blocks) -> Self:
+    def fit(cls, nodes: Nodes, filters: RecordFilters, blocks: Blocks) -> "FilterModel":
         """Reads all candidates three times. How they are ordered and split makes no difference."""
-        kept, clear = _survey(nodes, filters, blocks)
+        return Fitting(nodes, filters, blocks, slice(0, len(nodes))).fitted()
 
-        def candidates() -> Iterable[Pairs]:
-            return chain(map(getitem, blocks(), kept), [nodes.copied()])
 
-        def odds_of(counts: Floats) -> Floats:
-            return _odds(counts, nodes.sizes, clear, filters.study.filters[0])
+class Census(NamedTuple):
+    """The counts behind a model. Those of different nodes add up."""
 
-        degree, samples = np.zeros(len(nodes)), []
-        for pairs in candidates():
-            degree += np.bincount(np.append(pairs.left, pairs.right), minlength=len(nodes))
-            samples.append(pairs[pairs.left < _LEARNING_NODES])
-        sample = Pairs.joined(samples)
-        sample = Pairs(*unpack(np.sort(pack(sample.left, sample.right))))
-        likeness, parties = Likeness.of(filters, degree), len(nodes.parties)
-        counts = np.zeros(parties**2 * GRADES)
-        cells = _cells(nodes, sample, likeness.grades(filters, sample))
-        share = max(2 * len(sample), 1) / max(degree.sum(), 1)
-        cuts = (odds_of(np.bincount(cells, minlength=len(counts)) / share) < 1).sum(axis=1)
+    pairs: Floats
+    """For each of the `_cells`."""
+    clear: Floats
+    """Each party's pairs of nearly equal rows."""
+    bests: Integers
+
+
+class Fitting:
+    """The steps of a fit, which an engine may take on one range of nodes at a time.
+
+    The blocks hold every candidate of the `own` nodes, so what a step says of each node is right
+    for those. The steps that learn need the range that starts with the first node.
+    """
+
+    def __init__(
+        self,
+        nodes: Nodes,
+        filters: RecordFilters,
+        blocks: Blocks,
+        own: slice,
+        floor: float | None = None,
+    ) -> None:
+        self.nodes, self._filters, self._blocks, self._own = nodes, filters, blocks, own
+        self._clear = np.bincount(
+            nodes.party[own], nodes.copies[own] > 1, len(nodes.parties)
+        ).astype(np.float64)
+        similarity, faintest = [], np.inf
+        for pairs in blocks():
+            similarity.append(each := dice(filters.overlaps(pairs)).astype(np.float32))
+            left, right = pairs.sides(nodes.party)
+            faintest = each.compress(left != right).min(initial=faintest)
+            clear = pairs[(each >= _CLEAR_DICE) & (left == right)]
+            ends = np.append(clear.left, clear.right)
+            ends = nodes.party[ends[self._owns(ends)]]
+            self._clear += np.bincount(ends, minlength=len(self._clear)) / 2
+        self.floor = (faintest if faintest <= 1 else 0) if floor is None else floor
+        """A party that is searched alone has a lower floor, which would bend the tail of all
+        parties. So pairs that are fainter than any across parties are left out."""
+        self._kept = [each >= self.floor for each in similarity]
+
+    def fitted(self) -> FilterModel:
+        """All steps, where all nodes are its own."""
+        likeness = self.likeness(self.degree())
+        return self.model(likeness, *self.census(likeness))
+
+    def degree(self) -> Floats:
+        degree = np.zeros(len(self.nodes))
+        for pairs in self._candidates():
+            degree += np.bincount(np.append(pairs.left, pairs.right), minlength=len(degree))
+        return degree
+
+    def likeness(self, degree: Floats, times: float = 1) -> Likeness:
+        """There are so many `times` as many nodes as it owns."""
+        filters, sample = self._filters, self._first_pairs(_LEARNING_NODES)
+        likeness = Likeness.of(filters, degree[self._own]).of_nodes(degree)
+        cells = _cells(self.nodes, sample, likeness.grades(filters, sample))
+        share = max(2 * len(sample), 1) / max(degree[self._own].sum() * times, 1)
+        counts = np.bincount(cells, minlength=len(self._clear) ** 2 * GRADES) / share
+        cuts = (self._odds(counts, self._clear * times) < 1).sum(axis=1)
         above = LIKENESS[cells % GRADES] - LIKENESS.take(cuts, mode="clip")[cells // GRADES]
-        likeness = replace(likeness, tilt=likeness.tilt.learnt(filters, sample, above))
+        return replace(likeness, tilt=likeness.tilt.learnt(filters, sample, above))
 
-        best = np.zeros((len(nodes), parties), np.uint8)
-        for pairs in candidates():
-            grades = likeness.grades(filters, pairs)
-            counts += np.bincount(_cells(nodes, pairs, grades), minlength=len(counts))
+    def census(self, likeness: Likeness) -> tuple[Census, Bytes]:
+        """Also each node's best grade with each party."""
+        nodes, parties = self.nodes, len(self._clear)
+        counts, best = np.zeros(parties**2 * GRADES), np.zeros((len(nodes), parties), np.uint8)
+        for pairs in self._candidates():
+            grades = likeness.grades(self._filters, pairs)
+            counts += np.bincount(_cells(nodes, pairs, grades), self._owns(pairs.left), len(counts))
             for own, other in ((pairs.left, pairs.right), (pairs.right, pairs.left)):
                 np.maximum.at(
                     best.reshape(-1), own * np.int64(parties) + nodes.party[other], grades
                 )
-        odds = odds_of(counts)
-        sample = sample[sample.left < _RIVAL_NODES]
-        grades = likeness.grades(filters, sample)
-        open_ = odds.take(_cells(nodes, sample, grades)) > _HOPELESS_ODDS**0.5
-        rivals = Rivals.of(nodes.party, odds, best).learnt(
-            nodes.party, sample[open_], grades[open_]
-        )
-        return cls(likeness, rivals)
+        bests = count_bests(nodes.party[self._own], best[self._own])
+        return Census(counts, self._clear, bests), best
 
+    def model(self, likeness: Likeness, census: Census, best: Bytes) -> FilterModel:
+        odds, sample = self._odds(census.pairs, census.clear), self._first_pairs(_RIVAL_NODES)
+        grades = likeness.grades(self._filters, sample)
+        open_ = odds.take(_cells(self.nodes, sample, grades)) > _HOPELESS_ODDS**0.5
+        rivals = Rivals.of(odds, census.bests, best)
+        return FilterModel(likeness, rivals.learnt(self.nodes.party, sample[open_], grades[open_]))
 
-def _survey(nodes: Nodes, filters: RecordFilters, blocks: Blocks) -> tuple[list[Flags], Floats]:
-    """Which pairs of each block to learn from, and each party's pairs of nearly equal rows.
+    def _owns(self, nodes: Indexes) -> Flags:
+        return (nodes >= self._own.start) & (nodes < self._own.stop)
 
-    A party that is searched alone has a lower floor, which would bend the tail of all parties. So
-    pairs that are fainter than any across parties are left out.
-    """
-    similarity, floor = [], np.inf
-    clear = np.bincount(nodes.party, nodes.copies > 1, len(nodes.parties)).astype(np.float64)
-    for pairs in blocks():
-        similarity.append(own := dice(filters.overlaps(pairs)).astype(np.float32))
-        left, right = pairs.sides(nodes.party)
-        floor = own.compress(left != right).min(initial=floor)
-        clear += np.bincount(left[(own >= _CLEAR_DICE) & (left == right)], minlength=len(clear))
-    return [own >= (floor if floor <= 1 else 0) for own in similarity], clear
+    def _candidates(self) -> Iterable[Pairs]:
+        copied = self.nodes.copied()
+        return chain(map(getitem, self._blocks(), self._kept), [copied[self._owns(copied.left)]])
+
+    def _first_pairs(self, nodes: int) -> Pairs:
+        sample = Pairs.joined(pairs[pairs.left < nodes] for pairs in self._candidates())
+        return Pairs(*unpack(np.sort(pack(sample.left, sample.right))))
+
+    def _odds(self, counts: Floats, clear: Floats) -> Floats:
+        return _odds(counts, self.nodes.sizes, clear, self._filters.study.filters[0])
 
 
 def _cells(nodes: Nodes, pairs: Pairs, grades: Bytes) -> Integers:

@@ -4,7 +4,7 @@ Dice counts a missing field as a conflict, and a common name as much as a rare o
 costs little, and a record that resembles many others has to share more.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,13 +35,14 @@ class Likeness:
     """For each number of ones, the tokens behind them."""
     hidden: float
     """For each conflicting token that the ones show, how many there are."""
-    crowding: NDArray[np.float32]
-    """For each node, the likeness that it owes to resembling more records than most do."""
     tilt: Tilt
+    usual_degree: float
+    crowding: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
+    """For each node, the likeness that it owes to resembling more records than most do."""
 
     @classmethod
     def of(cls, filters: RecordFilters, degree: Floats) -> "Likeness":
-        """`degree` is each node's number of candidates."""
+        """From the first nodes' numbers of candidates. It grades no pair before `of_nodes`."""
         segment, count = filters.study.segments[0], len(degree)
         some = np.arange(min(count, _SAMPLE), dtype=np.int32)
         ones = np.sort(filters.overlaps(Pairs(some, some))[0])
@@ -53,11 +54,13 @@ class Likeness:
         else:
             tokens, hidden = -np.log1p(-full), 1
 
-        mean = degree.sum() / max(count, 1)
+        tokens, mean = tokens / tokens[complete] / _STEP, degree.sum() / max(count, 1)
+        return cls(tokens.astype(np.float32), float(hidden), Tilt.level(int(complete)), mean)
+
+    def of_nodes(self, degree: Floats) -> "Likeness":
+        mean = self.usual_degree
         crowding = np.log((degree + mean / 10 + 1) / (mean + mean / 10 + 1)) / USUAL_SLOPE
-        tokens = tokens / tokens[complete] / _STEP
-        crowding = (crowding / _STEP).astype(np.float32)
-        return cls(tokens.astype(np.float32), float(hidden), crowding, Tilt.level(int(complete)))
+        return replace(self, crowding=(crowding / _STEP).astype(np.float32))
 
     def grades(self, filters: RecordFilters, pairs: Pairs) -> Bytes:
         """Each pair's place in LIKENESS."""

@@ -1,5 +1,6 @@
 """The model of the pairs within one party, which has seen nothing of any other party."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from bloomlink_common.arrays import Floats, Indexes
 from bloomlink_linker.comparison import RecordFilters
-from bloomlink_linker.model.one_filter.filter_model import FilterModel
+from bloomlink_linker.model.one_filter.filter_model import FilterModel, Fitting
 from bloomlink_linker.records.nodes import Nodes
 from bloomlink_linker.records.pairs import Pairs
 
@@ -23,21 +24,36 @@ class OwnFilterModel(FilterModel):
     """Each node's number within its party."""
 
     @classmethod
-    def of_each_party(cls, nodes: Nodes, filters: RecordFilters, within: Pairs) -> tuple[Self, ...]:
-        numbers, models = np.empty(len(nodes), np.int32), []
-        for index, party in enumerate(nodes.parties):
-            members = np.flatnonzero(nodes.party == index).astype(np.int32)
-            numbers[members] = np.arange(len(members))
-            alone = Nodes.of((party,), np.zeros(len(members), np.uint8), nodes.copies[members])
-            pairs = within[np.flatnonzero(nodes.party[within.left] == index)]
-            blocks = [Pairs(*pairs.sides(numbers))]
-            model = FilterModel.fit(alone, _Members.of(filters, members), blocks.copy)
-            models.append(cls(model.likeness, model.rivals, alone, members, numbers))
-        return tuple(models)
+    def of_each_party(cls, nodes: Nodes, models: Iterable[FilterModel]) -> tuple[Self, ...]:
+        """From the models that `fittings_alone` give."""
+        numbers, parties = _each_alone(nodes)
+        return tuple(
+            cls(model.likeness, model.rivals, alone, members, numbers)
+            for model, (alone, members) in zip(models, parties, strict=True)
+        )
 
     def probability(self, nodes: Nodes, filters: RecordFilters, pairs: Pairs) -> Floats:
         own = Pairs(*pairs.sides(self.numbers))
         return super().probability(self.alone, _Members.of(filters, self.members), own)
+
+
+def fittings_alone(
+    nodes: Nodes, filters: RecordFilters, within: Pairs, own: slice
+) -> Iterator[Fitting]:
+    numbers, parties = _each_alone(nodes)
+    for index, (alone, members) in enumerate(parties):
+        blocks = [Pairs(*within[np.flatnonzero(nodes.party[within.left] == index)].sides(numbers))]
+        span = slice(*np.searchsorted(members, [own.start, own.stop]))
+        yield Fitting(alone, _Members.of(filters, members), blocks.copy, span)
+
+
+def _each_alone(nodes: Nodes) -> tuple[Indexes, list[tuple[Nodes, Indexes]]]:
+    numbers, parties = np.empty(len(nodes), np.int32), []
+    for index, party in enumerate(nodes.parties):
+        members = np.flatnonzero(nodes.party == index).astype(np.int32)
+        numbers[members], one = np.arange(len(members)), np.zeros(len(members), np.uint8)
+        parties.append((Nodes((party,), one, nodes.copies[members], nodes.sizes[[index]]), members))
+    return numbers, parties
 
 
 @dataclass(frozen=True)

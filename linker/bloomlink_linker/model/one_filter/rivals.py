@@ -34,11 +34,8 @@ class Rivals:
     """For each side, the share of its matches in which the other party has the person again."""
 
     @classmethod
-    def of(cls, party: Bytes, odds: Floats, best: Bytes) -> "Rivals":
-        parties = best.shape[1]
-        place = party.astype(np.int64) * GRADES
-        bests = [np.bincount(place + grades, minlength=parties * GRADES) for grades in best.T]
-        nodes = np.reshape(bests, (parties, parties, GRADES)).swapaxes(0, 1).reshape(odds.shape)
+    def of(cls, odds: Floats, nodes: Integers, best: Bytes) -> "Rivals":
+        """`nodes` is from `count_bests`."""
         matched = np.cumsum(nodes * chance(odds), axis=1)
         total = matched[:, -1:]
         overlap = total[:, 0] / (nodes.sum(axis=1) + 2)
@@ -76,6 +73,13 @@ class Rivals:
             rival = (best > grades) * real.take(side * GRADES + best)
             cell = side * GRADES + grades
             yield side, rival * beaten.take(cell), (1 - rival) * unbeaten.take(cell)
+
+
+def count_bests(party: Bytes, best: Bytes) -> Integers:
+    """Shape (sides, grades): the nodes whose best pair has each grade."""
+    parties, place = best.shape[1], party.astype(np.int64) * GRADES
+    bests = [np.bincount(place + grades, minlength=parties * GRADES) for grades in best.T]
+    return np.reshape(bests, (parties, parties, GRADES)).swapaxes(0, 1).reshape(-1, GRADES)
 
 
 def sides(own: Bytes, other: Bytes, parties: int) -> Integers:
