@@ -26,6 +26,7 @@ _MOST_STRANGERS, _CONFLICT = 1, 8
 """A conflict makes it so many times likelier that two rows are strangers."""
 _FEW_REPEATS = 0.025
 _ISSUED_BITS = 24
+_MEASURED_VALUES = 100
 _NEAR_CHANCE = 2**-7
 _MEASURING_KEY = Secret(bytes(32))
 """The filters made under it are compared here and dropped, so it need not be secret."""
@@ -44,16 +45,13 @@ class Sample:
 
     def codes(self, field: Field, form: Form = Form.WHOLE) -> Integers:
         if (field, form) not in self._codes:
-            self._codes[field, form] = codes(self._values(field, form))
+            self._codes[field, form] = codes(_in_form(form, self.frame[field.name]))
         return self._codes[field, form]
 
     def issued(self, field: Field, form: Form) -> bool:
         """Whether the values are long enough to be given to one person or home each."""
-        long = capacity(self._values(field, form)) >= _ISSUED_BITS
-        return field.kind in ISSUED and form is Form.WHOLE and long
-
-    def _values(self, field: Field, form: Form) -> pl.Series:
-        return self.frame.select(in_form(pl.col(field.name), form)).to_series()
+        whole = field.kind in ISSUED and form is Form.WHOLE
+        return whole and capacity(self.frame[field.name]) >= _ISSUED_BITS
 
     @remembered
     def _codes(self) -> dict[tuple[Field, Form], Integers]:
@@ -72,7 +70,8 @@ class Sample:
     def chance(self, field: Field, witnesses: list[Words], form: Form = Form.WHOLE) -> float:
         """How often two strangers share a form of the field's value."""
         typical = TYPICAL_SURPRISE[field.kind] / (1 if form is Form.WHOLE else 2)
-        typical = min(typical, capacity(self._values(field, form)))
+        first = np.flatnonzero(self.codes(field, form))[:_MEASURED_VALUES]
+        typical = min(typical, capacity(_in_form(form, self.frame[field.name].gather(first))))
         return chance_equal(self.codes(field, form), witnesses, 2**-typical)
 
     def witnesses(self, field: Field) -> list[Words]:
@@ -143,9 +142,13 @@ class Sample:
         return type(self)(self.frame.filter(kept), filters)
 
 
+def _in_form(form: Form, values: pl.Series) -> pl.Series:
+    return values.to_frame().select(in_form(pl.first(), form)).to_series()
+
+
 def capacity(values: pl.Series) -> float:
     """The most bits that values of this length can hold: four digits cannot tell 28."""
-    some = values.drop_nulls().head(100)
+    some = values.drop_nulls().head(_MEASURED_VALUES)
     symbols = 10 if some.str.contains(r"^\d*$").all() else 36
     return math.log2(symbols) * (some.str.len_bytes().quantile(0.5) or 64)
 

@@ -22,7 +22,8 @@ class RowIds(Sized, Protocol):
 
 
 def all_ids(ids: RowIds) -> pl.Series:
-    return ids.gather(np.arange(len(ids))).rename("id")
+    whole = ids.whole() if isinstance(ids, IdColumn) else ids.gather(np.arange(len(ids)))
+    return whole.rename("id")
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,19 @@ class IdColumn:
             # Appending nothing copies the text, which would otherwise keep the whole block alive.
             found.append(cells.gather(ordered[first:last] - start) + "")
         ids = pl.concat(found, rechunk=True) if found else pl.Series(dtype=pl.String)
-        if not short_hashes(ids).equals(self._hashes.gather(ordered)):
-            raise BloomlinkError(f"{self._source.name} changed while it was read. Try again.")
+        self._refuse_changed(ids, self._hashes.gather(ordered))
         places = np.empty(len(rows), np.uint32)
         places[order] = np.arange(len(rows), dtype=np.uint32)
         return ids.gather(pl.Series(places))
+
+    def whole(self) -> pl.Series:
+        ids = pl.concat([cells for _, cells in self._parts()], rechunk=False)
+        self._refuse_changed(ids, self._hashes)
+        return ids
+
+    def _refuse_changed(self, ids: pl.Series, hashes: pl.Series) -> None:
+        if not short_hashes(ids).equals(hashes):
+            raise BloomlinkError(f"{self._source.name} changed while it was read. Try again.")
 
     def _parts(self) -> Iterator[tuple[int, pl.Series]]:
         """Each chunk's cells, and the number of rows before them."""
