@@ -23,6 +23,7 @@ from bloomlink_linker.model.relations import (
     RELATIONS,
     STRANGER,
     TWIN,
+    constant,
     depths,
     personal,
     unlike,
@@ -103,7 +104,7 @@ def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches:
     Where there are matches, most agree on all that is personal. Without this, a party that holds
     whole households and no duplicates would have its twins and juniors taken for duplicates.
     """
-    own, strata = personal(model.fields.kinds), len(model.class_sizes) ** 2
+    own, strata = constant(model.fields.kinds), len(model.class_sizes) ** 2
     clear = (levels[:, own] < FAR).all(axis=1)
     supported = np.bincount(stratum, matches * clear, strata) / model.m[own, :FAR].sum(1).prod()
     share: Floats = np.minimum(supported / (np.bincount(stratum, matches, strata) + 1e-9), 1)

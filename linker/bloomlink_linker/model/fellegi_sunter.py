@@ -16,6 +16,7 @@ from bloomlink_linker.model.field_agreement import FieldAgreement
 from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, shared, unlike, unshared
 
 _DEPENDS_ON = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE,)}
+_DEPENDS_ON |= {Kind.PARENT: (Kind.FAMILY,)}
 """Fields whose values resemble each other whenever others agree, even between two people."""
 _TELLING_U = 1 / 32
 """An initial is commoner than this, and does not settle a sex or an email address."""

@@ -7,6 +7,7 @@ USUAL_M = (0.85, 0.06, 0.04, 0.02, 0.03)
 PRIOR_PAIRS = 10
 """The weight of USUAL_M and USUAL_STAYERS, in pairs."""
 MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
+MOST_DIFFERENT |= {Kind.PARENT: 0.3, Kind.MOTHER_BIRTH_DATE: 0.2, Kind.DEATH_DATE: 0.2}
 MOST_DIFFERENT |= {Kind.BIRTH_ORDER: 0.05, Kind.SUFFIX: 0.1}
 """The greatest m of the level `different`. Pairs that differ more often are relatives."""
 MOST_DIFFERENT_OTHERWISE = 0.9
@@ -49,7 +50,7 @@ SHARED_IDENTIFIER = 0.005
 ACCIDENTAL_ADDRESS = 0.1
 """The share of an address part's u that is left for pairs who do not really share that part."""
 ECHO = (0, 0.05, 0.15, 0.3, 0)
-"""The least u of an email address where names agree, and of a postcode where towns do."""
+"""The least u of an email or a parent where names agree, and of a postcode where towns do."""
 UNLIKE_WEIGHT = 0.05
 """In the fit, the weight of a pair that differs in all that is personal, if most are found."""
 RECURRING_ERROR = 0.3

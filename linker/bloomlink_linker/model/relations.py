@@ -26,6 +26,12 @@ def personal(kinds: Sequence[Kind]) -> list[bool]:
     return [kind in PERSONAL and kind is not Kind.MIDDLE for kind in kinds]
 
 
+def constant(kinds: Sequence[Kind]) -> list[bool]:
+    """The fields on which most of one person's records agree, even where a name is lacking."""
+    of_birth = (Kind.PARENT, Kind.MOTHER_BIRTH_DATE, Kind.BIRTH_ORDER)
+    return [own or kind in of_birth for kind, own in zip(kinds, personal(kinds), strict=True)]
+
+
 def decisive(kinds: Sequence[Kind]) -> list[bool]:
     """The personal fields that a person keeps for life."""
     return [kind in (Kind.GIVEN, Kind.BIRTH_DATE, Kind.IDENTIFIER) for kind in kinds]
