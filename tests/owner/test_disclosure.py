@@ -39,6 +39,16 @@ def test_the_page_names_columns_as_text_and_holds_no_value(tmp_path):
         browsers.assert_nothing_is_lost(browser, out)
 
 
+def test_the_page_counts_people_and_names_the_columns_of_their_variants(tmp_path):
+    rows = [row | {"mrn": f"P{n}", "maiden_name": "Okafor"} for n, row in enumerate(ROWS)]
+    again = [row | {"id": f"again{n}"} for n, row in enumerate(rows)]
+    text = page_of(tmp_path, ANCHORED, rows + again)
+    assert "<td>maiden_name</td><td>Encoded, in a variant</td>" in text
+    assert "<td>mrn</td><td>Not sent</td>" in text
+    assert "600 records" in text
+    assert "not used for linking: 0." in text
+
+
 def test_a_page_needs_a_study_and_replaces_no_other_file(tmp_path):
     table, _, study, *_ = owner_files(tmp_path, ANCHORED, ROWS)
     (out := tmp_path / "letter.html").write_text("<!doctype html><p>Dear officer")

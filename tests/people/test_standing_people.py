@@ -76,10 +76,12 @@ def test_new_admissions_join_their_patients_without_linking_all(project, admissi
     assert len({(mrn, after[row]) for row, mrn in rows["id", "mrn"].rows()}) == 1_200
 
     after |= project.clusters("a")
-    fresh = bloomlink.link({"a": project.held["a"], "b": rows}, study=project.study)
-    people = pl.concat([fresh["a"], fresh["b"].filter(rows["mrn"].is_first_distinct())])
-    ours = people["id"].replace_strict(after).rank("dense")
-    assert pairwise(ours.to_numpy(), people["cluster_id"].to_numpy()).f1 > 0.995
+    engine.recut_run(project.folder / "2", None, project.study, project.folder / "3", 3)
+    project.run = 3
+    afresh = project.clusters() | project.clusters("a")
+    people = pl.concat([project.held["a"]["id"], rows.unique("mrn")["id"]])
+    labels = (people.replace_strict(own).rank("dense").to_numpy() for own in (after, afresh))
+    assert pairwise(*labels).f1 > 0.998
 
 
 @pytest.mark.parametrize("scheme", ["anchored", "clk"])

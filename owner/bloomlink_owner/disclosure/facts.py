@@ -1,8 +1,10 @@
 """What is measured on the file for the page. None of it is a value from the data."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+import polars as pl
 
 from bloomlink_common.arrays import Integers
 from bloomlink_common.errors import BloomlinkError
@@ -15,12 +17,11 @@ from bloomlink_owner.drafting.estimate_u import levels_of
 from bloomlink_owner.drafting.exposure import Exposure, measure_exposure
 from bloomlink_owner.drafting.sample import Sample
 from bloomlink_owner.reading import Table
+from bloomlink_owner.reading.table import MOST_SAMPLED
 from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import SECRET_BYTES, Secret
 from bloomlink_owner.uploads.probe import probe_digest
 
-_COUNTED_ROWS = 200_000
-"""A larger file is sampled, so that the page takes seconds."""
 _MEASURING_KEY = Secret(bytes(SECRET_BYTES))
 """Any secret makes the same keys equal, and the keys made with this one are only counted."""
 
@@ -39,8 +40,11 @@ class KeySharing:
 class Facts:
     source: str
     rows: int
+    people: int
     columns: dict[str, list[str]]
     """For each of the study's fields, the headers of the columns that it is read from."""
+    beside: dict[str, list[str]]
+    """The same for the person numbers, and for each role of further values."""
     id_column: str | None
     other_columns: int
     keys: KeySharing | None
@@ -54,7 +58,8 @@ class Facts:
 def measure(table: Table, study: Study) -> Facts:
     headers = table.source.columns
     places = {each.base: table.columns.get(table.supplier(each) or "", []) for each in study.fields}
-    used = {table.id_column, *(place for listed in places.values() for place in listed)} - {None}
+    beside = table.beside(study.fields)
+    used = {table.id_column, *chain(*places.values(), *beside.values())} - {None}
     keys = _key_sharing(table, study) if study.anchors else None
     refusal = keys.exposure.objection if keys else None
     try:
@@ -64,6 +69,8 @@ def measure(table: Table, study: Study) -> Facts:
     return Facts(
         source=table.source.name,
         rows=table.rows,
+        people=table.people,
+        beside={role: [headers[place] for place in listed] for role, listed in beside.items()},
         columns={name: [headers[place] for place in listed] for name, listed in places.items()},
         id_column=None if table.id_column is None else headers[table.id_column],
         other_columns=len(headers) - len(used),
@@ -76,8 +83,10 @@ def measure(table: Table, study: Study) -> Facts:
 def _key_sharing(table: Table, study: Study) -> KeySharing:
     """Encode the rows as `owner encode` would, and look for one key in two people's records."""
     exposure = measure_exposure(table, study, _MEASURING_KEY)
-    rows = table.sample(study.fields, study.names, _COUNTED_ROWS).unique(maintain_order=True)
-    person = _persons(Sample.of(with_coarse_fields(rows, study.fields), study.fields), table.people)
+    drawn = table.sample_people(study.fields, study.names, MOST_SAMPLED, standing=study.standing)
+    sample = Sample.of(with_coarse_fields(drawn.usual, study.fields), study.fields)
+    person, rows = _persons(sample, table.people), pl.concat([drawn.usual, drawn.variants])
+    person = np.append(person, person[drawn.of])
     records = Encoder(study, _MEASURING_KEY, None, [exposure.frequencies]).encode(rows)
     shares = np.zeros(len(rows), np.bool_)
     for segment in (each for each in study.segments if each.kind is SegmentKind.KEY):
@@ -86,7 +95,7 @@ def _key_sharing(table: Table, study: Study) -> KeySharing:
         mixed = np.bincount(group, person != person[first][group]) > 0
         shares |= mixed[group] & (keys != 0)
     people, sharing = len(np.unique(person)), len(np.unique(person[shares]))
-    return KeySharing(people, sharing, table.people > _COUNTED_ROWS, exposure)
+    return KeySharing(people, sharing, table.people > MOST_SAMPLED, exposure)
 
 
 def _persons(sample: Sample, rows: int) -> Integers:

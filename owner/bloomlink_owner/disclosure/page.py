@@ -30,7 +30,7 @@ def disclosure_page(facts: Facts, study: Study) -> str:
     sections = {
         "Which columns are used": _columns(facts, study),
         "What leaves the building, and to whom": _table(
-            statements.transfers(study, facts.rows, HANDLE_BYTES + 8 * study.width),
+            statements.transfers(study, facts.people, HANDLE_BYTES + 8 * study.width),
             ("What", "To whom", "It holds"),
         )
         + _paragraph("Your file, its row IDs and the row map (.ids) stay with you."),
@@ -77,6 +77,10 @@ def _columns(facts: Facts, study: Study) -> str:
         if headers
         else (field, "(no column)", "Not sent")
         for field, headers in facts.columns.items()
+    ]
+    rows += [
+        (role, ", ".join(headers), "Not sent" if role == "person" else "Encoded, in a variant")
+        for role, headers in facts.beside.items()
     ]
     rows.append(("row ID", facts.id_column or "(the row number)", "Not sent"))
     later = "The analyst gets the columns that you later name in owner attach --keep."

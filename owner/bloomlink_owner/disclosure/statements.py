@@ -1,5 +1,6 @@
 """What docs/threat-model.md says of one study, in words for someone who has not read it."""
 
+from bloomlink_common import limits
 from bloomlink_common.study.schema import Study
 
 Row = tuple[str, ...]
@@ -47,7 +48,7 @@ def summary(study: Study) -> list[str]:
     return said
 
 
-def transfers(study: Study, rows: int, record_bytes: int) -> list[Row]:
+def transfers(study: Study, people: int, record_bytes: int) -> list[Row]:
     listed: list[Row] = [
         (
             "Your profile, or the study if you draft it",
@@ -57,8 +58,10 @@ def transfers(study: Study, rows: int, record_bytes: int) -> list[Row]:
         (
             "The encoded file",
             "The linker, over TLS or as a file.",
-            f"{rows:,} records of {record_bytes:,} bytes, in random order. Each has a random "
-            "label, and bits made from the fields above with the secret.",
+            f"{people:,} records of {record_bytes:,} bytes, in random order: one for each person "
+            "number, or else for each row. Each has a random label, and bits made from the fields "
+            f"above with the secret. Up to {limits.MAX_VARIANTS - 1} variants under the same label "
+            "hold a person's other names and addresses.",
         ),
         ("The secret, if you make it", "The other owners only.", "32 random bytes."),
     ]
@@ -128,9 +131,7 @@ def retention(study: Study) -> list[Row]:
 
 
 def _linker(study: Study) -> Row:
-    learns = (
-        "Your number of rows, which fields each record lacks, and which records are one person. "
-    )
+    learns = "Your number of records, which fields each lacks, and which of them are one person. "
     if not study.anchors:
         learns += "How similar any two records are, and from that the identity of most people."
         return "The linker", learns, "Your row IDs, your other columns, the secret."

@@ -252,10 +252,15 @@ class Table:
             *losses.unreadable_columns(self.source, cleaner, wanted),
         ]
 
+    def beside(self, fields: Sequence[Field]) -> dict[str, list[int]]:
+        """The columns, by role, of the person numbers and of these fields' further values."""
+        names = {field.name for field in fields}
+        return {role: own for role, own in self.roles.items() if is_beside_fields(role, names)}
+
     def mapping(self, fields: Sequence[Field]) -> str:
         """For printing: the columns that each field comes from, and remarks on the reading."""
         sources = {field.name: self.columns.get(self.supplier(field) or "", []) for field in fields}
-        sources |= {r: ns for r, ns in self.roles.items() if is_beside_fields(r, sources.keys())}
+        sources |= self.beside(fields)
         used = {self.id_column, *(n for positions in sources.values() for n in positions)}
         unused = [n for n in range(len(self.source.columns)) if n not in used]
         lines = [

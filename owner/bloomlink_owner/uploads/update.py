@@ -1,6 +1,6 @@
 """Encoding a change to a standing project: new, corrected and withdrawn rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bloomlink_common.arrays import Bytes
+from bloomlink_common.arrays import Bytes, Indexes, Integers
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import Batch, write_encoded
 from bloomlink_common.runtime import progress
@@ -29,7 +29,7 @@ from bloomlink_owner.uploads.row_map import (
     read_precedents,
     read_row_map,
 )
-from bloomlink_owner.uploads.shuffle import shuffler
+from bloomlink_owner.uploads.shuffle import Shuffler, shuffler
 
 _FEWEST_COUNTED = 1_000
 _VARIANT = len(Sending)
@@ -91,32 +91,38 @@ def encode_change(
     revision.partial, revision.withdrawn = True, len(gone)
     revision.extended = int((sending == Sending.EXTEND).sum())
     with written(out) as file, shuffler(len(handles), study.width, out.parent) as shuffled:
-        person = np.arange(len(handles))
+        of: Indexes = np.empty(0, np.int32)
         if table:
             frequencies = _frequencies(table, study, secret, row_map)
             records = TableRecords(table, study, secret, frequencies, threads)
             for words in records.usual():
                 shuffled.add(words)
             of, further = records.variants()
-            person = np.append(person, of)
             for words in further:
                 shuffled.add(words)
-        part = sending[person]
-        part[len(handles) :][part[len(handles) :] != Sending.NOTHING] = _VARIANT
-        counts = np.bincount(part, minlength=_VARIANT + 1)
-        rows_sent = len(gone) + int(counts[Sending.REPLACE] + counts[Sending.EXTEND])
-        header = header_of(study, secret, rows_sent, revision, variants=int(counts[_VARIANT]))
-        batches = (
-            Batch(handles[person[at[part[at] == each]]], words[part[at] == each])
-            for each in (Sending.REPLACE, Sending.EXTEND, _VARIANT)
-            if counts[each]
-            for at, words in shuffled.shuffled()
-        )
+        variants, batches = _sent(shuffled, handles, sending, of)
+        rows_sent = len(gone) + int((sending != Sending.NOTHING).sum())
+        header = header_of(study, secret, rows_sent, revision, variants=variants)
         blank = np.broadcast_to(np.uint64(0), (len(gone), study.width))
         write_encoded(file, header, chain([Batch(gone, blank)], batches))
         if len(effect.row_map.ids):
             extend_row_map(row_map, effect.row_map, seen, replace=has_numbers)
     return Updated(int(new.sum()), int((~new).sum()), withdraw.n_unique())
+
+
+def _sent(
+    records: Shuffler, handles: Bytes, sending: Integers, of: Indexes
+) -> tuple[int, Iterator[Batch]]:
+    """The number of variants to send, and the batches: replaced rows, extended ones, variants."""
+    variants = np.where(sending[of] == Sending.NOTHING, Sending.NOTHING, _VARIANT)
+    part, handles = np.append(sending, variants), np.concatenate([handles, handles[of]])
+    batches = (
+        Batch(handles[at[part[at] == each]], words[part[at] == each])
+        for each in (Sending.REPLACE, Sending.EXTEND, _VARIANT)
+        if each in part
+        for at, words in records.shuffled()
+    )
+    return int((part == _VARIANT).sum()), batches
 
 
 def _frequencies(table: Table, study: Study, secret: Secret, row_map: Path) -> list[Frequencies]:
