@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 
-from bloomlink_common.runtime.kernels import ahead
+import pytest
+
+from bloomlink_common.runtime.kernels import ahead, drain
 
 PROGRAM = """
 import sys
@@ -56,3 +58,9 @@ def test_work_ahead_comes_in_order_and_takes_few_tasks_early():
     tasks = itertools.count()
     assert list(itertools.islice(ahead(str, tasks, 3), 10)) == list("0123456789")
     assert next(tasks) == 13
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_an_error_in_one_stream_stops_an_endless_one(threads):
+    with pytest.raises(ZeroDivisionError):
+        drain([(1 / n for n in (1, 0)), itertools.count()], threads)

@@ -1,10 +1,12 @@
 """How a function becomes machine code, and how it runs on several threads."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import chain, takewhile
 from typing import Any, TypeVar, cast
 
 import numba
@@ -71,6 +73,23 @@ def ahead(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def drain(streams: Iterable[Iterable[object]], threads: int | None) -> None:
+    """Run each stream to its end, side by side. After Ctrl-C, none goes past its next item."""
+    stop = threading.Event()
+
+    def run(stream: Iterable[object]) -> None:
+        if not stop.is_set():
+            deque(takewhile(lambda _: not stop.is_set(), stream), 0)
+
+    if (count := thread_count(threads)) == 1:
+        return run(chain.from_iterable(streams))
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            list(pool.map(run, streams))
+        finally:
+            stop.set()
 
 
 def spans(count: int, size: int) -> list[slice]:

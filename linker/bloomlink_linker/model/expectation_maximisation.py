@@ -113,7 +113,7 @@ def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches:
 
 def _with_errors(model: FellegiSunter, levels: Levels, mass: Floats) -> FellegiSunter:
     """The model with the m and the share of exchanged names that `mass` shows."""
-    tables, from_m = model.tables()
+    tables, from_m = model.tables
     in_order = mass / (1 + model.odds_of_swap(levels, tables).reshape(mass.shape))
     matches = mass[:, MATCH].sum()
     swapped = matches - in_order[:, MATCH].sum() + priors.PRIOR_PAIRS * priors.USUAL_SWAPPED

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Integers, Levels
+from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.agreement import CLOSE, EQUAL, LEVELS, NEAR
 from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_linker.comparison import Fields
@@ -22,7 +23,7 @@ _TELLING_U = 1 / 32
 """An initial is commoner than this, and does not settle a sex or an email address."""
 _MORE_THAN_A_YEAR = 1 / 256
 """The u of a date that shows more than its year is below this."""
-_FIELDS_IN_A_CODE = 13
+_FIELDS_IN_A_CODE, _TABLE_FOR_EACH_CODE = 13, 4
 NAMES = (Kind.GIVEN, Kind.FAMILY)
 
 
@@ -41,14 +42,23 @@ class Patterns:
         code = stratum.copy()
         for field in range(levels.shape[1]):
             if field == _FIELDS_IN_A_CODE:
-                code = np.unique(code, return_inverse=True)[1]
+                code = _ranks(code)
             code *= LEVELS + 1
             code += levels[:, field] + 1
-        distinct = np.unique(code)
-        member = np.searchsorted(distinct, code)
-        example = np.empty(len(distinct), np.int64)
+        member = _ranks(code)
+        example = np.empty(member.max(initial=-1) + 1, np.int64)
         example[member] = np.arange(len(member))
         return cls(levels[example], stratum[example], member)
+
+
+def _ranks(code: Integers) -> Integers:
+    """Each code's place among the distinct ones."""
+    if (size := code.max(initial=0) + 1) > _TABLE_FOR_EACH_CODE * len(code):
+        ordered = np.sort(code)
+        return np.searchsorted(ordered[np.flatnonzero(np.diff(ordered, prepend=-1))], code)
+    used = np.zeros(size, np.bool_)
+    used[code] = True
+    return np.cumsum(used).take(code) - 1
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,7 @@ class FellegiSunter:
     swapped: float = priors.USUAL_SWAPPED
     """The share of pairs in which one record has its given and family names exchanged."""
 
+    @remembered
     def tables(self) -> tuple[Floats, Floats]:
         """Shape (fields, levels + 1, classes): each level's probability, and m's share of it.
 
@@ -83,7 +94,7 @@ class FellegiSunter:
 
     def likelihood(self, levels: Levels) -> Floats:
         """Shape (patterns, classes), for `levels` of shape (patterns, fields)."""
-        kinds, (tables, _) = self.fields.kinds, self.tables()
+        kinds, (tables, _) = self.fields.kinds, self.tables
         share = shared(self.fields).reshape(-1, len(kinds))
         likelihood = np.ones((len(levels), tables.shape[2]))
         for field, table in enumerate(tables):
@@ -97,11 +108,12 @@ class FellegiSunter:
                 factor = np.maximum(factor, np.outer(least, share[:, field] < 1))
             likelihood *= factor
         likelihood *= (1 - self.swapped) * (1 + self.odds_of_swap(levels, tables))
-        member = Patterns.of(np.concatenate([self.corrected, levels])).member
-        correction = np.ones(len(member))
-        correction[member[: len(self.corrected)]] = self.corrections
         by_relation = likelihood.reshape(len(levels), *self.class_sizes.shape[2:])
-        by_relation[:, MATCH] *= correction[member[len(self.corrected) :], None]
+        if known := len(self.corrected):
+            member = Patterns.of(np.concatenate([self.corrected, levels])).member
+            correction = np.ones(len(member))
+            correction[member[:known]] = self.corrections
+            by_relation[:, MATCH] *= correction[member[known:], None]
         by_relation[unlike(kinds, levels), KIN] *= self.fields.relatives_found
         by_relation[self._spouses_of_one_age(levels), KIN] *= priors.SPOUSES_OF_ONE_AGE
         return likelihood

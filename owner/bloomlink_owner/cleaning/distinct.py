@@ -31,12 +31,17 @@ class _Seen:
         cells, known = cells.rechunk(), len(self.cells)
         first, places = np.empty(len(cells), np.int32), np.empty(len(cells), np.int32)
         count = _number(cells.hash().to_numpy(), self._hashes, known, self._slots, first, places)
-        new = cells.gather(first[: count - known].view(np.uint32))
+        new = _take(cells, first[: count - known])
         # Appending nothing copies the text, which would otherwise keep the whole chunk alive.
         new = new + "" if copy else new
         self.cells = pl.concat([self.cells, new], rechunk=True) if known else new
-        right = self.cells.gather(places.view(np.uint32)).eq_missing(cells).all()
+        right = _take(self.cells, places).eq_missing(cells).all()
         return new, places if right else None
+
+
+def _take(values: Cleaned, places: Indexes) -> Cleaned:
+    """Twice as fast as `gather`, which converts its indexes."""
+    return values[pl.Series(places.view(np.uint32))]
 
 
 @kernel
@@ -68,7 +73,7 @@ def distinct(cells: pl.Series) -> tuple[pl.Series, Indexes]:
 def by_distinct(cells: pl.Series, clean: Callable[[pl.Series], Cleaned]) -> Cleaned:
     """What `clean` makes of the cells, a row for each, having shown it each cell once."""
     values, places = distinct(cells)
-    return clean(values).rechunk()[pl.Series(places.view(np.uint32))]
+    return _take(clean(values).rechunk(), places)
 
 
 def cached_by_cell(
@@ -100,7 +105,7 @@ def cached_by_cell(
             own(new).rechunk() if before is None else pl.concat([before, own(new)], rechunk=True)
         )
         caches(*settings, **named).append((seen, known))
-        return known[pl.Series(places.view(np.uint32))]
+        return _take(known, places)
 
     return cached
 

@@ -320,10 +320,14 @@ class Table:
             return self.numbered.drawn(MOST_SAMPLED)
         used = self._used
         digest = pl.struct(pl.col(used or ["0"]).fill_null("")).hash()
-        chosen = pl.DataFrame()
-        for candidates in self.source.mapped(partial(_lowest, used, digest)):
-            chosen = pl.concat([chosen, candidates], how="diagonal")
-            chosen = chosen.bottom_k(MOST_SAMPLED, by="digest")
+        # Most rows' digests are far too high, unless the file has very many copies.
+        for share in (min(2 * MOST_SAMPLED / self.rows, 1), 1):
+            chosen, low = pl.DataFrame(), pl.col("digest") <= int(share * 2**64) - 1
+            for candidates in self.source.mapped(partial(_lowest, used, digest, low)):
+                chosen = pl.concat([chosen, candidates], how="diagonal")
+                chosen = chosen.bottom_k(MOST_SAMPLED, by="digest")
+            if share == 1 or len(chosen) == MOST_SAMPLED:
+                break
         # Appending nothing copies the text, which would otherwise keep whole blocks alive.
         return chosen.sort("digest").with_columns(pl.col(used) + "")
 
@@ -352,5 +356,7 @@ class Table:
         return replace(cleaning, swapped=self._swapped[key])
 
 
-def _lowest(columns: tuple[str, ...], digest: pl.Expr, chunk: pl.DataFrame) -> pl.DataFrame:
-    return chunk.select(*columns, digest=digest).bottom_k(MOST_SAMPLED, by="digest")
+def _lowest(
+    columns: tuple[str, ...], digest: pl.Expr, low: pl.Expr, chunk: pl.DataFrame
+) -> pl.DataFrame:
+    return chunk.select(*columns, digest=digest).filter(low).bottom_k(MOST_SAMPLED, by="digest")

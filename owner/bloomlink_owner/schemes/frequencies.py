@@ -25,6 +25,8 @@ _TRUSTED_VALUES = 5
 taken less its standard deviation, so that a small file proves little."""
 _LEAST_SHAPE = 0.2
 _LEAST_LIFT = 1.5
+_FEWEST_SLOTS = 1 << 12
+"""In a table that is nearly empty, a search seldom takes a second step."""
 _TAG, _TAKEN = np.uint64(0xFFFFFF00), np.uint64(256)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -182,7 +184,7 @@ def _table(code: Words, values: Bytes, default: int) -> Slots:
     kept = (code != 0) & (values != default)
     ordered = np.sort(code[kept])
     count = len(ordered[:1]) + np.count_nonzero(ordered[1:] != ordered[:-1])
-    slots = np.zeros(4 << int(count).bit_length(), np.uint32)
+    slots = np.zeros(max(4 << int(count).bit_length(), _FEWEST_SLOTS), np.uint32)
     _insert(slots, code[kept], values[kept])
     return slots
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from bloomlink_common.arrays import Indexes, Words
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
-from bloomlink_common.runtime.kernels import ahead, thread_count
+from bloomlink_common.runtime.kernels import ahead, drain, thread_count
 from bloomlink_common.study.schema import Study
 from bloomlink_owner.drafting.exposure import measure_exposure
 from bloomlink_owner.reading import Table
@@ -98,21 +98,23 @@ def encode_in_memory(
 ) -> tuple[Words, Indexes]:
     """The usual records of one table after another, then all variants; and each one's person."""
     tables = list(tables)
+    *starts, start = accumulate((table.people for table in tables), initial=0)
     # Room for the variants takes no memory until it is written, and growing would make a copy.
-    words = np.zeros((sum(table.people for table in tables) * 3 // 2, study.width), np.uint64)
-    start, people, further = 0, [], []
-    for table in tables:
-        records = TableRecords(table, study, secret, _measured(table, study, secret), threads)
-        count = sum(map(len, unsaturated(study, records.usual(words[start:]))))
-        person, batches = records.variants()
-        people.append(person + start)
-        further.append(batches)
-        start += count
+    words = np.zeros((start * 3 // 2, study.width), np.uint64)
+    found: dict[int, tuple[Indexes, Iterator[Words]]] = {}
+
+    def usual(table: Table, first: int) -> Iterator[Words]:
+        share = max(round(thread_count(threads) * table.people / start), 1)
+        records = TableRecords(table, study, secret, _measured(table, study, secret), share)
+        yield from unsaturated(study, records.usual(words[first:]))
+        found[first] = records.variants()
         table.source.forget()
-    variants = np.concatenate(people)
+
+    drain(map(usual, tables, starts), threads)
+    variants = np.concatenate([found[first][0] + first for first in starts])
     if start + len(variants) > len(words):
         words.resize((start + len(variants), study.width), refcheck=False)  # no view of it is left
-    for batch in chain(*further):
+    for batch in chain.from_iterable(found[first][1] for first in starts):
         words[start : start + len(batch)] = batch
         start += len(batch)
     return words[:start], variants
