@@ -16,6 +16,8 @@ def tune_process() -> None:
     """Call this before importing NumPy."""
     # No step here gains from BLAS threads, and starting them costs each command CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Polars would hold on to the memory of a freed table for a second more.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     # Nearly all of a command's objects are its modules', and searching them finds no garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)

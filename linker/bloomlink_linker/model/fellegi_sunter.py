@@ -58,7 +58,8 @@ def _ranks(code: Integers) -> Integers:
         return np.searchsorted(ordered[np.flatnonzero(np.diff(ordered, prepend=-1))], code)
     used = np.zeros(size, np.bool_)
     used[code] = True
-    return np.cumsum(used).take(code) - 1
+    ranks: Integers = np.cumsum(used).take(code) - 1
+    return ranks
 
 
 @dataclass(frozen=True)

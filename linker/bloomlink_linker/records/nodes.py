@@ -135,9 +135,9 @@ def as_nodes(
     kept = np.flatnonzero(digest[count:])
     kept = kept[rows.first[node[kept]] == records.variants[kept]]
     kept = kept[np.lexsort((digest[count + kept], rank[count + kept], node[kept]))]
-    used = np.append(rows.first, count + kept)
-    arranged = np.append(used, np.delete(np.arange(len(digest), dtype=np.int32), used))
+    used = np.append(rows.first, (count + kept).astype(np.int32))
     del digest, rank, own, own_rank
+    arranged = np.append(used, np.delete(np.arange(len(records.words), dtype=np.int32), used))
     with rearranged(records.words, arranged, threads, back=not records.disposable):
         yield nodes, records.words[: len(used)], Rows(rows.first, rows.node, node[kept])
 

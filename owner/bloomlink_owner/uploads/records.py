@@ -106,9 +106,10 @@ def encode_in_memory(
     def usual(table: Table, first: int) -> Iterator[Words]:
         share = max(round(thread_count(threads) * table.people / start), 1)
         records = TableRecords(table, study, secret, _measured(table, study, secret), share)
-        yield from unsaturated(study, records.usual(words[first:]))
+        for batch in unsaturated(study, records.usual(words[first:])):
+            table.source.forget()
+            yield batch
         found[first] = records.variants()
-        table.source.forget()
 
     drain(map(usual, tables, starts), threads)
     variants = np.concatenate([found[first][0] + first for first in starts])

@@ -40,7 +40,9 @@ class Source:
     def chunks(self) -> Iterator[pl.DataFrame]:
         """The rows in order. A column's name is its position, so that no header is a pattern."""
         if self._kept is not None:
-            yield from self._kept
+            waiting = self._kept[::-1]
+            while waiting:
+                yield waiting.pop()
             return
         kept: list[pl.DataFrame] = []
         size = rows = 0
@@ -56,7 +58,7 @@ class Source:
             self._kept = [chunk for chunk in kept if chunk.height]
 
     def forget(self) -> None:
-        """Free the kept rows. They can still be read again."""
+        """Free the kept rows, as a reading under way passes them. They can still be read again."""
         self._kept = None
 
     def mapped(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
