@@ -8,7 +8,7 @@ PRIOR_PAIRS = 10
 """The weight of USUAL_M and USUAL_STAYERS, in pairs."""
 MOST_DIFFERENT = {Kind.GIVEN: 0.3, Kind.FAMILY: 0.3, Kind.BIRTH_DATE: 0.2, Kind.SEX: 0.1}
 MOST_DIFFERENT |= {Kind.PARENT: 0.3, Kind.MOTHER_BIRTH_DATE: 0.2, Kind.DEATH_DATE: 0.2}
-MOST_DIFFERENT |= {Kind.BIRTH_ORDER: 0.05, Kind.SUFFIX: 0.1}
+MOST_DIFFERENT |= {Kind.BIRTH_ORDER: 0.05, Kind.SUFFIX: 0.0003}
 """The greatest m of the level `different`. Pairs that differ more often are relatives."""
 MOST_DIFFERENT_OTHERWISE = 0.9
 USUAL_SWAPPED, MOST_SWAPPED = 0.005, 0.2

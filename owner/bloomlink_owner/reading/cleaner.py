@@ -30,7 +30,7 @@ _FROM_ROLES = {
     "phone": ("area_code", "phone"),
 }
 _OWN_NAME = ("name", "given", "middle", "family", "second_family")
-_IN_NAMES = {"suffix": 0.005, "birth_order": 0.002, "sex": 0.25}
+_IN_NAMES = {"suffix": 0.001, "birth_order": 0.001, "sex": 0.25}
 """A field that has no column is read from the names if they show it in this share of the rows."""
 _FEW_ROWS = 20
 _LONG_NAMES = 0.25
