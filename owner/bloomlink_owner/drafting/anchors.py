@@ -64,8 +64,12 @@ def choose_anchors(
     crowd: Crowd,
     words: int,
     customs: Customs,
+    dividing: Sequence[FieldProfile] = (),
 ) -> tuple[Anchor, ...]:
-    """A greedy cover of the simulated pairs, within `words` and the allowance of collisions."""
+    """A greedy cover of the simulated pairs, within `words` and the allowance of collisions.
+
+    A `dividing` field joins each key that twins, or a father and his son, would share without it.
+    """
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
     # Twins share keys only through a whole birth date, and juniors through a whole given name.
     fine = {f.kind for f in fields if not f.coarse} & {Kind.GIVEN, Kind.BIRTH_DATE}
@@ -82,6 +86,8 @@ def choose_anchors(
         [words - _MOST_TAGGED - words // _WORDS_PER_THOROUGH_ANCHOR * max(extra - 1, 0), allowed]
     )
     chosen = [options[i] for i in greedy_cover(covers, costs, budget)]
+    marks = [Feature(field, Form.WHOLE, customs) for field in dividing]
+    chosen = [(*on, *(f for f in marks if _needed(on)[f.field.kind])) for on in chosen]
     return _with_comparisons(chosen, fields, words, crowd)
 
 
@@ -129,13 +135,18 @@ def _cover(features: Features, pairs: SimulatedPairs) -> Words:
     return cover & pairs.agreeing((feature.field.name, feature.form) for feature in features)
 
 
-def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> tuple[str, ...]:
-    """The first fields that the key leaves open, and what tells apart twins or a father and his
-    son wherever they can share the key.
-    """
-    twins = not _shows_sex(features)
+def _needed(features: Features) -> dict[Kind, bool]:
+    """For what tells apart twins, or a father and his son: whether they can share the key."""
+    twins = not any(
+        f.field.kind is Kind.GIVEN and f.settles and not f.field.coarse for f in features
+    )
     juniors = all(feature.field.kind is not Kind.BIRTH_DATE for feature in features)
-    needed = {Kind.SEX: twins, Kind.BIRTH_ORDER: twins, Kind.SUFFIX: juniors}
+    return {Kind.SEX: not _shows_sex(features), Kind.BIRTH_ORDER: twins, Kind.SUFFIX: juniors}
+
+
+def _compared(features: Features, fields: Sequence[FieldProfile], most: int) -> tuple[str, ...]:
+    """The first fields that the key leaves open, and those that it needs."""
+    needed = _needed(features)
     settled = {feature.field.name for feature in features if feature.settles}
     fine = {feature.field.name for feature in features if not feature.field.coarse}
     first = list(dict.fromkeys(field.base for field in fields))[:most]

@@ -26,6 +26,7 @@ from bloomlink_owner.drafting.profile import FieldProfile, Profile
 from bloomlink_owner.drafting.profiler import describe
 from bloomlink_owner.drafting.shared_fields import (
     at_common_resolution,
+    dividing_fields,
     has_whole_names,
     shared_fields,
 )
@@ -173,7 +174,8 @@ def _segments(
         movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
     crowd = _crowd(fields, profiles, choices, rows, people)
-    anchors = choose_anchors(fields, pairs, crowd, max(words, 16), _customs(profiles, rows))
+    customs, dividing = _customs(profiles, rows), dividing_fields(fields, profiles)
+    anchors = choose_anchors(fields, pairs, crowd, max(words, 16), customs, dividing)
     if not anchors:
         raise BloomlinkError(
             f"The fields ({', '.join(field.name for field in fields)}) cannot identify people "

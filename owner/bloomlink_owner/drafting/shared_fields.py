@@ -61,6 +61,26 @@ def shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
     return sorted(fields, key=lambda field: (kinds.index(field.kind), field.name))
 
 
+def dividing_fields(
+    fields: Sequence[FieldProfile], profiles: Sequence[Profile]
+) -> list[FieldProfile]:
+    """A birth order or a suffix that keys can rely on: every party has it, for nearly every row.
+
+    It must also be nearly always 1, as the order among all of a mother's children is not.
+    """
+
+    def is_reliable(own: FieldProfile | None) -> bool:
+        return own is not None and not own.gaps and own.surprise[0] <= _LEAST_SURPRISE
+
+    return [
+        field
+        for field in fields
+        if field.kind in (Kind.BIRTH_ORDER, Kind.SUFFIX)
+        and len(profiles) > 1
+        and all(is_reliable(profile.field(field.name)) for profile in profiles)
+    ]
+
+
 def _mostly(field: FieldProfile) -> bool:
     return (field.coarse_share or 0) >= MOSTLY
 

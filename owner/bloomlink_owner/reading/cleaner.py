@@ -176,7 +176,7 @@ class Cleaner:
                 return stand_ins.birth_order(self.cells(name)).fill_null(self.in_names(name))
             case Kind.SUFFIX:
                 shown = suffixes.generation(self.cells(name)).fill_null(self.in_names(name))
-                return shown.fill_null(suffixes.FIRST).set(self.full_name.is_null(), None)
+                return shown.fill_null(suffixes.FIRST).set(self._own_name["given"].is_null(), None)
             case Kind.STREET:
                 return self._line["street"]
             case Kind.UNIT:

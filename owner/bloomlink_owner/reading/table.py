@@ -13,7 +13,7 @@ from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
-from bloomlink_common.study.vocabulary import Kind
+from bloomlink_common.study.vocabulary import CATEGORIES, Kind
 from bloomlink_owner.reading import losses
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
 from bloomlink_owner.reading.cleaning import Cleaning
@@ -235,9 +235,9 @@ class Table:
     def suppliers(self, fields: Sequence[Field], names: Names) -> dict[str, str | None]:
         """Each field's supplier. Divided again, any name of three words yields a middle name.
 
-        A stand-in name may show a sex and a birth order in a file that has no column for them.
+        Names may show a sex, a birth order or a suffix in a file that has no column for them.
         """
-        spare = {Kind.SEX: "sex", Kind.BIRTH_ORDER: "birth_order"}
+        spare = {kind: kind.value for kind in CATEGORIES}
         spare |= {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
         return {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
 

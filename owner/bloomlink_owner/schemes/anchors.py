@@ -13,7 +13,7 @@ from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers, Words
 from bloomlink_common.runtime.kernels import kernel, spans
 from bloomlink_common.study.schema import Field, Study
 from bloomlink_common.study.segments import SegmentKind
-from bloomlink_common.study.vocabulary import split_feature
+from bloomlink_common.study.vocabulary import Kind, split_feature
 from bloomlink_owner.schemes.bloom import value_filters
 from bloomlink_owner.schemes.columns import Column
 from bloomlink_owner.schemes.filters import swappable
@@ -62,6 +62,8 @@ class Digested:
     """By compared field, shape (words, values)."""
     formal: Mapping[str, Words]
     """By tagged field, shape (values, TAGS)."""
+    mononyms: Integers
+    """The rows whose given and family names are one name."""
 
 
 class Anchors:
@@ -99,7 +101,24 @@ class Anchors:
                 name: own.of(columns[name].values, columns[name].text)
                 for name, own in self._formal.items()
             },
+            self._mononyms(columns),
         )
+
+    def _mononyms(self, columns: Mapping[str, Column]) -> Integers:
+        if not (names := [columns[name] for name in swappable(self._study, tuple(columns))]):
+            return np.empty(0, np.int64)
+        given, family = (own.values.hash().to_numpy().take(own.places) for own in names)
+        return np.flatnonzero(given == family)
+
+    def _count_names_once(
+        self, rarity: NDArray[np.int16], steps: Sequence[Bytes], rows: Integers
+    ) -> NDArray[np.int16]:
+        """Beside the given name, a family name that repeats it makes a key no rarer."""
+        for own, terms in zip(rarity, self.terms, strict=True):
+            by_kind = {self._study.kinds[self._terms[term][0]]: term for term in terms}
+            if {Kind.GIVEN, Kind.FAMILY} <= by_kind.keys():
+                own[rows] -= steps[by_kind[Kind.FAMILY]][rows]
+        return rarity
 
     def fill(self, values: Digested, rows: slice, out: Words) -> None:
         """Write the segments of those rows into `out` (rows, width)."""
@@ -131,10 +150,14 @@ class Anchors:
         held = np.array([present[terms].all(axis=0) for terms in self.terms])
         withheld = np.zeros_like(held)
         if self._frequencies:
-            rarities = (
-                own.rarity(digests[:, :, 0], self.terms, [*map(np.take, steps, by_term)])
-                for own, steps in zip(self._frequencies, values.surprises, strict=True)
-            )
+            mononyms = values.mononyms[
+                (values.mononyms >= rows.start) & (values.mononyms < rows.stop)
+            ]
+            rarities = []
+            for own, by_value in zip(self._frequencies, values.surprises, strict=True):
+                steps = [*map(np.take, by_value, by_term)]
+                rarity = own.rarity(digests[:, :, 0], self.terms, steps)
+                rarities.append(self._count_names_once(rarity, steps, mononyms - rows.start))
             withheld = _withhold(reduce(np.minimum, rarities), held, fillers)
         return Ingredients(digests, filters, formal, held, withheld, fillers)
 
