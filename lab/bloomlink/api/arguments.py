@@ -53,16 +53,19 @@ def opened(parties: Mapping[str, Data], read: Reading) -> dict[str, Table]:
     return tables
 
 
-def as_text(data: Data, columns: tuple[str, ...], name: str) -> pl.DataFrame:
+def as_text(
+    data: Data, columns: tuple[str, ...], name: str, optional: tuple[str, ...] = ()
+) -> pl.DataFrame:
     """These columns, spelt as the IDs of a table are. Messages call the frame `name`."""
     if isinstance(data, str | os.PathLike):
-        return read_columns(Path(data), columns)
+        return read_columns(Path(data), columns, optional)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         frame = data.lazy().collect()
     else:
         frame = from_pandas(data)
     if set(columns) <= set(frame.columns) and len(frame):
-        text = pl.concat(frame_chunks(frame.select(columns)))
-        if not any(column.has_nulls() for column in text):
+        held = [*columns, *(column for column in optional if column in frame.columns)]
+        text = pl.concat(frame_chunks(frame.select(held)))
+        if not any(text[column].has_nulls() for column in columns):
             return text
     raise BloomlinkError(f"{name} needs the columns {', '.join(columns)}, with no gaps.")

@@ -140,7 +140,7 @@ def evaluate(clusters: Parties, truth: "Frame | File") -> Measures:
 
 
 def _truth(truth: "Frame | File") -> Truth:
-    return Truth(arguments.as_text(truth, COLUMNS, "The truth"))
+    return Truth(arguments.as_text(truth, COLUMNS, "The truth", (GROUP,)))
 
 
 def _result(clusters: Parties) -> Result:

@@ -174,7 +174,10 @@ def _segments(
         movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
     crowd = _crowd(fields, profiles, choices, rows, people)
-    customs, dividing = _customs(profiles, rows), dividing_fields(fields, profiles)
+    customs, dividing = (
+        _customs(profiles, rows),
+        dividing_fields(fields, profiles, choices.standing),
+    )
     anchors = choose_anchors(fields, pairs, crowd, max(words, 16), customs, dividing)
     if not anchors:
         raise BloomlinkError(

@@ -62,12 +62,14 @@ def shared_fields(profiles: Sequence[Profile]) -> list[FieldProfile]:
 
 
 def dividing_fields(
-    fields: Sequence[FieldProfile], profiles: Sequence[Profile]
+    fields: Sequence[FieldProfile], profiles: Sequence[Profile], standing: bool
 ) -> list[FieldProfile]:
     """A birth order or a suffix that keys can rely on: every party has it, for nearly every row.
 
-    It must also be nearly always 1, as the order among all of a mother's children is not.
+    It must also be nearly always 1, as the order among all of a mother's children is not. The few
+    rows that a `standing` project adds may show no suffix, and then have none.
     """
+    kinds = (Kind.BIRTH_ORDER,) if standing else (Kind.BIRTH_ORDER, Kind.SUFFIX)
 
     def is_reliable(own: FieldProfile | None) -> bool:
         return own is not None and not own.gaps and own.surprise[0] <= _LEAST_SURPRISE
@@ -75,7 +77,7 @@ def dividing_fields(
     return [
         field
         for field in fields
-        if field.kind in (Kind.BIRTH_ORDER, Kind.SUFFIX)
+        if field.kind in kinds
         and len(profiles) > 1
         and all(is_reliable(profile.field(field.name)) for profile in profiles)
     ]

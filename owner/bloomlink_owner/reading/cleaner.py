@@ -16,9 +16,9 @@ from bloomlink_owner.cleaning.person_numbers import person_number
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
 
 DATE_PARTS = ("birth_year", "birth_month", "birth_day")
-_NAME_PARTS = ("given", "middle", "family")
+NAME_PARTS = ("given", "middle", "family")
 _STREET_ROLES = ("house_number", "street_direction", "street", "street_type")
-_FROM_ROLES = {
+FROM_ROLES = {
     "given": ("given",),
     "middle": ("middle",),
     "family": ("family_prefix", "family", "second_family"),
@@ -29,12 +29,7 @@ _FROM_ROLES = {
     "street": _STREET_ROLES,
     "phone": ("area_code", "phone"),
 }
-_OWN_NAME = ("name", "given", "middle", "family", "second_family")
-_IN_NAMES = {"suffix": 0.001, "birth_order": 0.001, "sex": 0.25}
-"""A field that has no column is read from the names if they show it in this share of the rows."""
-_FEW_ROWS = 20
-_LONG_NAMES = 0.25
-"""With this share of names of three words or more, dividing them again gives middle names."""
+OWN_NAME = ("name", "given", "middle", "family", "second_family")
 _CLEANERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {
     Kind.PLACE: places.place,
     Kind.REGION: places.region,
@@ -70,36 +65,6 @@ class Conventions:
     """Whether its rows of one name are mostly people with one name."""
     remarks: tuple[str, ...] = ()
     """What the owner should know about all this."""
-
-
-def field_columns(
-    roles: Roles, in_address: tuple[str, ...], sample: pl.DataFrame
-) -> dict[str, list[int]]:
-    """The fields that the roles supply, each with its columns, in the order of the kinds."""
-    columns = {name: positions for name, positions in roles.items() if kind_of(name)}
-    for name, parts in _FROM_ROLES.items():
-        if positions := [position for part in parts for position in roles.get(part, ())]:
-            columns[name] = positions
-    if "name" in roles:
-        columns |= dict.fromkeys(_NAME_PARTS, roles["name"])
-    elif "middle" not in roles and {"given", "family"} <= roles.keys():
-        ends = [role_cells(sample, roles, *_FROM_ROLES[part]) for part in ("given", "family")]
-        long = _joined(*ends).str.count_matches(r"\S+") > 2
-        if len(long) > _FEW_ROWS and int(long.sum()) > _LONG_NAMES * len(long):
-            columns["middle"] = columns["given"] + columns["family"]
-    if "birth_date" in roles:
-        columns["birth_date"] = roles["birth_date"]
-    elif "birth_year" not in roles:
-        columns.pop("birth_date", None)
-    if named := [position for role in _OWN_NAME for position in roles.get(role, ())]:
-        cleaner = Cleaner(sample, roles, Conventions(), Names.SPLIT)
-        for name, least in _IN_NAMES.items():
-            if name not in columns and cleaner.in_names(name).count() >= least * sample.height:
-                columns[name] = named
-    columns = dict.fromkeys(in_address, roles.get("street", [])) | columns
-    kinds: list[Kind | None] = list(Kind)
-    order = sorted(columns, key=lambda name: (kinds.index(kind_of(name)), name != "mother", name))
-    return {name: columns[name] for name in order}
 
 
 def role_cells(chunk: pl.DataFrame, roles: Roles, *wanted: str) -> pl.Series:
@@ -144,7 +109,7 @@ class Cleaner:
     def without_placeholders(self, name: str, values: pl.Series) -> pl.Series:
         """With gaps for the file's placeholders, and for all that is said of a test patient."""
         shared, gaps = self.conventions.placeholders, self.test_patients
-        if name in _NAME_PARTS and "name" in shared:
+        if name in NAME_PARTS and "name" in shared:
             gaps |= self.full_name.is_in(shared["name"].implode())
         elif name in HOME and "street" in shared:  # with a street go its town and its postcode
             gaps |= self._line["street"].is_in(shared["street"].implode())
@@ -169,7 +134,7 @@ class Cleaner:
             case Kind.BIRTH_DATE | Kind.MOTHER_BIRTH_DATE | Kind.DEATH_DATE:
                 return self._date(name)
             case Kind.SEX:
-                role = next((role for role in _FROM_ROLES["sex"] if role in self.roles), name)
+                role = next((role for role in FROM_ROLES["sex"] if role in self.roles), name)
                 stated = sex.sex(self.cells(role), self.conventions.sex_codes)
                 return stated.fill_null(self.in_names(name)) if stated.has_nulls() else stated
             case Kind.BIRTH_ORDER:
@@ -183,7 +148,7 @@ class Cleaner:
                 units = _joined(self._line["unit"], streets.unit(self.cells("unit")))
                 return units.str.replace(" ", "", literal=True).replace("", None)
             case _:
-                roles = _FROM_ROLES.get(name, (name,))
+                roles = FROM_ROLES.get(name, (name,))
                 cells = self.cells(*roles) if name in self.roles else self._address[name]
                 if kind is Kind.POSTCODE:
                     return places.postcode(cells, short_zips=self.conventions.short_zips)
@@ -192,12 +157,12 @@ class Cleaner:
     def in_names(self, name: str) -> pl.Series:
         """The `suffix`, `birth_order` or `sex` that a name shows, as Jr and Baby Girl B do."""
         if name == "suffix":
-            parts = (self.cells(role) for role in _OWN_NAME if role in self.roles)
+            parts = (self.cells(role) for role in OWN_NAME if role in self.roles)
             hinted = (
                 p.str.contains_any(suffixes.HINTS, ascii_case_insensitive=True) for p in parts
             )
             rows = pl.select(pl.any_horizontal(False, *hinted)).to_series().arg_true()
-            return self._spread(rows, suffixes.generation_in(self._written(rows, _OWN_NAME)))
+            return self._spread(rows, suffixes.generation_in(self._written(rows, OWN_NAME)))
         rows, written = self._stand_ins
         shown = stand_ins.sex_shown if name == "sex" else stand_ins.order_shown
         return self._spread(rows, shown(written))
@@ -216,7 +181,7 @@ class Cleaner:
     def _stand_ins(self) -> tuple[pl.Series, pl.Series]:
         """The rows without a given name, and what they have in its place."""
         rows = self._own_name["given"].is_null().arg_true()
-        return rows, self._written(rows, _OWN_NAME[:3])
+        return rows, self._written(rows, OWN_NAME[:3])
 
     def _written(self, rows: pl.Series, roles: tuple[str, ...]) -> pl.Series:
         parts = [self.cells(role).gather(rows) for role in roles if role in self.roles]
@@ -242,11 +207,11 @@ class Cleaner:
     def _own_name(self) -> pl.DataFrame:
         if "name" in self.roles:
             return self._divided("name", compound=self.names is Names.SPLIT)
-        given, middle, family = (self.cells(*_FROM_ROLES[part]) for part in _NAME_PARTS)
+        given, middle, family = (self.cells(*FROM_ROLES[part]) for part in NAME_PARTS)
         if self.names is Names.WHOLE:
             return names.divide_again(given, middle, family)
         parts = names.given_name(given), names.middle_name(middle), names.family_name(family)
-        return pl.DataFrame(dict(zip(_NAME_PARTS, parts, strict=True)))
+        return pl.DataFrame(dict(zip(NAME_PARTS, parts, strict=True)))
 
     def _divided(self, role: str, *, compound: bool = False) -> pl.DataFrame:
         family_words = self.conventions.family_words.get(role, 0)
@@ -255,7 +220,7 @@ class Cleaner:
     def _parent(self, parent: str) -> pl.Series:
         if parent in self.roles:
             return names.as_words(self._divided(parent))
-        parts = (self.cells(f"{parent}_{part}") for part in _NAME_PARTS)
+        parts = (self.cells(f"{parent}_{part}") for part in NAME_PARTS)
         return names.as_words(names.divide_again(*parts))
 
     def _date(self, name: str) -> pl.Series:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from bloomlink_owner.cleaning import codes
-from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions
 from bloomlink_owner.reading.columns.former import ADDRESS_ROLES, FORMER, NAME_ROLES, former_roles
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
+from bloomlink_owner.reading.field_columns import field_columns
 
 _CONTACTS = {"phone": codes.phone, "email": codes.email}
 _FIRST_SURNAME = {"family_prefix", "family"}

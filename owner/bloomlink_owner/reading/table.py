@@ -13,9 +13,9 @@ from bloomlink_common.arrays import Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.cached import remembered
 from bloomlink_common.study.schema import Field, Names
-from bloomlink_common.study.vocabulary import CATEGORIES, Kind
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_owner.reading import losses
-from bloomlink_owner.reading.cleaner import Cleaner, Conventions, field_columns
+from bloomlink_owner.reading.cleaner import Cleaner, Conventions
 from bloomlink_owner.reading.cleaning import Cleaning
 from bloomlink_owner.reading.columns.headers import meaning
 from bloomlink_owner.reading.columns.roles import assign_roles, kind_of
@@ -25,6 +25,7 @@ from bloomlink_owner.reading.conventions.parts import refuse_unlike_parts
 from bloomlink_owner.reading.conventions.pivot_year import pivot_year, with_pivot_year
 from bloomlink_owner.reading.conventions.survey import address_contents
 from bloomlink_owner.reading.conventions.swapped_names import SwappedNames
+from bloomlink_owner.reading.field_columns import field_columns
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.other_values import is_beside_fields
 from bloomlink_owner.reading.person_column import person_column
@@ -235,9 +236,9 @@ class Table:
     def suppliers(self, fields: Sequence[Field], names: Names) -> dict[str, str | None]:
         """Each field's supplier. Divided again, any name of three words yields a middle name.
 
-        Names may show a sex, a birth order or a suffix in a file that has no column for them.
+        A stand-in name may show a sex and a birth order in a file that has no column for them.
         """
-        spare = {kind: kind.value for kind in CATEGORIES}
+        spare = {Kind.SEX: "sex", Kind.BIRTH_ORDER: "birth_order"}
         spare |= {Kind.MIDDLE: "middle"} if names is Names.WHOLE else {}
         return {field.name: self.supplier(field) or spare.get(field.kind) for field in fields}
 
