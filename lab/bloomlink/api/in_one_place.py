@@ -15,7 +15,7 @@ from bloomlink.evaluation.measures import Measures, measure
 from bloomlink.evaluation.pairs import numbered
 from bloomlink.evaluation.results import Result
 from bloomlink.evaluation.true_score import with_truth
-from bloomlink.evaluation.truth import COLUMNS
+from bloomlink.evaluation.truth import COLUMNS, GROUP
 from bloomlink.integration.settings import Settings
 from bloomlink.rehearsal.folder import link_tables
 from bloomlink_common.errors import BloomlinkError
