@@ -156,7 +156,8 @@ def _count_ones(
         fetch_ahead(words, right, pair, start, stop)
         a, b = np.uint64(left[pair]), np.uint64(right[pair])
         in_left = in_right = in_both = weight = 0
-        for word in range(np.uint64(start), np.uint64(stop)):
+        for place in range(stop - start):
+            word = np.uint64(start + place)
             in_left += popcount(words[a, word])
             in_right += popcount(words[b, word])
             in_both += popcount(words[a, word] & words[b, word])

@@ -45,7 +45,7 @@ class Recapture:
         meets = _DICE ** _POWERS[:, None]
         seen = -np.expm1(ROUND * np.log1p(-meets))
         expected = ROUND * meets / seen @ _histogram(dice[faint])
-        power = min(np.count_nonzero(expected > times[faint].sum()), len(_POWERS) - 1)
+        power = np.count_nonzero(expected[:-1] > times[faint].sum())
         passes = 1 / (1 + np.exp((forest.bar - _DICE) / _SKETCH_NOISE))
         pairs = _histogram(dice, weight) / (passes * seen[power])
         return cls(passes, meets[power], pairs + _histogram(np.array([forest.bar])))
