@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from bloomlink.integration.values import MISSING, Values, coded
-from bloomlink_common.arrays import Flags, Floats, Indexes
+from bloomlink_common import limits
+from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
 from bloomlink_common.study.schema import Field
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.clustering import Dendrogram
+from bloomlink_linker.records.parties import no_variants
 
 NAMES = ("given", "family")
 
@@ -37,6 +39,13 @@ class Attribute:
         return np.not_equal(self.codes, MISSING)
 
     @cached_property
+    def counts(self) -> Integers:
+        """For each value, the records that have it."""
+        counts = np.bincount(self.codes, minlength=len(self.values))
+        counts[MISSING] = 0
+        return counts
+
+    @cached_property
     def lengths(self) -> Indexes:
         return self.values.lengths[self.codes]
 
@@ -50,6 +59,8 @@ class Pool:
     """Shape (rows,): each row's record. Records are in the order of their values."""
     first_row: Indexes
     """Shape (records,)."""
+    variants: Indexes
+    """The record of each variant. In an attribute's codes, the variants follow the records."""
 
     @property
     def count(self) -> int:
@@ -76,7 +87,13 @@ class Pool:
         return Dendrogram(len(first), left[order], right[order], height[order])
 
 
-def pooled(cleaned: pl.DataFrame, kinds: dict[str, Kind], coarse: tuple[Field, ...] = ()) -> Pool:
+def pooled(
+    cleaned: pl.DataFrame,
+    kinds: dict[str, Kind],
+    coarse: tuple[Field, ...] = (),
+    variants: Indexes | None = None,
+) -> Pool:
+    """The last of `cleaned` may be `variants`, each of the earlier row that it names."""
     fields = {name: Field(name=name, kind=kind) for name, kind in kinds.items()}
     fields |= {field.name: field for field in coarse}
     groups = [[name for name in NAMES if name in kinds]]
@@ -86,17 +103,26 @@ def pooled(cleaned: pl.DataFrame, kinds: dict[str, Kind], coarse: tuple[Field, .
         values, joined = coded(pl.concat([cleaned[name] for name in group]))
         for name, own in zip(group, np.split(joined, len(group)), strict=True):
             found[name] = Attribute(fields[name], values, own)
-    first_row, record = _distinct_rows([found[name] for name in kinds])
-    attributes = {name: replace(found[name], codes=found[name].codes[first_row]) for name in kinds}
-    return Pool(attributes, record, first_row)
+    variants = no_variants() if variants is None else variants
+    rows, sizes = len(cleaned) - len(variants), [len(found[name].values) for name in kinds]
+    first_row, record = _distinct_rows([found[name].codes[:rows] for name in kinds], sizes)
+    of = record[variants]
+    further = [of, *(found[name].codes[rows:] for name in kinds)]
+    kept = _distinct_rows(further, [len(first_row), *sizes])[0]
+    kept = kept[np.arange(len(kept)) - np.searchsorted(of[kept], of[kept]) < limits.MAX_VARIANTS - 1]
+    used = np.append(first_row, rows + kept)
+    attributes = {name: replace(found[name], codes=found[name].codes.take(used)) for name in kinds}
+    return Pool(attributes, record, first_row, of[kept])
 
 
-def _distinct_rows(attributes: list[Attribute]) -> tuple[Indexes, Indexes]:
-    joint = np.zeros(len(attributes[0].codes), np.int64)
-    for attribute in attributes:
-        if int(joint.max()) * len(attribute.values) >> 62:
+def _distinct_rows(columns: list[Indexes], sizes: list[int]) -> tuple[Indexes, Indexes]:
+    """The first row of each distinct combination of codes, in their order, and each row's."""
+    joint = np.zeros(len(columns[0]), np.int64)
+    for codes, size in zip(columns, sizes, strict=True):
+        if int(joint.max(initial=0)) * size >> 62:
             joint = np.unique(joint, return_inverse=True)[1]
-        joint = joint * len(attribute.values) + attribute.codes
+        joint *= size
+        joint += codes
     distinct, record = np.unique(joint, return_inverse=True)
     first_row = np.full(len(distinct), len(joint), np.int32)
     np.minimum.at(first_row, record, np.arange(len(joint), dtype=np.int32))

@@ -36,7 +36,8 @@ def integrate_to_folder(
     lines += [_method(result), summary.in_words()]
     if entities is not None:
         summary = with_truth(result.linkage, entities)
-        summary.exact = true_score(pooled(sources.cleaned, sources.kinds).record, entities)
+        equal = pooled(sources.cleaned, sources.kinds).record
+        summary.exact = true_score(equal if sources.person is None else equal[sources.person], entities)
         lines += [against_truth(summary.truth), against_truth(summary.exact, "Exact matching")]
     result.save(out, summary)
     return "\n".join([*lines, f"Wrote the clusters to {out}."])

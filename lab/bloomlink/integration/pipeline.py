@@ -31,16 +31,17 @@ def prepared(
         settings = earlier_run.inherited(settings, earlier)
     rows = sum(table.rows for table in tables.values())
     paper_method.refuse_quadratic(settings.algorithm, rows, len(earlier.labels) if earlier else 0)
-    return gathered(tables, coarse=settings.learned), settings
+    return gathered(tables, learned=settings.learned), settings
 
 
 def integrated(sources: Sources, settings: Settings, earlier: Clustered | None = None) -> Clustered:
     places = earlier_run.places_of(earlier, sources) if earlier else None
-    pool = pooled(sources.cleaned, sources.kinds, sources.coarse)
+    pool = pooled(sources.cleaned, sources.kinds, sources.coarse, sources.variants)
     options = Options(threshold=settings.threshold, threads=settings.threads)
     job = Job(None, tuple(map(Party, sources.ids)), sources.party, options)
     if settings.learned:
         linkage, keys = link_plaintext(pool, job)
+        linkage = linkage if sources.person is None else linkage.spread(sources.person)
         compared = len(linkage.compared.pairs) if linkage.compared else 0
     else:
         settings, keys, links = paper_method.completed(pool, settings), [], None

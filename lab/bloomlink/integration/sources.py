@@ -1,18 +1,20 @@
 """Several tables, cleaned alike and put end to end."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from bloomlink.rehearsal.protocol import person_of_rows
 from bloomlink_common import limits
-from bloomlink_common.arrays import Bytes
+from bloomlink_common.arrays import Bytes, Indexes
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
+from bloomlink_linker.records.parties import no_variants
 from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
 from bloomlink_owner.drafting.resolution import agreed_coarse_fields, coarse_fields
 from bloomlink_owner.reading import Table
@@ -20,22 +22,30 @@ from bloomlink_owner.reading import Table
 _SAMPLE_ROWS = 15_000
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Sources:
     ids: dict[str, pl.Series]
     """Each party's row IDs, in the order of the rows."""
     cleaned: pl.DataFrame
     kinds: dict[str, Kind]
     coarse: tuple[Field, ...] = ()
+    person: Indexes | None = None
+    """Each row's place in `cleaned`, where that holds people and not rows."""
+    variants: Indexes = dataclasses.field(default_factory=no_variants)
+    """The last of `cleaned` are further records of these people."""
 
     @property
     def party(self) -> Bytes:
+        """Of each row, or of each person."""
         sizes = [len(ids) for ids in self.ids.values()]
-        return np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
+        party = np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
+        if self.person is not None:
+            party[self.person] = party.copy()
+        return party[: len(self.cleaned) - len(self.variants)]
 
 
-def gathered(tables: Mapping[str, Table], *, coarse: bool = False) -> Sources:
-    """With `coarse`, a party's years or initials become fields of their own."""
+def gathered(tables: Mapping[str, Table], *, learned: bool = False) -> Sources:
+    """The `learned` method takes people with their variants, and years or initials as fields."""
     if not 1 <= len(tables) <= limits.MAX_PARTIES:
         raise BloomlinkError(f"Give 1 to {limits.MAX_PARTIES} files.")
     held = Counter(field for table in tables.values() for field in table.fields)
@@ -49,21 +59,27 @@ def gathered(tables: Mapping[str, Table], *, coarse: bool = False) -> Sources:
                 "Name its columns with --map COLUMN=MEANING."
             )
     names = Names.WHOLE if any(table.whole_name for table in tables.values()) else Names.SPLIT
-    ids, frames = {}, []
+    ids, frames, further, variants = {}, [], [], [no_variants()]
     with progress.bar("Reading", len(tables)) as advance:
         for party, table in tables.items():
             ids[party] = table.ids()
-            frames.append(table.cleaned(fields, names))
+            if learned:
+                people = table.records(fields, names).whole()
+                further.append(people.variants)
+                variants.append(people.of + sum(map(len, frames)))
+            frames.append(people.usual if learned else table.cleaned(fields, names))
             advance(1)
-    if coarse:
+    if learned:
         fields += agreed_coarse_fields([_with_coarse(frame, fields) for frame in frames])
-    cleaned = with_coarse_fields(pl.concat(frames), fields)
+    cleaned = with_coarse_fields(pl.concat([*frames, *further]), fields)
     filled = {field.name: field.kind for field in fields if cleaned[field.name].count()}
     if not filled:
         raise BloomlinkError(
             "Every identifying column is empty. Check the files with `owner check`."
         )
-    return Sources(ids, cleaned.select(*filled), filled, tuple(f for f in fields if f.coarse))
+    coarse = tuple(field for field in fields if field.coarse)
+    person = person_of_rows(tables.values()) if learned else None
+    return Sources(ids, cleaned.select(*filled), filled, coarse, person, np.concatenate(variants))
 
 
 def _with_coarse(frame: pl.DataFrame, fields: list[Field]) -> list[Field]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bloomlink_common.arrays import Flags, Indexes, Integers
 from bloomlink_common.study.vocabulary import Form
+from bloomlink_owner.cleaning.distinct import distinct
 from bloomlink_owner.cleaning.forms import in_form
 
 Strings = NDArray[np.object_]
@@ -55,6 +56,8 @@ class Values:
 
     def form_codes(self, form: Form) -> Indexes:
         """For each value, a number for its form, or MISSING."""
+        if form is Form.WHOLE:
+            return np.arange(len(self), dtype=np.int32)
         if form not in self._form_codes:
             self._form_codes[form] = coded(self._in_form(form))[1]
         return self._form_codes[form]
@@ -77,7 +80,10 @@ class Values:
 
 
 def coded(column: pl.Series) -> tuple[Values, Indexes]:
-    filled = column.fill_null("")
-    distinct = filled.unique().extend_constant("", 1).unique().sort()
-    codes = filled.cast(pl.Enum(distinct)).to_physical()
-    return Values(distinct), codes.to_numpy().astype(np.int32)
+    found, places = distinct(column)
+    found = pl.concat([found.fill_null(""), pl.Series([""])])
+    code = found.rank("dense").to_numpy().astype(np.int32) - 1
+    example = np.empty(code.max() + 1, np.uint32)
+    example[code] = np.arange(len(code))
+    # Appending nothing copies the text, which would otherwise keep the whole column alive.
+    return Values(found.gather(example) + ""), code.take(places)

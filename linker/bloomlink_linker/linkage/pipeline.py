@@ -14,7 +14,7 @@ from bloomlink_linker.clustering.graph import cluster_rows, free_of_duplicates, 
 from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for
 from bloomlink_linker.linkage.outcome import Compared, Linkage
 from bloomlink_linker.linkage.search_plan import search_plan
-from bloomlink_linker.model.scorer import Graph, Scorer, fit_scorer
+from bloomlink_linker.model.scorer import Graph, Model, Scorer, fit_scorer
 from bloomlink_linker.options import Options
 from bloomlink_linker.records.nodes import Nodes, Rows, as_nodes
 from bloomlink_linker.records.pairs import Pairs
@@ -124,10 +124,12 @@ def link_candidates(
     comparator: Comparator | RecordFilters,
     pairs: Pairs,
     search: SearchRun,
+    model: Model | None = None,
 ) -> Linkage:
+    """A `model` is fitted to the pairs unless one is given."""
     with job.stage("score", "Scoring"):
         scorer, graph, exclusive = fit_and_score(
-            nodes, comparator, pairs, job.options, apart=job.apart
+            nodes, comparator, pairs, job.options, apart=job.apart, model=model
         )
     with job.stage("cluster", "Clustering"):
         dendrogram = cluster_rows(scorer, graph, rows, exclusive)
@@ -146,11 +148,15 @@ def fit_and_score(
     options: Options,
     *,
     apart: bool = False,
+    model: Model | None = None,
 ) -> tuple[Scorer, Graph, Flags]:
     """Also gives the parties that hold no person twice."""
     vectors = None
     if isinstance(comparator, Comparator):
         vectors = comparator.compare(pairs, options.threads)
-    scorer = fit_scorer(nodes, comparator, pairs, options, vectors, apart=apart)
+    if model:
+        scorer = Scorer(nodes, comparator, model, options, ())
+    else:
+        scorer = fit_scorer(nodes, comparator, pairs, options, vectors, apart=apart)
     graph = scorer.score(pairs, vectors)
     return scorer, graph, free_of_duplicates(nodes, graph.pairs[graph.score >= scorer.cut])

@@ -7,11 +7,10 @@ import numpy as np
 
 from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.values import MISSING
-from bloomlink_common.arrays import Indexes, Integers
-from bloomlink_common.runtime.kernels import in_threads
+from bloomlink_common.arrays import Indexes, Words
+from bloomlink_common.runtime.kernels import in_threads, kernel
 from bloomlink_common.study.vocabulary import Form
-from bloomlink_linker.records.pairs import Pairs
-from bloomlink_linker.search.pairs import union, unpack, within_blocks
+from bloomlink_linker.search.pairs import PackedPairs, union
 from bloomlink_owner.drafting.set_cover import greedy_cover
 from bloomlink_owner.drafting.simulated_pairs import SimulatedPairs
 
@@ -24,17 +23,28 @@ _SORTING = 0.5
 """Sorting by a key costs as much as this many pairs for each record."""
 _WINDOW = 24
 """In a larger block a record meets this many on each side, so no common value costs n²."""
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
     attribute: Attribute
     form: Form
-    codes: Indexes
-    """Shape (records,)."""
 
     def __str__(self) -> str:
         return self.attribute.name + ("" if self.form is Form.WHOLE else f":{self.form}")
+
+    @property
+    def codes(self) -> tuple[Indexes, Indexes]:
+        """Each record's value, and each value's form."""
+        return self.attribute.codes, self.attribute.values.form_codes(self.form)
+
+    @property
+    def u(self) -> float:
+        """How often two records share it, whoever they are."""
+        values, forms = self.codes
+        counts = np.bincount(forms, self.attribute.counts)[1:]
+        return float(counts @ (counts - 1) + 1) / len(values) ** 2
 
 
 Key = tuple[Feature, ...]
@@ -42,18 +52,14 @@ Key = tuple[Feature, ...]
 
 def blocking_keys(pool: Pool) -> list[Key]:
     attributes = pool.attributes.values()
-    features = [
-        Feature(attribute, form, attribute.values.form_codes(form)[attribute.codes])
-        for attribute in attributes
-        for form in attribute.field.forms_of_value
-    ]
+    features = [Feature(each, form) for each in attributes for form in each.field.forms_of_value]
     keys: list[Key] = [(feature,) for feature in features]
     keys += [
         (a, b)
         for a, b in combinations(features, 2)
         if a.attribute.field.base != b.attribute.field.base
     ]
-    u = {feature: _u(feature.codes) for feature in features}
+    u = {feature: feature.u for feature in features}
     pairs = np.array([np.prod([u[part] for part in key]) for key in keys]) * pool.count**2 / 2
     costs = pairs + _SORTING * pool.count
     gaps = {each.name: [1 - each.present.mean()] for each in attributes}
@@ -63,27 +69,57 @@ def blocking_keys(pool: Pool) -> list[Key]:
     return [keys[i] for i in greedy_cover(np.stack(covers), costs[:, None], np.array([budget]))]
 
 
-def sharing_a_key(pool: Pool, keys: list[Key], threads: int | None) -> Pairs:
+def sharing_a_key(pool: Pool, keys: list[Key], threads: int | None) -> PackedPairs:
     """The distinct pairs that agree on a key, or on both names in either order."""
-    columns = [[feature.codes for feature in key] for key in keys]
-    if pool.names:
-        given, family = (attribute.codes for attribute in pool.names)
-        columns.append([np.minimum(given, family), np.maximum(given, family)])
-    return Pairs(*unpack(union(in_threads(_equal_in, columns, threads))))
+    names = tuple(Feature(attribute, Form.WHOLE) for attribute in pool.names or ())
+    others = [key for key in keys if list(map(str, key)) != list(map(str, names))]
+
+    def sharing(key: Key) -> PackedPairs:
+        """Records are in the order of their values, so neighbours in a block are alike otherwise."""
+        tagged = np.empty(len(key[0].attribute.codes), np.uint64)
+        record_mask = np.uint64((1 << len(tagged).bit_length()) - 1)
+        tagged = tagged[: _tag(*key[0].codes, *key[-1].codes, key is names, record_mask, tagged)]
+        tagged.sort()
+        pairs = np.empty(0, np.int64)
+        pairs = np.empty(_pair_up(tagged, record_mask, pairs), np.int64)
+        _pair_up(tagged, record_mask, pairs)
+        return pairs
+
+    return union(in_threads(sharing, filter(None, [*others, names]), threads))
 
 
-def _u(codes: Indexes) -> float:
-    """How often two records share a value, whoever they are."""
-    counts = np.bincount(codes)[1:].astype(np.float64)
-    return float(counts @ (counts - 1) + 1) / len(codes) ** 2
+@kernel
+def _tag(
+    values: Indexes,
+    forms: Indexes,
+    other_values: Indexes,
+    other_forms: Indexes,
+    either_order: bool,
+    record_mask: np.uint64,
+    tagged: Words,
+) -> int:
+    """Write the number of each record that has both features under a hash of them, and count."""
+    count = 0
+    for record in range(len(values)):
+        one, other = forms[np.uint32(values[record])], other_forms[np.uint32(other_values[record])]
+        if either_order:
+            one, other = min(one, other), max(one, other)
+        digest = (np.uint64(one) << np.uint64(32) | np.uint64(other)) * _MIXER
+        digest = (digest ^ digest >> np.uint64(32)) * _MIXER
+        tagged[np.uint64(count)] = digest & ~record_mask | np.uint64(record)
+        count += (one != MISSING) & (other != MISSING)
+    return count
 
 
-def _equal_in(columns: list[Indexes]) -> Integers:
-    """The packed pairs that have these one or two columns, and the same values in them.
-
-    Records are in the order of their values, so neighbours in a block are alike in other ways.
-    """
-    records = np.flatnonzero(np.all([column != MISSING for column in columns], axis=0))
-    block = columns[0][records].astype(np.int64) << 32 | columns[-1][records]
-    order = np.argsort(block, kind="stable")
-    return within_blocks(records[order], block[order], _WINDOW)
+@kernel
+def _pair_up(tagged: Words, record_mask: np.uint64, pairs: PackedPairs) -> int:
+    """Count each record's pairs with those before it in its block, and write them, given room."""
+    count = before = 0
+    for place in range(1, len(tagged)):
+        before = min(before + 1, _WINDOW) * (tagged[place] ^ tagged[place - 1] <= record_mask)
+        if len(pairs):
+            for step in range(before):
+                earlier = tagged[np.uint64(place - 1 - step)] & record_mask
+                pairs[np.uint64(count + step)] = earlier << np.uint64(32) | tagged[place] & record_mask
+        count += before
+    return count

@@ -5,7 +5,6 @@ import polars as pl
 
 from bloomlink.integration.attributes import Attribute, Pool
 from bloomlink.integration.learned.agreement import fill_levels
-from bloomlink.integration.values import MISSING
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.comparison import Comparator, Fields, Vectors
 from bloomlink_linker.comparison.term_frequencies import Bits, fill_rarity, value_rarity
@@ -52,15 +51,14 @@ class Plaintext(Comparator):
 
 def _rarity(attribute: Attribute) -> tuple[float, Bits]:
     """The u of equal values, and how much rarer each record's is."""
-    records = np.bincount(attribute.codes, minlength=len(attribute.values))
-    records[MISSING] = 0
-    equal, rarity = value_rarity(records, attribute.kind, capacity(attribute.values.column[1:]))
+    most = capacity(attribute.values.column[1:])
+    equal, rarity = value_rarity(attribute.counts, attribute.kind, most)
     return equal, rarity[attribute.codes]
 
 
 def _relatives(pool: Pool) -> tuple[float | None, float]:
     """The share of relatives who carry one identifier, and of people who have a relative."""
-    drawn = np.random.default_rng(0).permutation(pool.count)[:_HOUSEHOLD_RECORDS]
+    drawn = np.random.default_rng(0).choice(pool.count, min(pool.count, _HOUSEHOLD_RECORDS), False)
     attributes = pool.attributes.values()
     frame = pl.DataFrame({a.name: a.values.column.gather(a.codes[drawn]) for a in attributes})
     frame = frame.select(pl.all().replace("", None))
