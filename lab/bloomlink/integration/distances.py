@@ -1,7 +1,6 @@
 """The paper's attribute distances, for many pairs of records at once."""
 
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from rapidfuzz import process
@@ -15,11 +14,11 @@ from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.records.pairs import Pairs
 
 
-def edits(left: Strings, right: Strings, bound: int | None, scorer: Any = Levenshtein) -> Indexes:
+def edits(left: Strings, right: Strings, bound: int | None) -> Indexes:
     """Edit distances in the shape of the pairs. Any above the bound come back as bound + 1."""
     compare = process.cdist if left.ndim == 2 else process.cpdist
     found: Indexes = compare(
-        left.ravel(), right.ravel(), scorer=scorer.distance, score_cutoff=bound, dtype=np.int32
+        left.ravel(), right.ravel(), scorer=Levenshtein.distance, score_cutoff=bound, dtype=np.int32
     )
     return found
 
@@ -34,14 +33,14 @@ def attribute_distance(
 
 
 def crossed_distance(
-    one: Attribute, other: Attribute, pairs: Pairs, bound: int | None, scorer: Any = Levenshtein
+    one: Attribute, other: Attribute, pairs: Pairs, bound: int | None
 ) -> Indexes:
     """The edit distance of the left record's `one` from the right record's `other`."""
     left, right = (
         one.values.spellings[one.codes[pairs.left]],
         other.values.spellings[other.codes[pairs.right]],
     )
-    return edits(left, right, bound, scorer)
+    return edits(left, right, bound)
 
 
 def _forms(attribute: Attribute, distance: Distance) -> list[tuple[Strings, Strings]]:

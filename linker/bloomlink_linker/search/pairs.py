@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Indexes, Integers
+from bloomlink_common.runtime.kernels import kernel
 
 PackedPairs = Integers
 """The lower row in the high 32 bits, and the higher row in the low 32."""
@@ -25,9 +26,16 @@ def union(parts: Iterable[PackedPairs]) -> PackedPairs:
     """The pairs of all parts, sorted and each once."""
     pairs = np.concatenate([np.empty(0, np.int64), *parts])
     pairs.sort()
-    first = np.ones(len(pairs), np.bool_)
-    np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
-    return pairs if first.all() else pairs[first]
+    return pairs[: _drop_repeats(pairs)]
+
+
+@kernel
+def _drop_repeats(pairs: PackedPairs) -> int:
+    count, last = 0, -1
+    for pair in pairs:
+        pairs[np.uint64(count)] = pair
+        count, last = count + (pair != last), pair
+    return count
 
 
 def within_blocks(rows: Integers, block: Indexes | Integers, reach: int) -> PackedPairs:

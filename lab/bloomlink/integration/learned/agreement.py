@@ -1,10 +1,9 @@
 """How closely two records agree on each attribute, in the levels that the linker's model takes."""
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
 from bloomlink.integration.attributes import Attribute, Pool
-from bloomlink.integration.distances import edits
+from bloomlink.integration.learned.edit_distance import edits_apart
 from bloomlink.integration.values import MISSING
 from bloomlink_common.arrays import Flags, Indexes, Levels
 from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, NEAR, UNKNOWN
@@ -39,17 +38,20 @@ def _mend_reversals(
     one = _levels(given, first[at], other_last[at])
     two = _levels(given, last[at], other_first[at])
     fits = np.maximum(one, two) <= NEAR
+    # A lone name counts as what the other record calls it, or else as the family name.
+    turned = (last[at] == MISSING) | ((first[at] == MISSING) & (other_last[at] != MISSING))
+    one, two = np.where(turned, two, one), np.where(turned, one, two)
     by_given[at[fits]], by_family[at[fits]] = one[fits], two[fits]
 
 
 def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     known = (left != MISSING) & (right != MISSING)
-    levels = np.where(known, np.int8(EQUAL), np.int8(UNKNOWN))
+    levels = known * np.int8(EQUAL - UNKNOWN) + np.int8(UNKNOWN)
     at = np.flatnonzero(known & (left != right))
     levels[at] = (
         DIFFERENT
         if attribute.kind in CATEGORIES or _is_initial(attribute)
-        else _unequal(attribute, left[at], right[at])
+        else _unequal(attribute, left.take(at), right.take(at))
     )
     return levels
 
@@ -61,10 +63,11 @@ def _is_initial(attribute: Attribute) -> bool:
 def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     def same(form: Form) -> Flags:
         codes = attribute.values.form_codes(form)
-        return np.equal(codes[left], codes[right]) & (codes[left] > MISSING)
+        own = codes.take(left)
+        return np.equal(own, codes.take(right)) & (own > MISSING)
 
-    apart = edits(attribute.values.spellings[left], attribute.values.spellings[right], None, OSA)
-    sizes = attribute.values.lengths[left], attribute.values.lengths[right]
+    apart = edits_apart(attribute.values.text, left, right)
+    sizes = attribute.values.lengths.take(left), attribute.values.lengths.take(right)
     shorter, longer = np.minimum(*sizes), np.maximum(*sizes)
     close = (apart == 1) & (longer >= 3)
     near = (apart <= np.maximum(2, longer // 5)) & (longer >= 5)
@@ -72,7 +75,8 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     # One value is the other with letters left out: an initial, a cut, half of a double name.
     near |= (apart == longer - shorter) & ((shorter >= 4) | same(Form.INITIAL))
     if attribute.kind in _SPOKEN:
-        near |= attribute.values.sound_codes[left] == attribute.values.sound_codes[right]
+        at = np.flatnonzero(~near & (4 * apart <= 3 * longer))
+        near[at] = attribute.values.sound_alike(left[at], right[at])
     match attribute.kind:
         case Kind.GIVEN:
             close |= same(Form.ROOT) | attribute.values.are_nicknames(left, right)
@@ -85,4 +89,6 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
         case kind if kind in DATES and not attribute.field.coarse:
             far = near | same(Form.YEAR) | same(Form.MONTH_DAY)
             near &= same(Form.YEAR) | same(Form.MONTH_DAY)
-    return np.select([close, near, far], [CLOSE, NEAR, FAR], DIFFERENT).astype(np.int8)
+    steps = [reached * np.int8(level - DIFFERENT) for reached, level in ((close, CLOSE), (near, NEAR), (far, FAR))]
+    levels: Levels = np.minimum.reduce(steps) + np.int8(DIFFERENT)
+    return levels

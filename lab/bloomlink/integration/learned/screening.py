@@ -22,7 +22,7 @@ Outlines = NDArray[np.uint32]
 
 MOST_UNSCREENED = 1_500_000
 
-_SAMPLE = 250_000
+_SAMPLE = 300_000
 _FEWEST_SEEN, _HOPELESS = 10, 2e-4
 """An outline is dropped if the sample has so many pairs of it, with a lower mean probability."""
 _OUTLINE_BITS = 20
