@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
+from bloomlink.integration.cleaned import Cleaned, Column
 from bloomlink.integration.values import MISSING, Values, coded
 from bloomlink_common import limits
 from bloomlink_common.arrays import Flags, Floats, Indexes, Integers
@@ -88,7 +88,7 @@ class Pool:
 
 
 def pooled(
-    cleaned: pl.DataFrame,
+    cleaned: Cleaned,
     kinds: dict[str, Kind],
     coarse: tuple[Field, ...] = (),
     variants: Indexes | None = None,
@@ -100,8 +100,9 @@ def pooled(
     groups += [[name] for name in kinds if name not in NAMES]
     found = {}
     for group in filter(None, groups):
-        values, joined = coded(pl.concat([cleaned[name] for name in group]))
-        for name, own in zip(group, np.split(joined, len(group)), strict=True):
+        column = Column.joined([cleaned.columns[name] for name in group])
+        values, codes = coded(column.cells)
+        for name, own in zip(group, np.split(codes.take(column.places), len(group)), strict=True):
             found[name] = Attribute(fields[name], values, own)
     variants = no_variants() if variants is None else variants
     rows, sizes = len(cleaned) - len(variants), [len(found[name].values) for name in kinds]
@@ -109,7 +110,14 @@ def pooled(
     of = record[variants]
     further = [of, *(found[name].codes[rows:] for name in kinds)]
     kept = _distinct_rows(further, [len(first_row), *sizes])[0]
-    kept = kept[np.arange(len(kept)) - np.searchsorted(of[kept], of[kept]) < limits.MAX_VARIANTS - 1]
+    if found.keys() >= set(NAMES):
+        # A variant that only moves a lone name adds nothing here, where names are also crossed.
+        given, family = (found[name].codes for name in NAMES)
+        moved = (given[rows + kept] == family[variants[kept]]) & (family[rows + kept] == MISSING)
+        kept = kept[~moved]
+    kept = kept[
+        np.arange(len(kept)) - np.searchsorted(of[kept], of[kept]) < limits.MAX_VARIANTS - 1
+    ]
     used = np.append(first_row, rows + kept)
     attributes = {name: replace(found[name], codes=found[name].codes.take(used)) for name in kinds}
     return Pool(attributes, record, first_row, of[kept])

@@ -21,23 +21,27 @@ _PICTURE = Output("a picture of a cluster", rb'<svg [^>]*style="font: 12px monos
 
 
 def integrate_to_folder(
-    tables: Mapping[str, Table],
+    tables: dict[str, Table],
     out: Path,
     settings: Settings,
     truth: Path | None,
     earlier: Path | None,
 ) -> str:
+    """Empties `tables` once they are read, to free what they hold."""
     before = Clustered.load(earlier) if earlier else None
     sources, settings = prepared(tables, settings, before)
     entities = read_truth(truth).entities(sources.ids) if truth else None
-    result = integrated(sources, settings, before)
     lines = [f"Fields of {name}:\n{table.mapping(table.fields)}" for name, table in tables.items()]
+    tables.clear()
+    result = integrated(sources, settings, before)
     summary = result.linkage.summary
     lines += [_method(result), summary.in_words()]
     if entities is not None:
         summary = with_truth(result.linkage, entities)
         equal = pooled(sources.cleaned, sources.kinds).record
-        summary.exact = true_score(equal if sources.person is None else equal[sources.person], entities)
+        summary.exact = true_score(
+            equal if sources.person is None else equal[sources.person], entities
+        )
         lines += [against_truth(summary.truth), against_truth(summary.exact, "Exact matching")]
     result.save(out, summary)
     return "\n".join([*lines, f"Wrote the clusters to {out}."])

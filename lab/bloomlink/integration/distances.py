@@ -32,9 +32,7 @@ def attribute_distance(
     return reduce(np.minimum, (edits(one[left], other[right], bound) for one, other in forms))
 
 
-def crossed_distance(
-    one: Attribute, other: Attribute, pairs: Pairs, bound: int | None
-) -> Indexes:
+def crossed_distance(one: Attribute, other: Attribute, pairs: Pairs, bound: int | None) -> Indexes:
     """The edit distance of the left record's `one` from the right record's `other`."""
     left, right = (
         one.values.spellings[one.codes[pairs.left]],

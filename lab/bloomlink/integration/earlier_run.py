@@ -69,7 +69,7 @@ def _named_rows(ids: Mapping[str, pl.Series]) -> pl.DataFrame:
 
 def earlier_links(earlier: Clustered, sources: Sources, places: Indexes) -> Earlier:
     known = [name for name in Facts.of(earlier).attributes if name in sources.kinds]
-    old = sources.cleaned[places]
+    old = sources.cleaned.frame(places)
     gained = any(old[name].count() for name in old.columns if name not in known)
     if gained or digest_of(old.select(known)) != Facts.of(earlier).digest:
         raise BloomlinkError(

@@ -56,7 +56,7 @@ def integrated(sources: Sources, settings: Settings, earlier: Clustered | None =
         attributes=list(sources.kinds),
         keys=keys,
         compared=compared,
-        digest="" if settings.learned else digest_of(sources.cleaned),
+        digest="" if settings.learned else digest_of(sources.cleaned.frame()),
         next_cluster=max(int(labels.max()) + 1, unused),
     )
     return Clustered(linkage.noting(plaintext=facts.model_dump(mode="json")), sources.ids, labels)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from bloomlink.integration.cleaned import Cleaned
 from bloomlink.rehearsal.protocol import person_of_rows
 from bloomlink_common import limits
 from bloomlink_common.arrays import Bytes, Indexes
@@ -15,7 +16,6 @@ from bloomlink_common.runtime import progress
 from bloomlink_common.study.schema import Field, Names
 from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.records.parties import no_variants
-from bloomlink_owner.cleaning.coarse_values import with_coarse_fields
 from bloomlink_owner.drafting.resolution import agreed_coarse_fields, coarse_fields
 from bloomlink_owner.reading import Table
 
@@ -26,7 +26,7 @@ _SAMPLE_ROWS = 15_000
 class Sources:
     ids: dict[str, pl.Series]
     """Each party's row IDs, in the order of the rows."""
-    cleaned: pl.DataFrame
+    cleaned: Cleaned
     kinds: dict[str, Kind]
     coarse: tuple[Field, ...] = ()
     person: Indexes | None = None
@@ -59,31 +59,40 @@ def gathered(tables: Mapping[str, Table], *, learned: bool = False) -> Sources:
                 "Name its columns with --map COLUMN=MEANING."
             )
     names = Names.WHOLE if any(table.whole_name for table in tables.values()) else Names.SPLIT
-    ids, frames, further, variants = {}, [], [], [no_variants()]
+    ids, parts, further, variants = {}, [], [], [no_variants()]
     with progress.bar("Reading", len(tables)) as advance:
         for party, table in tables.items():
             ids[party] = table.ids()
             if learned:
-                people = table.records(fields, names).whole()
-                further.append(people.variants)
-                variants.append(people.of + sum(map(len, frames)))
-            frames.append(people.usual if learned else table.cleaned(fields, names))
+                people, start = table.records(fields, names), sum(map(len, parts))
+                parts.append(Cleaned.joined(map(Cleaned.of, people.usual())))
+                frame, person = people.variants()
+                further.append(Cleaned.of(frame))
+                variants.append(person + start)
+            else:
+                parts.append(Cleaned.of(table.cleaned(fields, names)))
             advance(1)
     if learned:
-        fields += agreed_coarse_fields([_with_coarse(frame, fields) for frame in frames])
-    cleaned = with_coarse_fields(pl.concat([*frames, *further]), fields)
-    filled = {field.name: field.kind for field in fields if cleaned[field.name].count()}
-    if not filled:
+        fields += agreed_coarse_fields([_with_coarse(part, fields) for part in parts])
+    cleaned = Cleaned.joined([*parts, *further]).with_coarse(fields)
+    if not cleaned.columns:
         raise BloomlinkError(
             "Every identifying column is empty. Check the files with `owner check`."
         )
-    coarse = tuple(field for field in fields if field.coarse)
-    person = person_of_rows(tables.values()) if learned else None
-    return Sources(ids, cleaned.select(*filled), filled, coarse, person, np.concatenate(variants))
+    return Sources(
+        ids,
+        cleaned,
+        {field.name: field.kind for field in fields if field.name in cleaned.columns},
+        tuple(field for field in fields if field.coarse),
+        person_of_rows(tables.values()) if learned else None,
+        np.concatenate(variants),
+    )
 
 
-def _with_coarse(frame: pl.DataFrame, fields: list[Field]) -> list[Field]:
+def _with_coarse(cleaned: Cleaned, fields: list[Field]) -> list[Field]:
     """The fields that one party has, and the coarse ones that its values call for."""
-    some = frame.gather_every(1 + len(frame) // _SAMPLE_ROWS).unique(maintain_order=True)
+    some = cleaned.frame(slice(0, None, 1 + len(cleaned) // _SAMPLE_ROWS)).unique(
+        maintain_order=True
+    )
     own = [field for field in fields if some[field.name].count()]
     return own + [coarse for field in own for coarse, _ in coarse_fields(field, some[field.name])]

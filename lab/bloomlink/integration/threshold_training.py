@@ -7,6 +7,7 @@ import numpy as np
 
 from bloomlink.evaluation import ClusterTypes, cluster_types
 from bloomlink.integration.attributes import pooled
+from bloomlink.integration.cleaned import Cleaned
 from bloomlink.integration.paper_method import completed, linked_rows, search_of
 from bloomlink.integration.settings import Algorithm, Settings
 from bloomlink.integration.sources import Sources
@@ -57,7 +58,8 @@ def train(sources: Sources, entities: Integers, settings: Settings, folds: int =
     fold = np.random.default_rng(0).permutation(len(people))[person] % folds
 
     def tree(rows: Flags) -> Dendrogram:
-        return whole_dendrogram(replace(sources, cleaned=sources.cleaned.filter(rows)), settings)
+        some = Cleaned.of(sources.cleaned.frame(rows))
+        return whole_dendrogram(replace(sources, cleaned=some), settings)
 
     def tried(held: Flags) -> Trial:
         trained = best_of(threshold_curve(tree(~held), entities[~held], settings.proportional))

@@ -62,7 +62,9 @@ class Values:
         """As `sounds` would show, but it works out only those that are asked about."""
         asked = np.append(left, right)
         new = np.unique(asked[self._sound_hashes[asked] == 0])
-        self._sound_hashes[new] = [hash(_sound(value)) for value in self.column.gather(new).to_list()]
+        self._sound_hashes[new] = [
+            hash(_sound(value)) for value in self.column.gather(new).to_list()
+        ]
         return np.equal(self._sound_hashes[left], self._sound_hashes[right])
 
     def form_codes(self, form: Form) -> Indexes:
@@ -109,5 +111,4 @@ def coded(column: pl.Series) -> tuple[Values, Indexes]:
     code = order.rank("dense").to_numpy().astype(np.int32) - 1
     example = np.empty(code.max() + 1, np.uint32)
     example[code] = np.arange(len(code))
-    # Appending nothing copies the text, which would otherwise keep the whole column alive.
-    return Values(found.gather(example) + ""), code.take(places)
+    return Values(found.gather(example)), code.take(places)

@@ -13,6 +13,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
+from bloomlink.integration.cleaned import Cleaned
 from bloomlink.integration.earlier_run import Facts
 from bloomlink.integration.pipeline import integrated
 from bloomlink.integration.settings import Algorithm, Combination, Distance, Settings
@@ -56,7 +57,7 @@ def choices(draw):
 
 def sources_of(rows):
     cleaned = pl.DataFrame(rows, dict.fromkeys(KINDS, pl.String), orient="row")
-    return Sources({"a": pl.int_range(len(rows), eager=True).cast(pl.String)}, cleaned, KINDS)
+    return Sources({"a": pl.int_range(len(rows), eager=True).cast(pl.String)}, Cleaned.of(cleaned), KINDS)
 
 
 def obvious_edits(column, a, b, distance):

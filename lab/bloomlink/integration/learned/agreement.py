@@ -37,11 +37,10 @@ def _mend_reversals(
     at = np.flatnonzero(crossed & unlike[0] & unlike[1])
     one = _levels(given, first[at], other_last[at])
     two = _levels(given, last[at], other_first[at])
-    fits = np.maximum(one, two) <= NEAR
-    # A lone name counts as what the other record calls it, or else as the family name.
-    turned = (last[at] == MISSING) | ((first[at] == MISSING) & (other_last[at] != MISSING))
-    one, two = np.where(turned, two, one), np.where(turned, one, two)
-    by_given[at[fits]], by_family[at[fits]] = one[fits], two[fits]
+    # The name that crosses counts as what most records call it. The other may be a twin's.
+    shared = np.where(one == EQUAL, first[at], last[at])
+    turned = (family.counts[shared] >= given.counts[shared]) == (one == EQUAL)
+    by_given[at], by_family[at] = np.where(turned, two, one), np.where(turned, one, two)
 
 
 def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
@@ -89,6 +88,9 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
         case kind if kind in DATES and not attribute.field.coarse:
             far = near | same(Form.YEAR) | same(Form.MONTH_DAY)
             near &= same(Form.YEAR) | same(Form.MONTH_DAY)
-    steps = [reached * np.int8(level - DIFFERENT) for reached, level in ((close, CLOSE), (near, NEAR), (far, FAR))]
+    steps = [
+        reached * np.int8(level - DIFFERENT)
+        for reached, level in ((close, CLOSE), (near, NEAR), (far, FAR))
+    ]
     levels: Levels = np.minimum.reduce(steps) + np.int8(DIFFERENT)
     return levels

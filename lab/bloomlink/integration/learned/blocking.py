@@ -120,6 +120,8 @@ def _pair_up(tagged: Words, record_mask: np.uint64, pairs: PackedPairs) -> int:
         if len(pairs):
             for step in range(before):
                 earlier = tagged[np.uint64(place - 1 - step)] & record_mask
-                pairs[np.uint64(count + step)] = earlier << np.uint64(32) | tagged[place] & record_mask
+                pairs[np.uint64(count + step)] = (
+                    earlier << np.uint64(32) | tagged[place] & record_mask
+                )
         count += before
     return count

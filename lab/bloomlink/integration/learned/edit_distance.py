@@ -16,7 +16,9 @@ _WORD = 64
 def edits_apart(text: Text, left: Indexes, right: Indexes) -> Indexes:
     """Of two values that differ over more than 64 characters, the shorter is cut there."""
     apart, characters = np.empty(len(left), np.int32), np.frombuffer(text.characters, np.uint8)
-    bounds = np.stack([ends.take(side) for side in (left, right) for ends in (text.starts, text.stops)])
+    bounds = np.stack(
+        [ends.take(side) for side in (left, right) for ends in (text.starts, text.stops)]
+    )
     _align(characters, bounds, np.zeros(256, np.uint64), apart)
     return apart
 
