@@ -57,7 +57,9 @@ def choices(draw):
 
 def sources_of(rows):
     cleaned = pl.DataFrame(rows, dict.fromkeys(KINDS, pl.String), orient="row")
-    return Sources({"a": pl.int_range(len(rows), eager=True).cast(pl.String)}, Cleaned.of(cleaned), KINDS)
+    return Sources(
+        {"a": pl.int_range(len(rows), eager=True).cast(pl.String)}, Cleaned.of(cleaned), KINDS
+    )
 
 
 def obvious_edits(column, a, b, distance):

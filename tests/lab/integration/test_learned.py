@@ -3,13 +3,19 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
 
 from bloomlink.evaluation import cluster_types, pairwise, read_truth
+from bloomlink.integration.learned import method, screening
+from bloomlink.integration.learned.edit_distance import edits_apart
 from bloomlink.integration.pipeline import integrate, integrated
 from bloomlink.integration.settings import Settings
 from bloomlink.papers.mi_data import health_records
 from bloomlink.synth import Country, Recipe, synthesise
-from bloomlink_owner.reading import open_table
+from bloomlink_owner.reading import ReadOptions, open_table
+from bloomlink_owner.schemes.text import Text
 from tests.commands import SHARED, needs_shared
 
 FLOORS = {
@@ -96,3 +102,40 @@ def test_the_smallest_files_are_clustered(rows):
 def test_an_identifier_alone_links_its_rows():
     made = synthesise(Recipe((1_000, 1_000), fields=("identifier",), errors=0))
     assert pairwise(integrate_frames(made.parties).labels, made.truth["entity"]).f1 >= 0.99
+
+
+@given(st.lists(st.text("abc ", min_size=1, max_size=64), min_size=2, max_size=8))
+def test_the_edit_distance_is_rapidfuzzs(values):
+    left, right = np.indices((len(values),) * 2, np.int32).reshape(2, -1)
+    expected = [OSA.distance(values[a], values[b]) for a, b in zip(left, right, strict=True)]
+    assert edits_apart(Text.of(pl.Series(values)), left, right).tolist() == expected
+
+
+def test_screening_drops_most_pairs_and_hardly_a_link(monkeypatch):
+    made = synthesise(Recipe((6_000, 6_000)))
+    whole = integrate_frames(made.parties)
+    monkeypatch.setattr(method, "MOST_UNSCREENED", 0)
+    monkeypatch.setattr(screening, "_SAMPLE", len(whole.linkage.compared.pairs) // 4)
+    screened = integrate_frames(made.parties)
+    assert len(screened.linkage.compared.pairs) < len(whole.linkage.compared.pairs) / 2
+    assert pairwise(screened.labels, whole.labels).f1 >= 0.995
+
+
+def test_a_number_joins_a_persons_rows_and_a_former_name_counts():
+    a, b = synthesise(Recipe((1_000, 1_000), overlap=0, duplicates=0)).parties.values()
+    woman = {"first_name": "Ada", "dob": "1970-03-14", "sex": "F"}
+    hospital = [
+        {"id": "x", "mrn": "m", "last_name": "Quist", "maiden_name": "Oyelaran", **woman},
+        {"id": "y", "mrn": "m", "last_name": "Quist", "first_name": "Baby"},
+    ]
+    frames = {
+        "a": pl.concat(
+            [a, pl.DataFrame([{"id": "z", "last_name": "Oyelaran", **woman}])], how="diagonal"
+        ),
+        "b": pl.concat([b.with_columns(mrn="id"), pl.DataFrame(hospital)], how="diagonal"),
+    }
+    options = ReadOptions(mapping={"mrn": "person"})
+    tables = {"a": open_table(frames["a"]), "b": open_table(frames["b"], options)}
+    found = integrate(tables)
+    assert len(set(found.labels[[1_000, -2, -1]])) == 1
+    assert len(set(found.linkage.recut(0.99).labels[[1_000, -2, -1]])) == 1

@@ -74,7 +74,7 @@ def _unequal(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     # One value is the other with letters left out: an initial, a cut, half of a double name.
     near |= (apart == longer - shorter) & ((shorter >= 4) | same(Form.INITIAL))
     if attribute.kind in _SPOKEN:
-        at = np.flatnonzero(~near & (4 * apart <= 3 * longer))
+        at = np.flatnonzero(~near & ((4 * apart <= 3 * longer) | (longer <= 4)))
         near[at] = attribute.values.sound_alike(left[at], right[at])
     match attribute.kind:
         case Kind.GIVEN:

@@ -75,7 +75,7 @@ def sharing_a_key(pool: Pool, keys: list[Key], threads: int | None) -> PackedPai
     others = [key for key in keys if list(map(str, key)) != list(map(str, names))]
 
     def sharing(key: Key) -> PackedPairs:
-        """Records are in the order of their values, so neighbours in a block are alike otherwise."""
+        """Records are in the order of their values, so a block's neighbours are alike."""
         tagged = np.empty(len(key[0].attribute.codes), np.uint64)
         record_mask = np.uint64((1 << len(tagged).bit_length()) - 1)
         tagged = tagged[: _tag(*key[0].codes, *key[-1].codes, key is names, record_mask, tagged)]
