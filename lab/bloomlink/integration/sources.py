@@ -59,7 +59,8 @@ def gathered(tables: Mapping[str, Table], *, learned: bool = False) -> Sources:
                 "Name its columns with --map COLUMN=MEANING."
             )
     names = Names.WHOLE if any(table.whole_name for table in tables.values()) else Names.SPLIT
-    ids, parts, further, variants = {}, [], [], [no_variants()]
+    parts: list[Cleaned] = []
+    ids, further, variants = {}, [], [no_variants()]
     with progress.bar("Reading", len(tables)) as advance:
         for party, table in tables.items():
             ids[party] = table.ids()

@@ -122,7 +122,7 @@ def test_screening_drops_most_pairs_and_hardly_a_link(monkeypatch):
 
 
 def test_a_number_joins_a_persons_rows_and_a_former_name_counts():
-    a, b = synthesise(Recipe((1_000, 1_000), overlap=0, duplicates=0)).parties.values()
+    a, b = synthesise(Recipe((1_000, 1_000))).parties.values()
     woman = {"first_name": "Ada", "dob": "1970-03-14", "sex": "F"}
     hospital = [
         {"id": "x", "mrn": "m", "last_name": "Quist", "maiden_name": "Oyelaran", **woman},
@@ -134,8 +134,9 @@ def test_a_number_joins_a_persons_rows_and_a_former_name_counts():
         ),
         "b": pl.concat([b.with_columns(mrn="id"), pl.DataFrame(hospital)], how="diagonal"),
     }
-    options = ReadOptions(mapping={"mrn": "person"})
-    tables = {"a": open_table(frames["a"]), "b": open_table(frames["b"], options)}
-    found = integrate(tables)
-    assert len(set(found.labels[[1_000, -2, -1]])) == 1
-    assert len(set(found.linkage.recut(0.99).labels[[1_000, -2, -1]])) == 1
+    for maiden_name, clusters in (("former_family", 1), ("ignore", 2)):
+        options = ReadOptions(mapping={"mrn": "person", "maiden_name": maiden_name})
+        found = integrate({"a": open_table(frames["a"]), "b": open_table(frames["b"], options)})
+        z, x, y = found.linkage.recut(0.999).labels[[1_000, -2, -1]]
+        assert x == y
+        assert len({x, z}) == clusters

@@ -45,7 +45,7 @@ def _mend_reversals(
 
 def _levels(attribute: Attribute, left: Indexes, right: Indexes) -> Levels:
     known = (left != MISSING) & (right != MISSING)
-    levels = known * np.int8(EQUAL - UNKNOWN) + np.int8(UNKNOWN)
+    levels: Levels = known * np.int8(EQUAL - UNKNOWN) + np.int8(UNKNOWN)
     at = np.flatnonzero(known & (left != right))
     levels[at] = (
         DIFFERENT

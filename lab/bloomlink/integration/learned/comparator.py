@@ -58,7 +58,7 @@ def _rarity(attribute: Attribute) -> tuple[float, Bits]:
 
 def _relatives(pool: Pool) -> tuple[float | None, float]:
     """The share of relatives who carry one identifier, and of people who have a relative."""
-    drawn = np.random.default_rng(0).permutation(pool.count)[:_HOUSEHOLD_RECORDS]
+    drawn = np.random.default_rng(0).choice(pool.count, min(pool.count, _HOUSEHOLD_RECORDS), False)
     attributes = pool.attributes.values()
     frame = pl.DataFrame({a.name: a.values.column.gather(a.codes[drawn]) for a in attributes})
     frame = frame.select(pl.all().replace("", None))

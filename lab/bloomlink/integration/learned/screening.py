@@ -43,11 +43,11 @@ def screened(
 ) -> tuple[FieldModel, PackedPairs]:
     """The model that a sample of the pairs of records shows, and the pairs that might match."""
     step, marks = len(blocked) // _SAMPLE, _marks(pool)
-    names = [list(pool.attributes).index(each.name) for each in pool.names or ()] or [0, 0]
+    given, family = [list(pool.attributes).index(each.name) for each in pool.names or ()] or [0, 0]
 
     def outlines(pairs: PackedPairs) -> Outlines:
         found = np.empty(len(pairs), np.uint32)
-        _outline(marks, pairs, *names, found)
+        _outline(marks, pairs, given, family, found)
         return found
 
     sample = blocked[::step].copy()
