@@ -4,12 +4,11 @@ import shlex
 from functools import cache
 
 import polars as pl
-from encoding import encoding_cost
 from environments import PEERS, peer_python
 from measuring import ours
 from nicknames import NickNamer
 from runs import LINK, Run, link_households, plain_run
-from tables import COST, cost_cells, header, ratio_cells, row
+from tables import COST, header, ratio_cells, row
 from workspace import MILLION, Workspace
 
 _PROTOCOL = (
@@ -58,12 +57,10 @@ def threads(work: Workspace) -> None:
 
 
 def ten_million(work: Workspace) -> None:
-    """10M x 10M beside 1M x 1M, and `owner encode` of 10M rows."""
+    """10M x 10M beside 1M x 1M."""
     base, rows = work.rows(MILLION), 10 * work.rows(MILLION)
     runs = {_size(base): plain_run(work, base), _size(rows): link_households(work, rows, LINK)}
     _compare("Bloomlink", runs)
-    with work.scratch(rows) as folder:
-        row(f"`owner encode`, {rows:,} rows", *cost_cells(encoding_cost(folder, "anchored")), "")
 
 
 @cache

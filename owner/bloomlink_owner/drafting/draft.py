@@ -34,7 +34,7 @@ from bloomlink_owner.drafting.simulated_pairs import MOVED, SimulatedPairs
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.conventions.pivot_year import with_pivot_year
 
-_SIZES = ((100_000, 192), (400_000, 128), (4_000_000, 96), (float("inf"), 48))
+_SIZES = ((100_000, 192), (400_000, 128), (40_000_000, 96), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
 _LARGE_STUDY, _MOVED_IN_LARGE = 400_000, 0.25
 """Among so many rows, few keys without an address are rare, and each has to be worth its place."""

@@ -22,8 +22,8 @@ class RowIds(Sized, Protocol):
 
 
 def all_ids(ids: RowIds) -> pl.Series:
-    whole = ids.whole() if isinstance(ids, IdColumn) else ids.gather(np.arange(len(ids)))
-    return whole.rename("id")
+    kept = ids.kept if isinstance(ids, IdColumn) else ()
+    return (pl.concat(kept) if kept else ids.gather(np.arange(len(ids)))).rename("id")
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,12 @@ class RowNumbers:
 
 
 class IdColumn:
-    """A column in which each row has its own cell. Only four bytes a row stay in memory."""
+    """A column in which each row has its own cell. Four bytes a row stay in memory, or all."""
 
-    def __init__(self, source: Source, position: int) -> None:
+    def __init__(self, source: Source, position: int, *, keep: bool = False) -> None:
         self._source, self._position = source, position
         self._where = f"{source.name}, column {source.columns[position]}"
+        self.kept: list[pl.Series] = []
         hashes = []
         for start, cells in self._parts():
             if len(empty := (cells.str.len_bytes().fill_null(0) == 0).arg_true()):
@@ -52,6 +53,7 @@ class IdColumn:
                     f"{self._where}: row {start + empty[0] + 1} has no ID. {_REMEDY}"
                 )
             hashes.append(short_hashes(cells))
+            self.kept += [cells] if keep else []
         self._hashes = pl.concat(hashes, rechunk=True)
         self._refuse_repeats()
 
@@ -67,19 +69,11 @@ class IdColumn:
             # Appending nothing copies the text, which would otherwise keep the whole block alive.
             found.append(cells.gather(ordered[first:last] - start) + "")
         ids = pl.concat(found, rechunk=True) if found else pl.Series(dtype=pl.String)
-        self._refuse_changed(ids, self._hashes.gather(ordered))
+        if not short_hashes(ids).equals(self._hashes.gather(ordered)):
+            raise BloomlinkError(f"{self._source.name} changed while it was read. Try again.")
         places = np.empty(len(rows), np.uint32)
         places[order] = np.arange(len(rows), dtype=np.uint32)
         return ids.gather(pl.Series(places))
-
-    def whole(self) -> pl.Series:
-        ids = pl.concat([cells for _, cells in self._parts()], rechunk=False)
-        self._refuse_changed(ids, self._hashes)
-        return ids
-
-    def _refuse_changed(self, ids: pl.Series, hashes: pl.Series) -> None:
-        if not short_hashes(ids).equals(hashes):
-            raise BloomlinkError(f"{self._source.name} changed while it was read. Try again.")
 
     def _parts(self) -> Iterator[tuple[int, pl.Series]]:
         """Each chunk's cells, and the number of rows before them."""
@@ -92,7 +86,7 @@ class IdColumn:
         if not len(suspects := repeated(self._hashes, 2)):
             return
         rows = self._hashes.is_in(suspects.implode()).arg_true().cast(pl.Int64).to_numpy()
-        ids = self.gather(rows)
+        ids = pl.concat(self.kept).gather(rows) if self.kept else self.gather(rows)
         if len(repeats := (~ids.is_first_distinct()).arg_true()):
             later, first = rows[repeats[0]], rows[(ids == ids[repeats[0]]).arg_true()[0]]
             raise BloomlinkError(

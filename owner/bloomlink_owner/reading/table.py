@@ -211,10 +211,10 @@ class Table:
 
     def ids(self) -> pl.Series:
         """Each row's ID as the file has it, or else its number, from 1."""
-        return all_ids(self.row_ids())
+        return all_ids(self.row_ids(keep=True))
 
-    def row_ids(self) -> RowIds:
-        """The same IDs, checked but left in the file."""
+    def row_ids(self, *, keep: bool = False) -> RowIds:
+        """The same IDs, checked but left in the file, unless it is to `keep` them."""
         if self.id_column is None and not self.source.ordered:
             raise BloomlinkError(
                 f"{self.source.name} has no column named id, and may give its rows in another "
@@ -222,7 +222,7 @@ class Table:
             )
         if self.id_column is None:
             return RowNumbers(self.rows)
-        return IdColumn(self.source, self.id_column)
+        return IdColumn(self.source, self.id_column, keep=keep)
 
     def supplier(self, field: Field) -> str | None:
         """Which of this table's fields stands for a study's, which may have any name."""
