@@ -1,11 +1,15 @@
-"""Both engines on the same files, with Spark on a standalone master and two workers (Linux).
+"""The Spark engine on a standalone master, with workers that share no folder, and S3 (Linux).
 
-python benchmarks/spark.py                  # CPU and the driver's memory, at 200,000 and 2M rows
-python benchmarks/spark.py --parties 3 --rows 600000 --kill      # agreement, and a lost worker
+python benchmarks/spark.py agreement   # with the embedded engine, also when a worker is killed
+python benchmarks/spark.py memory      # CPU, disk and the peaks of each process, at 2M and 10M rows
+python benchmarks/spark.py workers     # two workers against one; it needs a quiet machine
+
+SeaweedFS's `weed` must be on the PATH.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,15 +18,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from standalone_spark import Standalone, standalone
+from measuring import ours
+from pyarrow import fs
+from standalone_spark import BUCKET, Standalone, object_store, standalone
 
 from bloomlink.evaluation import pairwise
 from bloomlink_linker.linkage.outcome import Linkage
 
-COMMANDS = Path(sys.executable).parent
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.5
+LEAST_AGREEMENT = {"anchored": 0.999, "clk": 0.995}
 
 
 @dataclass
@@ -32,16 +40,26 @@ class Usage:
     cpu: Counter[str] = field(default_factory=Counter)
     peak: Counter[str] = field(default_factory=Counter)
     wall: float = 0
+    scratch: int = 0
+
+    def __str__(self) -> str:
+        cpu, peak = (
+            ", ".join(f"{kind} {figure:.0f}" for kind, figure in sorted(figures.items()))
+            for figures in (self.cpu, self.peak)
+        )
+        return (
+            f"{self.wall:.1f} s wall, {self.cpu.total():.0f} s CPU ({cpu})\n"
+            f"    peak MB: {peak}; workers' scratch {self.scratch / 1e6:,.0f}"
+        )
 
 
 def run(folder: Path, line: str) -> None:
-    command, *arguments = line.split()
-    subprocess.run([COMMANDS / command, *arguments], cwd=folder, check=True, capture_output=True)
+    subprocess.run(ours(line), cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def encoded(folder: Path, scheme: str, parties: int, rows: int) -> Path:
+def encoded(data: Path, scheme: str, parties: int, rows: int) -> Path:
     """A folder of encoded files. One from an earlier run is used again."""
-    folder /= f"{parties}x{rows // parties}"
+    folder = data / f"{parties}x{rows // parties}"
     if not (folder / "secret.key").exists():
         folder.mkdir(parents=True, exist_ok=True)
         run(folder, f"bloomlink synth --out . --force --parties {parties} --rows {rows // parties}")
@@ -77,79 +95,125 @@ def look(roots: dict[int, str], seen: dict[int, tuple[str, float, float]]) -> No
                 seen[pid] = "master and workers" if daemon else kind, cpu, int(peak) / 1024
 
 
-def link(
-    folder: Path, out: str, cluster: Standalone | None, more: list[str], watch: Callable[[], None]
-) -> Usage:
-    line = [COMMANDS / "linker", "link", *sorted(folder.glob("*.enc")), "--study", "study.toml"]
-    line += ["--engine", "spark", "--master", cluster.url, *more] if cluster else ["--threads", "2"]
-    daemons = [cluster.master, *cluster.workers] if cluster else []
-    roots, seen = {daemon.process.pid: "executor" for daemon in daemons}, {}
-    look(roots, seen)
-    before, start, usage = dict(seen), time.perf_counter(), Usage()
-    process = subprocess.Popen([*line, "--out", out], cwd=folder, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        look({**roots, process.pid: "driver"}, seen)
-        watch()
-        time.sleep(POLL_SECONDS)
-    if process.returncode:
-        sys.exit("The linkage failed.")
-    usage.wall = time.perf_counter() - start
-    for pid, (kind, cpu, peak) in seen.items():
-        usage.cpu[kind] += cpu - (before[pid][1] if pid in before else 0)
-        usage.peak[kind] = max(usage.peak[kind], peak)
-    return usage
+def bytes_in(folder: Path) -> int:
+    size = 0
+    for place, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                size += Path(place, name).stat().st_size
+    return size
 
 
-def agreement(folder: Path, first: str, second: str) -> float:
-    return pairwise(Linkage.load(folder / first).labels, Linkage.load(folder / second).labels)[2]
+@dataclass(frozen=True)
+class Case:
+    """One study's files, on disk and in the bucket."""
+
+    files: Path
+    scratch: Path
+    store: Any
+    variables: dict[str, str]
+    numbers: Iterator[int] = field(default_factory=count)
+
+    def cluster(self, workers: int = 2) -> Any:
+        return standalone(self.scratch / f"cluster-{next(self.numbers)}", self.scratch, workers)
+
+    def link(self, cluster: Standalone, watch: Callable[[], None] = lambda: None) -> Usage:
+        """From s3:// to s3://."""
+        files = (f"s3://{BUCKET}/{path.name}" for path in sorted(self.files.glob("*.enc")))
+        line = ours(f"linker link --study s3://{BUCKET}/study.toml --out s3://{BUCKET}/out", *files)
+        line += ["--force", "--engine", "spark", "--master", cluster.url]
+        roots = {daemon.process.pid: "executor" for daemon in (cluster.master, *cluster.workers)}
+        look(roots, seen := {})
+        before, start, usage = dict(seen), time.perf_counter(), Usage()
+        own = {"TMPDIR": str(self.scratch), "SPARK_LOCAL_DIRS": str(self.scratch)}
+        variables = os.environ | self.variables | own
+        process = subprocess.Popen(line, env=variables, stdout=subprocess.DEVNULL)
+        for poll in count():
+            look({**roots, process.pid: "driver"}, seen)
+            watch()
+            if poll % 8 == 0:
+                usage.scratch = max(usage.scratch, bytes_in(cluster.folder))
+            with suppress(subprocess.TimeoutExpired):
+                if process.wait(POLL_SECONDS):
+                    sys.exit("The linkage failed.")
+                break
+        usage.wall = time.perf_counter() - start
+        for pid, (kind, cpu, peak) in seen.items():
+            usage.cpu[kind] += cpu - (before[pid][1] if pid in before else 0)
+            usage.peak[kind] = max(usage.peak[kind], peak)
+        return usage
+
+    def labels(self) -> Any:
+        """Of the last linkage."""
+        (folder := self.scratch / "out").mkdir(exist_ok=True)
+        for name in ("run.json", "dendrogram.npz", "rows.npz"):
+            fs.copy_files(f"{BUCKET}/out/{name}", str(folder / name), self.store)
+        return Linkage.load(folder).labels
 
 
-def compare(folder: Path, cluster: Standalone, more: list[str]) -> None:
-    embedded = link(folder, "embedded", None, [], lambda: None)
-    spark = link(folder, "spark", cluster, more, lambda: None)
-    ratio = spark.cpu.total() / embedded.cpu.total()
-    print(f"{folder.parent.name} rows, {folder.name}")
-    print(f"  pairwise F1 between the engines: {agreement(folder, 'embedded', 'spark'):.6f}")
-    for name, usage in (("embedded", embedded), ("Spark", spark)):
-        parts = ", ".join(f"{kind} {cpu:.1f}" for kind, cpu in sorted(usage.cpu.items()))
-        peaks = ", ".join(f"{kind} {peak:.0f}" for kind, peak in sorted(usage.peak.items()))
-        print(f"  {name}: {usage.wall:.1f} s wall, {usage.cpu.total():.1f} s CPU ({parts})")
-        print(f"    peak MB, mapped files included: {peaks}")
-    print(f"  Spark takes {ratio:.2f} times the CPU", flush=True)
+def agreement(case: Case) -> None:
+    names = " ".join(path.name for path in sorted(case.files.glob("*.enc")))
+    run(case.files, f"linker link {names} --study study.toml --out embedded")
+    embedded = Linkage.load(case.files / "embedded").labels
+    with case.cluster() as cluster:
+        print(f"  Spark: {case.link(cluster)}")
+        whole, doomed = case.labels(), cluster.workers[0]
+        tasks, fresh = doomed.finished_tasks(), []
+
+        def kill_halfway() -> None:
+            if (done := doomed.finished_tasks()) < tasks // 2:
+                fresh.append(done)
+            elif fresh:
+                doomed.kill()
+
+        case.link(cluster, kill_halfway)
+        if doomed.process.returncode is None:
+            sys.exit("The run ended before a worker could be killed.")
+    scores = [pairwise(labels, embedded).f1 for labels in (whole, case.labels())]
+    print("  F1 against the embedded engine: {:.5f}; with a worker killed: {:.5f}".format(*scores))
+    if min(scores) < LEAST_AGREEMENT.get(case.files.name, 0):
+        sys.exit("The engines disagree.")
 
 
-def lose_worker(folder: Path, cluster: Standalone, more: list[str]) -> None:
-    def kill_when_searching() -> None:
-        if any(folder.glob("killed/.spark-*/joined-*")) or any(folder.glob("killed/*/*-tree-*")):
-            cluster.workers[0].kill()
+def memory(case: Case) -> None:
+    with case.cluster() as cluster:
+        print(f"  {case.link(cluster)}")
 
-    link(folder, "killed", cluster, more, kill_when_searching)
-    if cluster.workers[0].process.returncode is None:
-        sys.exit("The run ended before a worker could be killed.")
-    print(f"  after losing a worker in the search: F1 {agreement(folder, 'spark', 'killed'):.6f}")
+
+def workers(case: Case) -> None:
+    walls = []
+    for number in (1, 2):
+        with case.cluster(number) as cluster:
+            print(f"  {number}: {(usage := case.link(cluster))}", flush=True)
+            walls.append(usage.wall)
+    print(f"  Two workers are {walls[0] / walls[1]:.2f} times as fast as one.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000], help="In all.")
-    parser.add_argument("--parties", type=int, default=2)
-    parser.add_argument("--scheme", nargs="+", default=["anchored", "clk"])
-    parser.add_argument("--partition-rows")
-    parser.add_argument("--kill", action="store_true", help="Link again, and kill a worker.")
-    parser.add_argument("--data", type=Path, help="Keep the files here, for another run.")
+    usual = {
+        "agreement": (agreement, 3, [600_000], ["anchored", "clk"]),
+        "memory": (memory, 2, [2_000_000, 10_000_000], ["anchored"]),
+        "workers": (workers, 2, [2_000_000], ["anchored"]),
+    }
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("measure", choices=usual)
+    parser.add_argument("--rows", type=int, nargs="+", help="in all")
+    parser.add_argument("--scheme", nargs="+")
+    parser.add_argument("--work", type=Path, help="keep generated data here between runs")
     options = parser.parse_args()
-    more = ["--partition-rows", options.partition_rows] if options.partition_rows else []
-    with tempfile.TemporaryDirectory() as scratch:
-        data = (options.data or Path(scratch)).resolve()
-        for scheme in options.scheme:
-            small = encoded(data, scheme, 2, 40_000)  # to compile the kernels
-            link(small, "embedded", None, [], lambda: None)
-            for rows in options.rows:
-                folder = encoded(data, scheme, options.parties, rows)
-                with standalone(Path(scratch, f"{scheme}-{rows}")) as cluster:
-                    compare(folder, cluster, more)
-                    if options.kill:
-                        lose_worker(folder, cluster, more)
+    measure, parties, sizes, schemes = usual[options.measure]
+    with tempfile.TemporaryDirectory() as name:
+        for scheme in options.scheme or schemes:
+            for rows in options.rows or sizes:
+                files = encoded((options.work or Path(name)).resolve(), scheme, parties, rows)
+                print(f"{files.parent.name} rows, {scheme}", flush=True)
+                with object_store((scratch := Path(name, "run")) / "s3") as (store, variables):
+                    for path in (files / "study.toml", *files.glob("*.enc")):
+                        fs.copy_files(str(path), f"{BUCKET}/{path.name}", None, store)
+                    measure(Case(files, scratch, store, variables))
+                shutil.rmtree(scratch)
 
 
 if __name__ == "__main__":

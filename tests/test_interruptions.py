@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from bloomlink_common.runtime.outputs import written
-from bloomlink_common.spark.sharing import work_folder
 from tests.commands import command_line, succeed
 from tests.linkers import Linker, eventually
 from tests.owner.encoding.examples import invent, owner_files, study_of
@@ -39,12 +38,10 @@ def test_a_stopped_export_leaves_nothing_that_outlasts_the_next(tmp_path, number
 
 
 def test_work_in_progress_is_not_taken_for_abandoned(tmp_path):
-    with written(tmp_path / "a") as first, work_folder(tmp_path) as live:
+    with written(tmp_path / "a") as first:
         first.write(b"first")
-        (dead := live.with_name(live.name[:-8] + "a" * 8)).mkdir()
-        with written(tmp_path / "a") as second, work_folder(tmp_path):
+        with written(tmp_path / "a") as second:
             second.write(b"second")
-        assert live.exists() and not dead.exists()
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]
 
 

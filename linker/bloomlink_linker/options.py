@@ -40,7 +40,7 @@ class Options:
     master: str | None = None
     """Spark's master URL. Unset, Spark runs on this machine."""
     partition_rows: int | None = None
-    """The most rows that one Spark task searches."""
+    """The records in one Spark task's shard."""
     approximate: bool = False
     """A standing project's scans search for the changed rows only, so it may differ a little."""
 

@@ -48,7 +48,8 @@ class Encoded:
     rows: int
     empty_rows: int
     """People with nothing to encode, each of which will get a cluster of its own."""
-    row_map: Path
+    row_map: Path | str
+    """Its path or URL."""
     left_out: int = 0
     """Rows of the previous map that the table lacks."""
     replaced_map: Path | None = None

@@ -1,12 +1,14 @@
 """Where a command does its heavy work."""
 
 import os
+import re
 import shutil
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.outputs import File
 
 
 class Engine(StrEnum):
@@ -14,13 +16,26 @@ class Engine(StrEnum):
     SPARK = "spark"
 
 
-def check_engine(engine: str, master: str | None) -> None:
-    """Refuse a choice that cannot work on this machine."""
+def is_url(location: object) -> bool:
+    return isinstance(location, str) and bool(re.match(r"[a-zA-Z][\w+]+://", location))
+
+
+def location_name(location: File) -> str:
+    """For messages: a URL without its credentials and its query."""
+    return re.sub(r"(?<=://).*:.*@|\?.*", "", str(location)) if is_url(location) else str(location)
+
+
+def check_engine(engine: str, master: str | None, *locations: object) -> None:
+    """Refuse a choice that cannot work on this machine, or with these locations."""
     if engine not in list(Engine):
         raise BloomlinkError(f"The engine is one of: {', '.join(Engine)}.")
     if engine == Engine.EMBEDDED:
         if master:
             raise BloomlinkError("--master names a Spark cluster. Pass --engine spark too.")
+        for url in filter(is_url, locations):
+            raise BloomlinkError(
+                f"{location_name(str(url))} is a URL. Pass --engine spark, or use a path here."
+            )
     elif lacking := spark_lacks():
         raise BloomlinkError(lacking)
 

@@ -13,34 +13,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urlsplit
 
 from py4j.protocol import Py4JError
-from pyspark import SparkConf, SparkContext
+from pyspark import RDD, SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 
-LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
-"""Python does the work, so the JVM would never earn back what its best compiler costs."""
+LIGHT_JVM = "-XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
+_ENCRYPTION = "spark.io.encryption.enabled"
 _DEFAULTS = {
+    _ENCRYPTION: "true",
+    "spark.io.encryption.keySizeBits": "256",
+    # Filters are random bits, which no codec shrinks.
+    "spark.shuffle.compress": "false",
+    "spark.shuffle.spill.compress": "false",
+    "spark.broadcast.compress": "false",
     "spark.executor.defaultJavaOptions": LIGHT_JVM,
     "spark.python.daemon.module": "bloomlink_common.spark.daemon",
     "spark.ui.enabled": "false",
-    "spark.driver.maxResultSize": "0",
 }
 """Each yields to the same setting in spark-defaults.conf."""
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
-_CAUSE = re.compile(r"^.*?(\w+(?:Error|Exception): .*)$", re.MULTILINE)
+_OURS = re.compile(r"^bloomlink_common\.errors\.BloomlinkError: (.*)$", re.MULTILINE)
+_CAUSE = re.compile(r"^.*?(\w+(?:Error|Exception): .*\w.*)$", re.MULTILINE)
+_UNIMPORTED = re.compile(r"No module named '?[\w.]+'?|Cannot run program .*")
 
 
 @contextmanager
-def spark_context(name: str, master: str | None, threads: int | None) -> Iterator[SparkContext]:
+def spark_session(name: str, master: str | None, threads: int | None) -> Iterator[SparkSession]:
     """A driver with at least one executor. With no master, Spark runs on this machine."""
+    if SparkContext._active_spark_context:
+        raise BloomlinkError(
+            "Spark already runs in this process. Pass its session to `link_on_spark`, "
+            "or a DataFrame to `open_spark_table`."
+        )
     master = master or f"local[{threads or '*'},{limits.MAX_JOB_ATTEMPTS}]"
     _check_reachable(master)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -51,39 +65,81 @@ def spark_context(name: str, master: str | None, threads: int | None) -> Iterato
     # pyspark warns of pandas 3 as it starts, though nothing here passes it a pandas frame.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with TemporaryDirectory(prefix="bloomlink-") as folder:
-        log = Path(folder, "driver.log")
+        gateway = _launched(conf, Path(folder, "driver.log"))
         try:
-            with _started(conf, log) as context:
-                yield context
-        except (Py4JError, PySparkException) as error:
-            raise BloomlinkError(
-                f"Spark failed on {master}: {_cause(error, log)}\n"
-                "Check the master's URL, and that every machine has Java 17 or 21 and the same "
-                "releases of Spark, Python and Bloomlink. The workers' logs say more."
-            ) from None
+            conf = SparkConf(_jvm=gateway.jvm)
+            for key, value in _DEFAULTS.items():
+                conf.setIfMissing(key, value)
+            with explained(), SparkContext(conf=conf, gateway=gateway) as context:  # noqa: SIM117
+                with _unwinding_on_signals():
+                    _await_executor(context)
+                    yield SparkSession(context)
+        finally:
+            with suppress(Py4JError):
+                gateway.shutdown()
+            gateway.proc.communicate()  # the JVM exits when its input closes
+            SparkContext._gateway = SparkContext._jvm = None
+            SparkSession._instantiatedSession = SparkSession._activeSession = None
 
 
 @contextmanager
-def _started(conf: SparkConf, log: Path) -> Iterator[SparkContext]:
-    with progress.bar("Starting Spark"), log.open("wb") as output:
-        gateway = launch_gateway(conf, {"stdout": output, "stderr": output})
+def explained() -> Iterator[None]:
+    """Turn Spark's failure into its innermost cause. Only a living JVM can tell that."""
     try:
-        conf = SparkConf(_jvm=gateway.jvm)
-        for name, value in _DEFAULTS.items():
-            conf.setIfMissing(name, value)
-        with SparkContext(conf=conf, gateway=gateway) as context, _unwinding_on_signals():
-            _await_executor(context)
-            yield context
+        yield
+    except (Py4JError, PySparkException) as error:
+        report = str(error)
+        if ours := _OURS.search(report):
+            raise BloomlinkError(ours[1]) from None
+        if lacking := _UNIMPORTED.search(report):
+            raise BloomlinkError(
+                f"A Spark executor cannot run Bloomlink: {lacking[0]}. Install this release on "
+                "every machine, and name that Python in PYSPARK_PYTHON."
+            ) from None
+        cause = (_CAUSE.findall(report) or report.splitlines()[:1])[-1]
+        raise BloomlinkError(f"Spark failed: {cause}\nThe workers' logs say more.") from None
+
+
+@contextmanager
+def borrowed(spark: SparkSession) -> Iterator[tuple[SparkContext, list[RDD]]]:
+    """A session's context, and a list for RDDs whose shuffles are deleted after the block."""
+    if not hasattr(spark, "sparkContext"):
+        raise BloomlinkError("Pass a classic SparkSession. Spark Connect cannot run the linker.")
+    context, made = spark.sparkContext, list[RDD]()
+    if context.getConf().get(_ENCRYPTION, "false").lower() != "true":
+        progress.warn(
+            "This Spark session writes filters to its scratch disks unencrypted. "
+            f"Start it with {_ENCRYPTION} set to true."
+        )
+    try:
+        with explained():
+            yield context, made
+    except (KeyboardInterrupt, SystemExit):
+        made.clear()  # a call to the JVM was cut short, and another would get its answer
+        raise
     finally:
         with suppress(Py4JError):
-            gateway.shutdown()
-        gateway.proc.communicate()  # the JVM exits when its input closes
-        SparkContext._gateway = SparkContext._jvm = None
+            for rdd in made:
+                rdd.cleanShuffleDependencies(blocking=True)
+            if made:
+                context.setJobDescription(None)
+
+
+def _launched(conf: SparkConf, log: Path) -> Any:
+    try:
+        with progress.bar("Starting Spark"), log.open("wb") as output:
+            return launch_gateway(conf, {"stdout": output, "stderr": output})
+    except PySparkException as error:
+        said = log.read_text(errors="replace").strip() or str(error)
+        raise BloomlinkError(
+            f"Spark did not start: {(_CAUSE.findall(said) or said.splitlines()[:1])[-1]}\n"
+            "Check --master and spark-defaults.conf, and that Java is release 17 or 21."
+        ) from None
 
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """Both signals end the block as Ctrl-C does, so that the work folder is deleted.
+    """Both signals end the block as Ctrl-C does, so that Spark deletes its scratch files.
 
     pyspark's own handler would call the JVM in the middle of another call.
     """
@@ -99,15 +155,6 @@ def _unwinding_on_signals() -> Iterator[None]:
     finally:
         logging.root.removeHandler(quiet)
         signal.signal(signal.SIGTERM, before)
-
-
-def _cause(error: Exception, log: Path) -> str:
-    """The innermost exception that Spark names or, if its JVM never started, what that printed."""
-    output = log.read_text(errors="replace")
-    if "JAVA_GATEWAY_EXITED" not in str(error):
-        output = str(error)
-    causes: list[str] = _CAUSE.findall(output) or output.strip().splitlines()[:1] or [str(error)]
-    return causes[-1]
 
 
 def _check_reachable(master: str) -> None:

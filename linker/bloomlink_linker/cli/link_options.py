@@ -54,9 +54,7 @@ def link_and_engine_options(
     ] = None,
     partition_rows: Annotated[
         int | None,
-        typer.Option(
-            min=1_000, help="The most rows that one Spark task searches. Default: 512 MB."
-        ),
+        typer.Option(min=1_000, help="The records in one Spark task's shard. Default: 131,072."),
     ] = None,
 ) -> Options:
     check_engine(engine, master)

@@ -84,9 +84,11 @@ class Vectors:
         return Vectors(self.levels[chosen], self.keys[chosen], self.rarity[chosen])
 
     def __add__(self, other: "Vectors") -> "Vectors":
-        return Vectors(
-            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Vectors]") -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 class Comparator(ABC):

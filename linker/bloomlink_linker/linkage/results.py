@@ -1,7 +1,7 @@
 """What goes back to the owners: a random ID for each row's cluster, and nothing else."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -37,13 +37,15 @@ def write_results(
 
     Rows keep the order of their upload, so their order tells an owner nothing new.
     """
+    rows = (party == index for index in range(len(names)))
+    each = ((handles.compress(own, 0), cluster_ids.compress(own, 0)) for own in rows)
+    return save_results(folder, names, (Result(run, *own, caution=caution) for own in each))
+
+
+def save_results(folder: Path, names: Sequence[str], results: Iterable[Result]) -> list[Path]:
     paths = [result_path(folder, name) for name in names]
     with ExitStack() as stack:
-        for index, path in enumerate(paths):
-            rows = party == index
-            result = Result(
-                run, handles.compress(rows, 0), cluster_ids.compress(rows, 0), caution=caution
-            )
+        for path, result in zip(paths, results, strict=True):
             RESULT.write(stack.enter_context(written(path)), result_frames(result))
     return paths
 

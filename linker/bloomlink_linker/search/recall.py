@@ -21,7 +21,7 @@ _FAINT_SHARE, _FEWEST_FAINT = 0.1, 300
 _SKETCH_NOISE = 0.014
 """The scale of the logistic curve that a sketch's Dice follows around the filter's."""
 _PATIENCE = 32  # trees, before a forest can be judged to have stalled
-_STALLED = 0.15  # the share of its missing pairs that doubling a forest should find
+STALLED = 0.15  # the share of its missing pairs that doubling a forest should find
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Recapture:
         """The fewest that miss no more pairs than allowed, or after which more hardly help."""
         trees = ROUND
         while trees < MOST_TREES and (missing := self.missing(trees)) > allowed:
-            if trees >= _PATIENCE and self.missing(2 * trees) > (1 - _STALLED) * missing:
+            if trees >= _PATIENCE and self.missing(2 * trees) > (1 - STALLED) * missing:
                 break
             trees += 1
         return trees

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_common.runtime.process import tune_process
 from bloomlink_linker.options import Options
 from bloomlink_linker.service.state import is_disk_full
@@ -56,6 +57,12 @@ def _link(request: Request) -> None:
     options, folder = Options.of(request.options), Path(request.folder)
     study = parse_study(request.study.encode(), "The project's study")
     paths = {party: Path(path) for party, path in request.uploads.items()}
+    if options.engine is Engine.SPARK:
+        check_engine(options.engine, options.master)
+        from bloomlink_linker.engines.spark import link_on_spark
+
+        link_on_spark(None, paths, study, folder, options, run=request.run)
+        return
     if not request.standing:
         link_uploads(paths, study, folder, options, request.run)
         return

@@ -9,7 +9,7 @@ import typer
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Force, Threads, option_groups
-from bloomlink_common.runtime.engines import Engine
+from bloomlink_common.runtime.engines import Engine, check_engine, location_name
 from bloomlink_owner.cli.reading_options import TableFiles, read_options
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ WithdrawMost = Annotated[
 def encode(
     files: TableFiles,
     secret: SecretFile,
-    out: Annotated[Path, typer.Option(help="The encoded file to write, such as a.enc.")],
-    study: Annotated[Path | None, typer.Option(help="The study that all parties use.")] = None,
+    out: Annotated[str, typer.Option(help="The encoded file to write, such as a.enc.")],
+    study: Annotated[str | None, typer.Option(help="The study that all parties use.")] = None,
     no_duplicates: Annotated[
         bool, typer.Option("--no-duplicates", help="No person has two rows in this file.")
     ] = False,
@@ -53,7 +53,7 @@ def encode(
     force: Force = False,
     threads: Threads = None,
     engine: Annotated[
-        Engine, typer.Option(help="Encode here, or a folder of Parquet on Spark.")
+        Engine, typer.Option(help="Encode here, or Parquet on Spark, which takes URLs too.")
     ] = Engine.EMBEDDED,
     master: Annotated[
         str | None, typer.Option(help="Your own Spark master. Default: this machine.")
@@ -75,14 +75,15 @@ def encode(
                 "A clkhash schema says all there is to say about the columns. "
                 "Pass only one file, --secret, --out and perhaps --encoding with --clkhash-schema."
             )
+        check_engine(engine, master, out)
         rows = encode_like_clkhash(
-            Path(files[0]), clkhash_schema, secret, out, read.encoding, force=force
+            Path(files[0]), clkhash_schema, secret, Path(out), read.encoding, force=force
         )
         print(f"Wrote {rows:,} filters to {out}.", LACKS, sep="\n")
         return
     if not study:
         raise BloomlinkError("Name the study with --study. `owner init` drafts one.")
-    if study.suffix.lower() == ".json":
+    if study.lower().endswith(".json"):
         raise BloomlinkError(
             f"{study} is not a study. If it is a clkhash schema, pass it as --clkhash-schema."
         )
@@ -102,7 +103,7 @@ def encode(
     )
     people = f" as {done.people:,} people" * (done.people < done.rows)
     variants = f", with {done.variants:,} variants," * bool(done.variants)
-    print(f"Wrote {done.rows:,} rows{people}{variants} to {out}, for the linker.")
+    print(f"Wrote {done.rows:,} rows{people}{variants} to {location_name(out)}, for the linker.")
     print(
         f"Wrote {done.row_map}. Keep it for `owner fetch` or `owner attach`, and send it to nobody."
     )

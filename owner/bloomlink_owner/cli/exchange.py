@@ -126,7 +126,8 @@ def attach(
             "recipient, give neither: name your table, and then the file from `owner fetch`."
         )
 
-    from bloomlink_owner.reading.sources.formats import is_url, party_name
+    from bloomlink_common.runtime.engines import is_url
+    from bloomlink_owner.reading.sources.formats import party_name
     from bloomlink_owner.steps.results import attach, seal_payload
 
     folder = Path() if is_url(files[0]) else Path(files[0]).parent

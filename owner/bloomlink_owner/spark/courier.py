@@ -13,7 +13,6 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from bloomlink_common.errors import BloomlinkError
-from bloomlink_common.spark.sharing import require_shared
 from bloomlink_owner.secret import Secret
 
 _NONCE_BYTES = 12
@@ -25,7 +24,11 @@ class Courier:
     salt: bytes = field(default_factory=lambda: secrets.token_bytes(32))
 
     def secret(self) -> Secret:
-        require_shared(self.secret_file)
+        if not self.secret_file.is_file():
+            raise BloomlinkError(
+                f"A machine of the Spark cluster has no {self.secret_file}. Give every machine "
+                "a copy of the secret at that path, which its executors may read."
+            )
         return Secret.load(self.secret_file)
 
     def seal(self, value: object) -> bytes:

@@ -1,109 +1,126 @@
-"""A Spark DataFrame as a table. Its rows are read where they lie, with no shuffle and no cache."""
+"""Rows on a cluster as a source. Whatever Spark moves or stores of them is sealed."""
 
-import os
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import groupby, islice
+from typing import Any, TypeVar
 
 import polars as pl
 import pyarrow as pa
+from pyspark import StorageLevel, TaskContext
+from pyspark.sql import DataFrame, functions
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
-from bloomlink_owner.reading import ReadOptions, Table
-from bloomlink_owner.reading.options import DEFAULTS
-from bloomlink_owner.reading.sources.frames import frame_chunks, gathered
-from bloomlink_owner.reading.sources.header_row import refuse_long, refuse_wide
+from bloomlink_owner.reading.sources.header_row import refuse_long
 from bloomlink_owner.reading.sources.source import Source
 from bloomlink_owner.spark.courier import Courier
-from bloomlink_owner.spark.parquet import TIME_ZONE
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 Result = TypeVar("Result")
+Chunks = Iterator[pl.DataFrame]
 
-_OUTCOME = pa.schema([("sealed", pa.binary()), ("refusal", pa.string())])
-
-
-def open_spark_table(
-    frame: "DataFrame",
-    secret_file: str | os.PathLike[str],
-    options: ReadOptions = DEFAULTS,
-    name: str = "the frame",
-) -> Table:
-    """Recognise a frame's columns. Every executor must find the secret at the same path."""
-    refuse_wide(len(frame.columns), name)
-    if len(set(frame.columns)) < len(frame.columns):
-        raise BloomlinkError(f"Two columns of {name} have the same name. Rename one.")
-    source = SparkSource(name, frame, Courier(Path(secret_file).absolute()))
-    return Table(Path(name).stem, source, options)
+PLACE = "place"
+"""A column that rises with the rows' order."""
+_SCHEMA = "bucket int, sealed binary, last boolean, refusal string"
+_ARROW = pa.schema({"bucket": "int32", "sealed": "binary", "last": "bool", "refusal": "string"})
+_FRAGMENT_BYTES, _FRAGMENTS_AT_ONCE = 1 << 22, 8
+"""A sealed value travels in fragments, so that no JVM needs room for a large one."""
 
 
 class SparkSource(Source):
-    def __init__(self, name: str, frame: "DataFrame", courier: Courier) -> None:
-        super().__init__(name, tuple(frame.columns), self._first_chunk_only)
-        self.frame, self.courier = frame, courier
+    """`chunks_of` runs on executors, and turns a partition's Arrow batches into chunks."""
+
+    def __init__(
+        self, like: Source, frame: DataFrame, chunks_of: Callable[[Any], Chunks], courier: Courier
+    ) -> None:
+        super().__init__(like.name, like.columns, self._first_only, like.remarks, parts=like.parts)
+        self.frame, self.courier, self._chunks_of = frame, courier, chunks_of
 
     def mapped(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
-        with progress.bar(f"Reading {self.name} on Spark"):
-            outcomes = self._outcomes(
-                lambda chunks: ((c.height, work(c)) for c in chunks)
-            ).collect()
-        rows = 0
-        for height, result in map(self._opened, outcomes):
-            refuse_long(rows := rows + height, self.name)
-            yield result
+        """In the rows' order. The driver takes a few results at a time."""
+        return self.streamed(lambda chunk: work(chunk.drop(PLACE)))
 
-    def _first_chunk_only(self) -> Iterator[pl.DataFrame]:
+    def streamed(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        """`mapped`, over chunks that have the column PLACE."""
+        sent = self._sent(lambda chunks: ((0, (chunk.height, work(chunk))) for chunk in chunks))
+        sent = sent.withColumn(PLACE, functions.monotonically_increasing_id())
+        try:
+            with progress.bar(f"Reading {self.name} on Spark"):
+                groups = 1 + sent.persist(StorageLevel.DISK_ONLY).count() // _FRAGMENTS_AT_ONCE
+                ordered = sent.repartitionByRange(groups, PLACE).sortWithinPartitions(PLACE)
+                rows, fragments = 0, (row.asDict() for row in ordered.toLocalIterator())
+                for _, (height, result) in _opened(self.courier, fragments):
+                    refuse_long(rows := rows + height, self.name)
+                    yield result
+        finally:
+            if self.frame.sparkSession.sparkContext._jsc:
+                sent.unpersist()
+
+    def grouped(self, key: Callable[[pl.DataFrame], pl.Series], buckets: int) -> "SparkSource":
+        """The same rows in so many chunks, such that those with one key are in the same."""
+
+        def deal(chunks: Chunks) -> Iterator[tuple[int, bytes]]:
+            for chunk in chunks:
+                bucket = (key(chunk.drop(PLACE)).hash() % buckets).alias("bucket")
+                for (number,), rows in chunk.group_by(bucket):
+                    yield int(number), rows.write_ipc(None, compression="lz4").getvalue()
+
+        def gather(courier: Courier, batches: Any) -> Chunks:
+            fragments = (row for batch in batches for row in batch.to_pylist())
+            for _, parts in groupby(_opened(courier, fragments), lambda part: part[0]):
+                yield pl.concat(pl.read_ipc(content) for _, content in parts)
+
+        sent = self._sent(deal).withColumn(PLACE, functions.monotonically_increasing_id())
+        frame = sent.repartition(buckets, "bucket").sortWithinPartitions("bucket", PLACE)
+        return SparkSource(self, frame, partial(gather, self.courier), self.courier)
+
+    def _first_only(self) -> Chunks:
         """Enough to recognise the columns."""
-        first = self._outcomes(lambda chunks: islice(chunks, 1)).take(1)
-        yield from map(self._opened, first)
-        if first:
+        sent = self._sent(lambda chunks: ((0, chunk) for chunk in islice(chunks, 1)), whole=True)
+        for _, chunk in _opened(self.courier, (row.asDict() for row in sent.take(1))):
+            yield chunk.drop(PLACE)
             raise BloomlinkError(f"{self.name} stays on Spark. Pass it to `encode_spark_table`.")
 
-    def _outcomes(self, work: Callable[[Iterator[pl.DataFrame]], Iterable[Any]]) -> "DataFrame":
-        zones = {column.name: column.metadata.get(TIME_ZONE) for column in self.frame.schema}
-        order = self.courier.seal((f"A partition of {self.name}", self.columns, zones, work))
-        task = partial(_run, self.courier, order)
-        return self.frame.mapInArrow(task, "sealed binary, refusal string")
-
-    def _opened(self, outcome: Any) -> Any:
-        if outcome.refusal:
-            raise BloomlinkError(outcome.refusal)
-        return self.courier.open(bytes(outcome.sealed))
+    def _sent(self, work: Callable[[Chunks], Any], *, whole: bool = False) -> DataFrame:
+        order = self.courier.seal((self._chunks_of, work))
+        size = 2**31 if whole else _FRAGMENT_BYTES
+        return self.frame.mapInArrow(partial(_run, self.courier, order, size), _SCHEMA)
 
 
-def _run(courier: Courier, order: bytes, batches: Iterator[Any]) -> Iterator[Any]:
+def placed(
+    name: str, columns: tuple[str, ...], read: Callable[[Any], Chunks], batches: Any
+) -> Chunks:
+    """On an executor: a partition's chunks of text, checked as any source's and with PLACE."""
+    start = TaskContext.get().partitionId() << 32
+    for chunk in Source(f"A partition of {name}", columns, partial(read, batches)).chunks():
+        yield chunk.with_columns(pl.int_range(start, start := start + chunk.height).alias(PLACE))
+
+
+def _run(courier: Courier, order: bytes, size: int, batches: Iterator[Any]) -> Iterator[Any]:
     """On an executor. Spark logs what a task raises, and a library's message may quote a cell."""
     try:
-        name, columns, zones, work = courier.open(order)
-        for result in work(Source(name, columns, lambda: _chunks(batches, zones)).chunks()):
-            yield pa.record_batch([[courier.seal(result)], [None]], _OUTCOME)
+        chunks_of, work = courier.open(order)
+        for bucket, value in work(chunks_of(batches)):
+            sealed = courier.seal(value)
+            for start in range(0, len(sealed), size):
+                cells = bucket, sealed[start : start + size], start + size >= len(sealed), None
+                yield pa.record_batch([[cell] for cell in cells], _ARROW)
         return
     except BloomlinkError as error:
         refusal = str(error)
-    except OSError as error:
-        refusal = f"A Spark executor failed: {error}. Check permissions and free disk space."
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         refusal = f"A Spark task failed: {type(error).__name__} at {place.filename}:{place.lineno}."
-    yield pa.record_batch([[None], [refusal]], _OUTCOME)
+    yield pa.record_batch([[0], [None], [True], [refusal]], _ARROW)
 
 
-def _local(cells: Any, zone: str | None) -> Any:
-    """Times in their own zone. Polars knows no zone such as +05:30, so those become text."""
-    if not zone or not pa.types.is_timestamp(cells.type):
-        return cells
-    local = cells.cast(pa.timestamp(cells.type.unit, zone))
-    return local.cast(pa.string()) if zone.startswith(("+", "-")) else local
-
-
-def _chunks(batches: Iterator[Any], zones: dict[str, str | None]) -> Iterator[pl.DataFrame]:
-    """Spark's small Arrow batches, gathered into chunks of text."""
-    local = ([*map(_local, batch.columns, zones.values())] for batch in batches)
-    for rows in gathered(pl.DataFrame(pa.record_batch(cells, names=[*zones])) for cells in local):
-        yield from frame_chunks(rows)
+def _opened(courier: Courier, fragments: Iterable[dict[str, Any]]) -> Iterator[tuple[int, Any]]:
+    sealed = bytearray()
+    for fragment in fragments:
+        if fragment["refusal"]:
+            raise BloomlinkError(fragment["refusal"])
+        sealed += fragment["sealed"]
+        if fragment["last"]:
+            yield fragment["bucket"], courier.open(bytes(sealed))
+            sealed.clear()

@@ -1,4 +1,4 @@
-"""The commands, on a real standalone master with two workers."""
+"""The commands, on a real standalone master whose two workers see none of the driver's files."""
 
 import subprocess
 
@@ -8,9 +8,9 @@ import pytest
 from bloomlink_linker.engines.embedded.files import link_uploads
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Options
-from tests.commands import command_line
+from tests.commands import command_line, fail
 from tests.linkers import Linker, _holds_any, eventually
-from tests.sparks import contents, needs_spark, running_cluster
+from tests.sparks import needs_s3, needs_spark, running_cluster, running_store
 
 pytestmark = needs_spark
 
@@ -20,34 +20,46 @@ def cluster(tmp_path_factory):
     yield from running_cluster(tmp_path_factory, workers=2)
 
 
-def test_losing_a_worker_changes_nothing(cluster, encoded, tmp_path):
-    study, paths = encoded("clk", 31_000, None)
+@pytest.fixture
+def store(tmp_path_factory):
+    yield from running_store(tmp_path_factory)
+
+
+@needs_s3
+def test_urls_are_linked_although_a_worker_is_lost(cluster, store, encoded, tmp_path, monkeypatch):
+    from pyarrow import fs
+
+    study, paths = encoded("anchored", 3_000, None)
     link_uploads(paths, study, tmp_path / "embedded", Options())
-    files = (*paths.values(), "--study", paths["a"].with_name("study.toml"))
-    engine = ("--engine", "spark", "--master", cluster.url)
-    line = command_line("linker", "link", *files, "--out", tmp_path / "spark", *engine)
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as link:
-        eventually(lambda: link.poll() or any(tmp_path.glob("spark/.spark-*/*-tree-*")), 500)
-        cluster.workers[0].kill()
-        assert not (tmp_path / "spark" / "a.result").exists()
-        output, errors = link.communicate(timeout=500)
-    assert (link.returncode, errors) == (0, "")
-    assert "clusters" in output
-    assert "Finished task" in "".join(map(str, contents(cluster.folder / "worker-0").values()))
+    for path in (*paths.values(), paths["a"].with_name("study.toml")):
+        fs.copy_files(str(path), f"linkage/{path.name}", destination_filesystem=store)
+    link = ("linker", "link", *(f"s3://linkage/{party}.enc" for party in paths))
+    link += ("--study", "s3://linkage/study.toml", "--out", "s3://linkage/out")
+    link += ("--engine", "spark", "--master", cluster.url, "--partition-rows", 1_400)
+    doomed = cluster.workers[0]
+    earlier = {*doomed.log.parent.glob("work/*")}
+    with subprocess.Popen(command_line(*link), stderr=subprocess.PIPE, text=True) as process:
+        eventually(lambda: process.poll() or {*doomed.log.parent.glob("work/*")} - earlier, 500)
+        eventually(lambda: process.poll() is not None or doomed.finished_tasks() >= 8, 500)
+        doomed.kill()
+        assert store.get_file_info("linkage/out/a.result").size is None
+        assert (process.communicate(timeout=500)[1], process.returncode) == ("", 0)
+    (tmp_path / "spark").mkdir()
+    fs.copy_files("linkage/out", str(tmp_path / "spark"), store)
     spark, embedded = Linkage.load(tmp_path / "spark"), Linkage.load(tmp_path / "embedded")
     assert np.array_equal(spark.labels, embedded.labels)
-    assert not list(tmp_path.glob("spark/.*"))
+
+    assert "s3://linkage/out/a.result already exists" in fail(*link)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistaken")
+    assert "s3://linkage/study.toml: " in (refusal := fail(*link)) and "mistaken" not in refusal
 
 
-def test_the_service_links_on_spark_and_leaves_no_filter_anywhere(cluster, tmp_path):
+def test_the_service_sends_its_uploads_and_no_scratch_file_shows_a_filter(cluster, tmp_path):
     with Linker(tmp_path, "--engine", "spark", "--master", cluster.url) as linker:
-        before = cluster.master.log.read_text().count("Registered app")
-        project = linker.project("ab")
+        project, earlier = linker.project("ab"), {*cluster.folder.rglob("shuffle_*.data")}
+        words = np.concatenate([file.words.ravel() for file in project.files.values()])
         project.submit()
-        eventually(lambda: any(linker.state.glob("scratch/*/.spark-*/words")), 500)
-        assert project.files_with_filters()
+        eventually(lambda: len({*cluster.folder.rglob("shuffle_*.data")} - earlier) > 3, 500)
+        assert not [path for path in cluster.folder.rglob("*") if _holds_any(path, words)]
         project.check()
-        assert cluster.master.log.read_text().count("Registered app") == before + 1
         assert not project.files_with_filters()
-    words = np.concatenate([file.words.ravel() for file in project.files.values()])
-    assert not [path for path in cluster.folder.rglob("*") if _holds_any(path, words)]

@@ -51,3 +51,19 @@ def test_a_master_that_does_not_answer_is_named_at_once(encoded, tmp_path):
         message = fail("linker", *arguments, cwd=paths["a"].parent)
     assert f"No Spark master answers at {url}" in message
     assert not (tmp_path / "out").exists()
+
+
+def test_a_url_needs_the_spark_engine_and_is_named_without_its_credentials(tmp_path):
+    message = fail("linker", *LINK[:-1], "s3://key:se/cret@bucket/out?region=x", cwd=tmp_path)
+    assert message.startswith("Error: s3://bucket/out is a URL. Pass --engine spark")
+
+
+@needs_spark
+def test_executors_without_bloomlink_are_named_as_the_cause(encoded, tmp_path):
+    _, paths = encoded("clk", 3_000, None)
+    (python := tmp_path / "python").write_text(f'#!/bin/sh\nexec {sys.executable} -I -S "$@"\n')
+    python.chmod(0o700)
+    arguments = (*LINK[:-1], tmp_path / "out", "--engine", "spark", "--master", "local")
+    environment = {**os.environ, "PYSPARK_PYTHON": str(python)}
+    message = fail("linker", *arguments, cwd=paths["a"].parent, env=environment)
+    assert "No module named 'bloomlink_common'" in message and "PYSPARK_PYTHON" in message

@@ -1,7 +1,7 @@
-"""Spark against the embedded engine, in one local session."""
+"""Spark against the embedded engine, in a local session that the caller owns."""
 
-import errno
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,75 +10,93 @@ import pytest
 import bloomlink
 from bloomlink.evaluation import pairwise
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats import upload_rules
+from bloomlink_common.formats.encoded_file import Batch, open_encoded, write_encoded
 from bloomlink_common.formats.result_file import load_result
 from bloomlink_linker.engines.embedded.files import link_uploads
-from bloomlink_linker.engines.spark import shards
-from bloomlink_linker.engines.spark.engine import link_in
-from bloomlink_linker.engines.spark.folder import Folder
-from bloomlink_linker.engines.spark.tasks import Tasks
-from bloomlink_linker.engines.spark.uploads import Uploads
 from bloomlink_linker.linkage.folders import recut_folder
 from bloomlink_linker.linkage.outcome import Linkage
 from bloomlink_linker.options import Method, Options, Search
+from bloomlink_linker.summary import Summary
 from tests.recipients import Sitting, clusters, invented
 from tests.sparks import needs_spark
 
 pytestmark = needs_spark
 
 FEW, FOREST = 3_000, 31_000
+SHARDED = Options(partition_rows=1_400)
 
 
 @pytest.fixture(scope="module")
-def context():
-    from bloomlink_common.spark.session import spark_context
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratch")
 
-    with spark_context("tests", None, 1) as started:
-        yield started
+
+@pytest.fixture(scope="module")
+def link(scratch):
+    from bloomlink_common.spark.session import spark_session
+    from bloomlink_linker.engines.spark import link_on_spark
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_DIRS", str(scratch))
+        with spark_session("tests", "local[1]", None) as spark:
+            yield lambda *arguments: link_on_spark(spark, *arguments)
 
 
 @pytest.fixture
-def both(context, tmp_path, monkeypatch):
-    """Links on each engine. Spark gets several shards, however few the rows."""
-
-    def link(study, paths, options):
-        uploads = Uploads.checked(paths, study)
-        monkeypatch.setattr(shards, "_SHARD_ROWS", uploads.starts[-1] // 3)
+def both(link, tmp_path):
+    def linked(study, paths, options):
         link_uploads(paths, study, tmp_path / "embedded", options)
-        link_in(context, uploads, study, tmp_path / "spark", options, 1)
-        return Linkage.load(tmp_path / "embedded"), Linkage.load(tmp_path / "spark")
+        link(paths, study, tmp_path / "spark", options)
+        spark = Linkage.load(tmp_path / "spark")
+        # The shards' tallies add up to the summary of the files that were written.
+        written = Summary.model_validate_json((tmp_path / "spark" / "summary.json").read_bytes())
+        assert written == spark.summary
+        return Linkage.load(tmp_path / "embedded"), spark
 
-    return link
-
-
-def untimed(linkage):
-    return linkage.summary.model_dump(exclude={"run": {"seconds"}})
+    return linked
 
 
 @pytest.mark.parametrize(
-    ("scheme", "rows", "xor", "options"),
+    ("scheme", "xor", "options"),
     [
-        ("anchored", FEW, None, Options()),
-        ("diffused", FOREST, 4, Options(recall=0.9)),
-        ("clk", FOREST, None, Options()),
-        ("clk", FEW, None, Options(Search.TREE, method=Method.SINGLE, threshold=0.8)),
-        ("rlb", FEW, None, Options(Search.EXACT, method=Method.COMPLETE)),
-        ("abf", FOREST, None, Options()),
+        ("anchored", None, SHARDED),
+        ("diffused", 4, replace(SHARDED, method=Method.COMPLETE)),
+        ("abf", None, SHARDED),
+        ("clk", None, replace(SHARDED, method=Method.SINGLE, threshold=0.72)),
+        ("rlb", None, Options()),
+        ("clk", None, Options(Search.TREE)),
     ],
 )
-def test_clusters_dendrogram_and_report_are_the_embedded_engines(
-    both, encoded, scheme, rows, xor, options
+def test_the_clusters_and_their_heights_are_the_embedded_engines(
+    both, encoded, scheme, xor, options
 ):
-    embedded, spark = both(*encoded(scheme, rows, xor), options)
-    assert 0.5 * rows < embedded.summary.clusters < 0.95 * rows
+    study, paths = encoded(scheme, FEW, xor)
+    with open_encoded(paths["a"]) as upload:
+        assert upload.header.variants > 100
+    embedded, spark = both(study, paths, options)
+    assert 0.3 * FEW < embedded.summary.clusters < 0.95 * FEW
     assert embedded.run.parties[0].empty_rows
     assert np.array_equal(spark.labels, embedded.labels)
     assert np.array_equal(spark.dendrogram.height, embedded.dendrogram.height)
-    assert untimed(spark) == untimed(embedded)
+    assert (spark.run.parties, spark.run.unseen) == (embedded.run.parties, embedded.run.unseen)
+    assert spark.run.observed.agreement == embedded.run.observed.agreement
 
 
-def test_results_hold_the_clusters_and_can_be_cut_again(both, encoded, tmp_path):
+def test_a_forest_in_partitions_reaches_its_recall_and_nearly_the_same_clusters(both, encoded):
+    embedded, spark = both(*encoded("clk", FOREST, None), Options(partition_rows=20_000))
+    assert spark.run.search.trees and spark.run.search.recall >= Options.recall
+    assert pairwise(spark.labels, embedded.labels).f1 > 0.99
+
+
+def test_a_model_of_a_sample_gives_results_that_can_be_cut_again(
+    both, encoded, scratch, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("bloomlink_linker.engines.spark.field_model.FITTED_PAIRS", 600)
     study, paths = encoded("anchored", FEW, None)
-    embedded, _ = both(study, paths, Options())
+    embedded, spark = both(study, paths, SHARDED)
+    assert spark.run.search.candidates > 900
+    assert pairwise(spark.labels, embedded.labels).f1 > 0.98
     names = [sorted(path.name for path in (tmp_path / e).iterdir()) for e in ("embedded", "spark")]
     assert names[0] == names[1]
     results = [load_result(tmp_path / "spark" / f"{party}.result") for party in paths]
@@ -86,63 +104,69 @@ def test_results_hold_the_clusters_and_can_be_cut_again(both, encoded, tmp_path)
         expected = load_result(tmp_path / "embedded" / f"{party}.result")
         assert np.array_equal(result.handles, expected.handles)
     ids = np.concatenate([result.cluster_ids for result in results])
-    assert pairwise(np.unique(ids, axis=0, return_inverse=True)[1], embedded.labels).f1 == 1
+    assert pairwise(np.unique(ids, axis=0, return_inverse=True)[1], spark.labels).f1 == 1
+    assert abs(np.unpackbits(ids, axis=1).mean(axis=0) - 0.5).max() < 0.1
     stricter = recut_folder(tmp_path / "spark", 0.99, tmp_path / "recut")
-    assert np.array_equal(stricter.labels, embedded.recut(0.99).labels)
+    assert stricter.summary.clusters > spark.summary.clusters
+    assert not [*scratch.rglob("shuffle_*")]
 
 
-@pytest.mark.parametrize(("scheme", "most"), [("anchored", 2_000), ("clk", 10_000)])
-def test_small_partitions_and_a_sample_give_nearly_the_same_clusters(both, encoded, scheme, most):
-    embedded, spark = both(*encoded(scheme, FOREST, None), Options(partition_rows=most))
-    assert pairwise(spark.labels, embedded.labels).f1 > 0.99
-    if scheme == "anchored":
-        assert spark.run.search == embedded.run.search
-        assert spark.run.search.candidates > 2 * most  # so the scorer saw only some
-    else:
-        assert spark.run.search.recall >= Options.recall
-
-
-@pytest.mark.parametrize("fault", ["damaged", "same encoded file"])
-def test_a_bad_upload_is_refused_in_the_usual_words(context, encoded, tmp_path, fault):
+@pytest.mark.parametrize("fault", ["damaged", "same encoded file", "same handle"])
+def test_a_bad_upload_is_refused_in_the_usual_words(link, encoded, tmp_path, fault, monkeypatch):
     study, paths = encoded("clk", FEW, None)
     bad = shutil.copy(paths["a"], tmp_path / "b.enc")
     if fault == "damaged":
         content = bytearray(bad.read_bytes())
         content[len(content) // 2] ^= 1
         bad.write_bytes(content)
-    uploads = Uploads.checked({"a": paths["a"], "b": bad}, study)
-    with pytest.raises(BloomlinkError, match=f"b.enc is.* {fault}"):
-        link_in(context, uploads, study, tmp_path / "out", Options(), 1)
+    elif fault == "same handle":
+        with open_encoded(paths["b"]) as upload, bad.open("wb") as file:
+            first, *rest = upload.batches()
+            handles = first.handles.copy()
+            handles[0] = handles[900]
+            monkeypatch.setattr(upload_rules, "checked_handles", lambda *_: None)
+            write_encoded(file, upload.header, [Batch(handles, first.words), *rest])
+    with pytest.raises(BloomlinkError, match=f"^[^\n]*b.enc .*{fault}"):
+        link([paths["a"], bad], study, tmp_path / "out", SHARDED)
     assert not (tmp_path / "out").exists()
 
 
-def test_one_tiny_party_is_deduplicated(both, encoded):
-    study, paths = encoded("anchored", FEW, None)
-    embedded, spark = both(study, {"c": paths["c"]}, Options())
+def test_shards_with_no_node_are_harmless(both, encoded):
+    study, paths = encoded("clk", FEW, None)
+    embedded, spark = both(study, {"d": paths["a"].with_name("d.enc")}, Options(partition_rows=2))
     assert np.array_equal(spark.labels, embedded.labels)
 
 
-def test_executors_that_cannot_see_the_folder_say_so(context, tmp_path):
-    with pytest.raises(BloomlinkError, match=r"executor cannot see .*unshared"):
-        Tasks(context, Folder(tmp_path / "unshared")).once("Looking", lambda: None)
-
-
-def test_a_full_disk_on_an_executor_is_a_full_disk_on_the_driver(context, tmp_path):
-    def fill():
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with pytest.raises(OSError) as failure:
-        Tasks(context, Folder(tmp_path)).once("Writing", fill)
-    assert failure.value.errno == errno.ENOSPC
-
-
 def test_the_analyst_gets_the_same_rows_and_qualities_from_either_engine(both, tmp_path):
-    sitting = Sitting.of(tmp_path, invented()[0], cohort="registry")
-    both(sitting.study, sitting.uploads, Options())
-    results = (tmp_path / engine / "recipient.result" for engine in ("embedded", "spark"))
-    embedded, spark = (
+    sitting = Sitting.of(tmp_path, frames := invented()[0], cohort="registry")
+    rows = sum(map(len, frames.values()))
+    both(sitting.study, sitting.uploads, Options(partition_rows=rows * 2 // 3))
+    recut_folder(tmp_path / "spark", None, tmp_path / "recut")
+    embedded, *others = (
         pl.concat(bloomlink.merge(sitting.payloads, sitting.key, result=result).values())
-        for result in results
+        for result in (
+            tmp_path / run / "recipient.result" for run in ("embedded", "spark", "recut")
+        )
     )
-    assert clusters(embedded) == clusters(spark)
-    assert embedded.drop("person_id").sort("note").equals(spark.drop("person_id").sort("note"))
+    for other in others:
+        assert clusters(embedded) == clusters(other)
+        assert embedded.drop("person_id").sort("note").equals(other.drop("person_id").sort("note"))
+
+
+def test_a_failing_task_is_reported_by_its_cause_and_a_session_without_encryption_too(link):
+    from pyspark.sql import SparkSession
+
+    from bloomlink_common.spark.session import borrowed
+
+    def fill(_):
+        raise OSError(28, "No space left on device")
+
+    spark = SparkSession.getActiveSession()
+    spark.sparkContext._conf.set("spark.io.encryption.enabled", "false")
+    with (
+        pytest.warns(UserWarning, match="spark.io.encryption.enabled"),
+        pytest.raises(BloomlinkError, match=r"Spark failed: OSError: .*No space left"),
+        borrowed(spark) as (context, _),
+    ):
+        context.range(1).foreach(fill)
+    spark.sparkContext._conf.set("spark.io.encryption.enabled", "true")

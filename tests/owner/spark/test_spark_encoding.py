@@ -1,8 +1,9 @@
 """Encoding on a real standalone master, with Spark's pages and event log turned on."""
 
 import base64
-import json
 import re
+import shutil
+from collections import defaultdict
 from datetime import date
 from urllib.request import ProxyHandler, build_opener
 
@@ -15,15 +16,16 @@ from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.study_file import save_study
 from bloomlink_owner.drafting import draft_study
+from bloomlink_owner.encoding import encode_file
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
 from bloomlink_owner.secret.key_derivation import key_check
 from bloomlink_owner.secret.secret_file import new_secret, save_secret
 from bloomlink_owner.uploads.row_map import read_row_map
 from tests.commands import fail, succeed
-from tests.sparks import contents, needs_spark, running_cluster
+from tests.sparks import contents, needs_s3, needs_spark, running_cluster, running_store
 
-pytestmark = needs_spark
+pytestmark = [needs_spark, needs_s3]
 
 ROWS, FILES = 3_000, 4
 SECRET = new_secret()
@@ -59,9 +61,12 @@ def study(people):
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, people, study):
+    """The parts disagree on a type, and count time in nanoseconds."""
     home = tmp_path_factory.mktemp("owner")
     (home / "people [1]").mkdir()
     for number, part in enumerate(people.iter_slices(ROWS // FILES)):
+        visits = pl.lit(3).cast(pl.String if number else pl.Int64)
+        part = part.with_columns(pl.col("dob").dt.cast_time_unit("ns"), visits=visits)
         part.write_parquet(home / "people [1]" / f"{number}.parquet")
     (home / "people [1]" / "_SUCCESS").touch()
     save_secret(SECRET, home / "secret.key")
@@ -75,8 +80,20 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def frame(cluster, home):
-    from bloomlink_owner.spark import parquet_frame
+def store(tmp_path_factory):
+    yield from running_store(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def secret(cluster):
+    """The one file that the driver and the worker both have."""
+    save_secret(SECRET, path := cluster.folder / "worker-0" / "secret.key")
+    return path
+
+
+@pytest.fixture(scope="module")
+def spark(cluster):
+    from bloomlink_common.spark.session import spark_session
 
     driver = cluster.folder / "driver"
     (driver / "events").mkdir(parents=True)
@@ -87,26 +104,51 @@ def frame(cluster, home):
         "eventLog.compress": "false",
         "eventLog.dir": driver / "events",
         "local.dir": driver,
-        "sql.files.minPartitionNum": FILES,
+        "io.encryption.enabled": "false",  # as in a user's own session
     }
     lines = (f"spark.{name} {value}\n" for name, value in settings.items())
     (driver / "spark-defaults.conf").write_text("".join(lines))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_CONF_DIR", str(driver))
         patch.setattr("tempfile.tempdir", str(driver))  # where the driver's log goes
-        with parquet_frame(home / "people [1]", cluster.url, None) as opened:
-            yield opened
-
-
-def encode(frame, study, home, out):
-    from bloomlink_owner.spark import encode_spark_table, open_spark_table
-
-    return encode_spark_table(open_spark_table(frame, home / "secret.key"), study, out)
+        with spark_session("tests", cluster.url, None) as session:
+            yield session
 
 
 @pytest.fixture(scope="module")
-def encoded(frame, study, home):
-    encode(frame, study, home, home / "out" / "a.enc")
+def opened(spark, store, secret):
+    """Puts a folder in the bucket, and opens it with a task for each file."""
+    from pyarrow import fs
+
+    from bloomlink_owner.spark import parquet
+
+    def table_of(folder, name):
+        fs.copy_files(str(folder), f"linkage/{name}", destination_filesystem=store)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(parquet, "TASK_ROWS", 1)
+            files = parquet.parquet_source(f"s3://linkage/{name}")
+            return parquet.open_parquet_table(spark, files, secret)
+
+    return table_of
+
+
+@pytest.fixture(scope="module")
+def table(opened, home):
+    return opened(home / "people [1]", "people")
+
+
+@pytest.fixture(scope="module")
+def encoded(table, study, store, home):
+    from pyarrow import fs
+
+    from bloomlink_owner.spark import encode_spark_table
+
+    assert (
+        encode_spark_table(table, study, "s3://linkage/out/a.enc").row_map
+        == "s3://linkage/out/a.ids"
+    )
+    (home / "out").mkdir()
+    fs.copy_files("linkage/out", str(home / "out"), store)
     return home / "out" / "a.enc"
 
 
@@ -118,16 +160,18 @@ def input_rows(encoded, people, study):
     rows = row_map.ids.str.strip_prefix("patient-").cast(pl.Int64).to_numpy()
     assert sorted(rows) == list(range(ROWS))
     assert upload.header.key_check == key_check(study, SECRET)
-    assert np.array_equal(np.concatenate([batch.handles for batch in batches]), row_map.handles)
+    assert np.array_equal(
+        np.concatenate([batch.handles for batch in batches])[:ROWS], row_map.handles
+    )
     expected = encode_frame(people, study, SECRET).words[rows]
-    assert np.array_equal(np.concatenate([batch.words for batch in batches]), expected)
+    assert np.array_equal(np.concatenate([batch.words for batch in batches])[:ROWS], expected)
     return rows
 
 
 def test_records_are_the_embedded_engines_even_where_the_whole_file_decides(
-    frame, encoded, people, study
+    table, encoded, people, study
 ):
-    assert frame.rdd.getNumPartitions() == FILES
+    assert table.source.frame.rdd.getNumPartitions() == FILES
     assert (
         "phone" in study.kinds
         and "phone" in open_table(people).conventions(study.fields).placeholders
@@ -144,6 +188,42 @@ def test_rows_are_shuffled_across_partitions(encoded, people, study):
     assert abs((np.diff(rows) > 0).mean() - 0.5) < 0.04
 
 
+def people_in(encoded):
+    """Each person's row IDs, with its usual record and its variants."""
+    row_map, records = read_row_map(encoded.with_suffix(".ids")), defaultdict(list)
+    with open_encoded(encoded) as upload:
+        for batch in upload.batches():
+            for handle, words in zip(batch.handles, batch.words, strict=True):
+                records[handle.tobytes()].append(words.tobytes())
+    ids = defaultdict(set)
+    for row, handle in zip(row_map.ids, row_map.handles, strict=True):
+        ids[handle.tobytes()].add(row)
+    return {frozenset(ids[h]): (usual, set(rest)) for h, (usual, *rest) in records.items()}
+
+
+@pytest.fixture(scope="module")
+def visits(opened, people, study, tmp_path_factory):
+    """Rows that share person numbers across files, and have no IDs. Some have no number."""
+    from bloomlink_owner.spark import encode_spark_table
+
+    row, folder = pl.int_range(pl.len()), tmp_path_factory.mktemp("visits")
+    numbered = people.drop("id").with_columns(mrn=pl.when(row % 50 > 0).then(pl.format("N{}", row)))
+    moved = numbered.head(900).with_columns(pl.col("last_name").reverse())
+    for name, part in enumerate([numbered, moved, numbered.head(300)]):
+        part.write_parquet(folder / f"{name}.parquet")
+    out = tmp_path_factory.mktemp("encoded")
+    encode_file(open_table(folder), study, SECRET, out / "embedded.enc")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bloomlink_owner.spark.table.BUCKET_ROWS", 2_000)
+        return out, encode_spark_table(opened(folder, "visits"), study, out / "spark.enc")
+
+
+def test_rows_with_one_person_number_get_one_handle_and_the_embedded_engines_variants(visits):
+    out, done = visits
+    assert ROWS < done.people < ROWS + 30 and done.variants > 800
+    assert people_in(out / "spark.enc") == people_in(out / "embedded.enc")
+
+
 def pages(context):
     def fetch(path):
         return build_opener(ProxyHandler({})).open(context.uiWebUrl + path, timeout=60).read()
@@ -156,39 +236,50 @@ def pages(context):
 
 
 def test_no_setting_log_page_or_scratch_file_holds_the_secret_a_cell_or_an_id(
-    frame, encoded, cluster, home
+    spark, table, encoded, visits, cluster, secret
 ):
-    from bloomlink_owner.spark import open_spark_table
-
     def quote_a_cell(chunk):
         raise ValueError(str(chunk.rows()))
 
     with pytest.raises(BloomlinkError, match="ValueError") as failure:
-        list(open_spark_table(frame, home / "secret.key").source.mapped(quote_a_cell))
-    context = frame.sparkSession.sparkContext
+        list(table.source.mapped(quote_a_cell))
+    context = spark.sparkContext
     seen = contents(cluster.folder) | pages(context)
+    del seen[secret]
     seen |= {"settings": str(context.getConf().getAll()).encode(), "error": str(failure).encode()}
     kinds = " ".join(str(place) for place, content in seen.items() if content)
-    assert all(kind in kinds for kind in ("stderr", "driver.log", "events_", "/environment/"))
+    assert all(
+        kind in kinds for kind in ("stderr", "driver.log", "events_", "shuffle_", "/environment/")
+    )
     forms = [SECRET, base64.b64encode(SECRET)[:40], repr(SECRET)[2:-1].encode()]
     forms += [SECRET.hex().encode(), SECRET.hex().upper().encode()]
     forms += [CELL.encode(), CELL.lower().encode(), b"patient-1"]
     assert not [place for place, content in seen.items() if any(form in content for form in forms)]
 
 
-def test_nothing_is_shuffled_cached_or_spilled_by_spark(frame, encoded):
-    [stages] = (v for k, v in pages(frame.sparkSession.sparkContext).items() if "stages?" in k)
-    stages = json.loads(stages)
-    assert len(stages) > 3
-    assert not any(stage["shuffleWriteBytes"] + stage["diskBytesSpilled"] for stage in stages)
-    assert not frame.is_cached
+def test_a_frame_with_an_id_repeated_in_another_partition_is_refused(
+    spark, people, study, secret, tmp_path
+):
+    from bloomlink_owner.spark import encode_spark_table, open_spark_table
 
-
-def test_an_id_repeated_in_another_partition_is_refused(frame, study, home, tmp_path):
-    repeating = frame.replace("patient-2999", "patient-0", ["id"])
-    with pytest.raises(BloomlinkError, match="repeated row IDs"):
-        encode(repeating, study, home, tmp_path / "a.enc")
+    rows = (
+        people.head(100)
+        .drop("dob")
+        .with_columns(dob=pl.date(1900 + pl.int_range(pl.len()), 1, 2))
+        .to_arrow()
+    )
+    frame = spark.createDataFrame(rows)
+    with pytest.raises(BloomlinkError, match="row 101 repeats row 1"):
+        table = open_spark_table(frame.union(frame.limit(1)), secret)
+        encode_spark_table(table, study, tmp_path / "a.enc")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_path_that_only_the_driver_sees_is_named(spark, home, secret):
+    from bloomlink_owner.spark.parquet import open_parquet_table, parquet_source
+
+    with pytest.raises(BloomlinkError, match=r"0\.parquet is out of a Spark executor's reach"):
+        open_parquet_table(spark, parquet_source(home / "people [1]"), secret)
 
 
 def test_what_travels_through_spark_is_sealed_with_the_secret(home, tmp_path):
@@ -214,3 +305,13 @@ def test_the_command_refuses_a_folder_of_other_files(home, tmp_path):
     files = ("--study", "study.toml", "--secret", "secret.key", "--out", tmp_path / "a.enc")
     message = fail("owner", "encode", tmp_path, *files, "--engine", "spark", cwd=home)
     assert "a.csv is not a Parquet file" in message
+
+
+@pytest.mark.parametrize("engine", ["spark", "embedded"])
+def test_a_delta_table_is_refused_and_not_read_with_its_deleted_rows(home, tmp_path, engine):
+    shutil.copytree(home / "people [1]", folder := tmp_path / "people")
+    (folder / "_delta_log").mkdir()
+    (folder / "_delta_log" / f"{0:020}.json").write_text('{"remove":{"path":"0.parquet"}}')
+    files = ("--study", "study.toml", "--secret", "secret.key", "--out", tmp_path / "a.enc")
+    message = fail("owner", "encode", folder, *files, "--engine", engine, cwd=home)
+    assert "holds a Delta table" in message and "Leave its folder as it is" in message

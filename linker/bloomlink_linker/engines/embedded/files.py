@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_common.study.schema import Study
 from bloomlink_linker.linkage.folders import deliver
 from bloomlink_linker.linkage.pipeline import link
@@ -21,13 +20,8 @@ def link_uploads(
     """Write the results, and the run that the operator keeps, to the folder `out`."""
     if study.recipient:
         study.recipient.check_roster(list(paths))
-    if options.engine is Engine.EMBEDDED:
-        start = time.perf_counter()
-        records, handles = load_uploads(paths, study, out, options.threads)
-        linkage = link(replace(records, disposable=True), options).after("read", start)
-        deliver(linkage, Uploaded.of(study, handles, linkage, run), out)
-        return linkage.summary
-    check_engine(options.engine, options.master)
-    from bloomlink_linker.engines.spark import link_on_spark
-
-    return link_on_spark(paths, study, out, options, run)
+    start = time.perf_counter()
+    records, handles = load_uploads(paths, study, out, options.threads)
+    linkage = link(replace(records, disposable=True), options).after("read", start)
+    deliver(linkage, Uploaded.of(study, handles, linkage, run), out)
+    return linkage.summary

@@ -1,113 +1,84 @@
 """From encoded files to results, stage by stage."""
 
-import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from pyspark.sql import SparkSession
 
-from bloomlink_common.arrays import Flags, Integers
-from bloomlink_common.spark.sharing import work_folder
+from bloomlink_common.formats.invite import RECIPIENT
+from bloomlink_common.formats.parties import by_party
+from bloomlink_common.runtime.engines import is_url, location_name
+from bloomlink_common.runtime.outputs import File
+from bloomlink_common.spark.session import borrowed, spark_session
+from bloomlink_common.spark.storage import Place, delivered, study_at
 from bloomlink_common.study.schema import Study
-from bloomlink_linker.clustering import Dendrogram
-from bloomlink_linker.engines.spark.candidates import StoredCandidates
-from bloomlink_linker.engines.spark.clusters import cluster_components
-from bloomlink_linker.engines.spark.folder import Folder
-from bloomlink_linker.engines.spark.scores import observed, score, scorer_of
-from bloomlink_linker.engines.spark.search import search
-from bloomlink_linker.engines.spark.shards import store_nodes
-from bloomlink_linker.engines.spark.tasks import Tasks
+from bloomlink_linker.engines.spark import clusters, outputs, scores, search
+from bloomlink_linker.engines.spark.shards import Shards
+from bloomlink_linker.engines.spark.stages import Cluster, Inbox
 from bloomlink_linker.engines.spark.uploads import Uploads
-from bloomlink_linker.linkage.folders import deliver
-from bloomlink_linker.linkage.outcome import Linkage
+from bloomlink_linker.linkage.idle_options import refuse_idle_options
 from bloomlink_linker.linkage.pipeline import Job
-from bloomlink_linker.linkage.release import HANDLES_FILE, Uploaded
+from bloomlink_linker.linkage.run_files import check_run_folder, run_file_names
 from bloomlink_linker.options import Options
-from bloomlink_linker.summary import SearchRun, Summary
+from bloomlink_linker.summary import Run, Summary, aggregates, diagnostics, tally
 
-if TYPE_CHECKING:
-    from pyspark import SparkContext
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    """What the stages told the driver."""
-
-    found: StoredCandidates
-    search: SearchRun
-    exclusive: Flags
-    score_counts: Integers
-    job: Job
-    """Without the party of each row, which would grow with the rows."""
+_SHARD_ROWS, _SHARD_BYTES = 1 << 17, 1 << 26
 
 
 def link_on_spark(
-    paths: Mapping[str, Path], study: Study, out: Path, options: Options, run: int = 1
+    spark: SparkSession | None,
+    files: Sequence[File] | Mapping[str, File],
+    study: Study | File,
+    out: File,
+    options: Options | None = None,
+    *,
+    force: bool = False,
+    run: int = 1,
 ) -> Summary:
-    """Write to `out` what the embedded engine would. Every executor must see it and the paths."""
-    from bloomlink_common.spark.session import spark_context  # which executors need not load
+    """`linker link` in your own session, or with None in a new one. Files may be at URLs."""
+    if not isinstance(files, Mapping):
+        files = by_party([*map(str, files)], lambda file: Path(location_name(file)).stem)
+    refuse_idle_options(options := options or Options(), agreed := study_at(study))
+    if agreed.recipient:
+        agreed.recipient.check_roster(list(files))
+    readers, inputs = [RECIPIENT] if agreed.recipient else files, [*files.values(), study]
+    if not is_url(out):
+        check_run_folder(Path(out), readers, ".result", force=force, inputs=inputs)
+    uploads = Uploads({party: Place.of(file) for party, file in files.items()}, agreed)
+    rows = options.partition_rows or min(_SHARD_ROWS, _SHARD_BYTES // (8 * agreed.width))
+    with delivered(out, run_file_names(readers), force=force) as folder, ExitStack() as stack:
+        own = spark or stack.enter_context(
+            spark_session("Bloomlink", options.master, options.threads)
+        )
+        context, made = stack.enter_context(borrowed(own))
+        return _link(
+            Cluster(context, -(-sum(uploads.records) // rows), made), uploads, options, run, folder
+        )
 
-    uploads = Uploads.checked(paths, study)
-    with spark_context("Bloomlink linker", options.master, options.threads) as context:
-        return link_in(context, uploads, study, out, options, run)
 
+def _link(cluster: Cluster, uploads: Uploads, options: Options, run: int, out: Path) -> Summary:
+    job = Job(uploads.study.scheme, uploads.parties, np.empty(0, "u1"), options, uploads.study.id)
 
-def link_in(
-    context: "SparkContext", uploads: Uploads, study: Study, out: Path, options: Options, run: int
-) -> Summary:
-    with work_folder(out) as folder:
-        tasks = Tasks(context, Folder(folder))
-        outcome = _link(tasks, uploads, study, options)
-        finish = partial(_finish, uploads, study, outcome, run)
-        draft, summary = tasks.once("Writing the results", finish)
-        (out / HANDLES_FILE).unlink(missing_ok=True)
-        for path in draft.iterdir():
-            path.replace(out / path.name)
-    return summary
+    def describe(inbox: Inbox) -> Run:
+        excerpt, scorer = scores.scorer_of(shards, models, inbox)
+        seen = diagnostics.observe(scorer, inbox[scores.Scored].graph(excerpt), np.sum(counts, 0))
+        return job.run(scorer, searched, seen, exclusive, np.diff(uploads.starts), shards.empty)
 
-
-def _link(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> _Outcome:
-    job = Job(study.scheme, uploads.parties, np.empty(0, np.uint8), options, study.id)
     with job.stage("read", "Reading"):
-        shards = store_nodes(tasks, uploads, study, options)
+        shards = Shards(cluster, uploads, options)
     with job.stage("search", "Searching"):
-        found, searched = search(tasks, shards)
+        found, searched = search.search(shards)
     with job.stage("score", "Scoring"):
-        exclusive, counts = score(tasks, found)
+        models, scored, near = scores.score(shards, found)
+        free, counts = zip(*scored[0].notes.each(tuple), strict=True)
+        exclusive = np.all(free, axis=0)
+        facts = cluster.ask("Describing the run", describe, shards.stored, near, *scored)
     with job.stage("cluster", "Clustering"):
-        cluster_components(tasks, found, exclusive)
-    return _Outcome(found, searched, exclusive, counts, job)
-
-
-def _finish(uploads: Uploads, study: Study, outcome: _Outcome, run: int) -> tuple[Path, Summary]:
-    """Cluster IDs are random, so each attempt writes a folder of its own."""
-    folder = outcome.found.shards.folder
-    (linkage, empty), draft = _linkage(uploads, outcome), Path(tempfile.mkdtemp(dir=folder.path))
-    deliver(linkage, Uploaded(study, folder.mapped("handles"), empty, run), draft)
-    return draft, linkage.summary
-
-
-def _linkage(uploads: Uploads, outcome: _Outcome) -> tuple[Linkage, Flags]:
-    """Also marks the rows that had nothing to compare."""
-    shards = outcome.found.shards
-
-    def joined(*names: str) -> np.ndarray:
-        parts = (f"{name}-{shard}" for name in names for shard in range(len(shards)))
-        return np.concatenate([shards.folder.mapped(part) for part in parts])
-
-    merges = joined("merges-of-copies", "merges-of-nodes")
-    order = np.argsort(-merges["height"], kind="stable")
-    left, right, height, confidence = (
-        merges[column][order] for column in ("left", "right", "height", "confidence")
-    )
-    party = np.repeat(np.arange(len(uploads.parties), dtype=np.uint8), uploads.rows)
-    scorer, seen = scorer_of(shards), observed(outcome.found, outcome.score_counts)
-    job, empty = replace(outcome.job, party=party), np.zeros(len(party), np.bool_)
-    empty[joined("empty")] = True
-    counts = (np.bincount(own, minlength=len(uploads.rows)) for own in (party, party[empty]))
-    run = job.run(scorer, outcome.search, seen, outcome.exclusive, *counts)
-    dendrogram = Dendrogram(len(party), left, right, height)
-    return Linkage(dendrogram, confidence, party, scorer.cut, run), empty
+        whole = clusters.gather_components(shards, scored)
+        clustered = clusters.cluster(shards, whole, models, exclusive, facts)
+    facts.seconds, (first, *rest) = job.seconds, clustered.notes.each(tally.Tally)
+    summary = aggregates.summary_of(facts, facts.first_cut, sum(rest, first))
+    outputs.write_run(shards, clustered, summary, run, out)
+    return summary

@@ -1,129 +1,127 @@
-"""One scan's filters in the work folder, and what a sample of them settles."""
+"""A scan in rounds. Each deals the filters to partitions, and searches those as the core would."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from bloomlink_common.arrays import Indexes
-from bloomlink_common.runtime.kernels import spans
-from bloomlink_linker.engines.spark.shards import Shards
-from bloomlink_linker.engines.spark.tasks import Tasks
-from bloomlink_linker.search import Scan, forest_search, sample
-from bloomlink_linker.search.dice_kernel import Neighbours
+from bloomlink_common.arrays import Flags, Floats, Indexes, Words
+from bloomlink_linker.engines.spark.shards import Held, Shards
+from bloomlink_linker.engines.spark.stages import DRIVER, Inbox, Sent, Shuffle, Table
+from bloomlink_linker.options import Search
+from bloomlink_linker.search import Scan
 from bloomlink_linker.search.exact import scan_queries
 from bloomlink_linker.search.filters import Filters
-from bloomlink_linker.search.forest import _CLEARLY_BETTER
-from bloomlink_linker.search.pair_limit import prune
-from bloomlink_linker.search.pairs import PackedPairs
-from bloomlink_linker.search.trees import Seeds, leaf_size_for
+from bloomlink_linker.search.forest import ROUND
+from bloomlink_linker.search.pairs import pack, unpack
+from bloomlink_linker.search.sample import MOST_KEPT, floor_of
+from bloomlink_linker.search.scanning import Scanning
+from bloomlink_linker.search.scope import Scope
 
-_FEWEST_QUERIES = 256
-
-
-@dataclass(frozen=True)
-class StoredScan:
-    shards: Shards
-    scan: Scan
-    rows: int
-    """How many nodes have the segment."""
-    floor: float
-    seeds: Seeds
-    queries: Indexes
-    """The nodes whose pairs measure the recall."""
-    tiny: Indexes
-    """The nodes of tiny parties."""
-    own_floors: str | None = None
-    """The array of each node's floor, once some are known to lie in crowds."""
-
-    @property
-    def name(self) -> str:
-        return _name(self.shards, self.scan)
-
-    @property
-    def width(self) -> int:
-        return int(self.scan.words.stop - self.scan.words.start)
-
-    @property
-    def most_rows(self) -> int:
-        return self.shards.partition_rows(self.width)
-
-    @property
-    def keep(self) -> int:
-        return sample.most_kept(self.shards.count)
-
-    def filters(self) -> Filters:
-        """Of all nodes. They are mapped, so a task reads only those that it touches."""
-        return Filters(*map(self.shards.folder.mapped, (self.name, f"{self.name}-present")))
-
-    def present_in(self, filters: Filters, shard: int) -> Indexes:
-        ends = self.shards.starts[shard : shard + 2].astype(np.int32)
-        return filters.present[slice(*np.searchsorted(filters.present, ends))]
+_TOP_LEVELS, _COUNTED_ROWS = 24, 4096
 
 
-def store_scan(tasks: Tasks, shards: Shards, scan: Scan) -> StoredScan:
-    if (name := _name(shards, scan)) != "words":
-        tasks.folder.reserve(name, np.uint64, shards.count, scan.words.stop - scan.words.start)
-        tasks.folder.reserve(f"{name}-held", np.bool_, shards.count)
-        tasks.each("Copying a segment", partial(_copy, shards, scan), range(len(shards)))
-    return tasks.once("Choosing the floor", partial(_settle, shards, scan))
+class Near(Table):
+    left: Indexes
+    right: Indexes
+    within: Flags
+    dice: Floats
 
 
-def probed(tasks: Tasks, scan: StoredScan) -> tuple[StoredScan, PackedPairs]:
-    """The scan with the floor that it can afford, and the sample's pairs that it should find."""
-    parts = spans(len(scan.queries), max(_FEWEST_QUERIES, -(-len(scan.queries) // tasks.slots)))
-    found = Neighbours.joined(tasks.each("Scanning a sample", partial(_probe, scan), parts))
-    pairs, floor = sample.owed_pairs(found, len(scan.queries), scan.floor)
-    return replace(scan, floor=floor), pairs
+class SpreadScan:
+    """Each of its `rounds` sends `Near` to the left ends' shards, and notes its comparisons."""
+
+    def __init__(self, shards: Shards, scan: Scan, sample: Held) -> None:
+        self.shards, self._scan, self.rounds = shards, scan, list[Shuffle]()
+        filters, party = Filters.of(sample.words[:, scan.words]), sample.party
+        self._sample, share = _segment(sample, scan), len(party) / max(shards.records.sum(), 1)
+        self._floors = {
+            scope: floor_of(scope.narrowed(filters, party), party, scan, None, share or 1)
+            for scope in Scope.dividing(
+                np.flatnonzero(shards.records).astype("u1"), apart=shards.apart
+            )
+        }
+
+    def search(self, method: Search, watched: int = 0) -> Near:
+        """One more round. Returns those of its pairs whose left end is below `watched`.
+
+        A tree's partitions are its top levels, and those of an exact scan are two shards each.
+        """
+        shards, scan, floors, number = self.shards, self._scan, self._floors, len(self.rounds)
+        options, (bits, cuts) = replace(shards.options, search=method), self._top_levels(number)
+
+        def deal(inbox: Inbox) -> Sent:
+            held = _segment(inbox[Held], scan)
+            if method is Search.EXACT:
+                yield from (
+                    (n, held) for n in {inbox.shard, (inbox.shard + number + 1) % inbox.shards}
+                )
+            else:
+                yield np.searchsorted(cuts, _paths(held, bits)), held
+
+        def work(inbox: Inbox) -> Sent:
+            held = inbox[Held][np.lexsort((inbox[Held].node, inbox[Held].further))]
+            filters, trees = Filters.of(held.words), range(number * ROUND, (number + 1) * ROUND)
+            for scope, floor in floors.items():
+                given = filters, held.party, replace(scan, floor=floor), scope, options
+                done = Scanning(*given, lambda _, forest, __: [forest.grow(filters.words, trees)])
+                near = _near(held, filters, *unpack(done.pairs))
+                yield from ((DRIVER, int(done.compared)), (DRIVER, near[near.left < watched]))
+                yield shards.of(near.left), near
+
+        name = f"Searching, round {number + 1}"
+        return self._add(name, work, shards.cluster.stage(name, deal, shards.stored))
+
+    def probe(self, queries: Held, kept: Flags) -> Near:
+        """All pairs of a few records. Those of the parties `kept` become candidates instead."""
+        shards, scan, floors = self.shards, self._scan, self._floors
+        queries = _segment(queries, scan)
+
+        def work(inbox: Inbox) -> Sent:
+            filters = Filters.of(
+                (held := Held.joined([queries, _segment(inbox[Held], scan)])).words
+            )
+            asked, targets = np.split(filters.present, [len(queries.node)])
+            found = scan_queries(filters, asked, targets, min(floors.values()), MOST_KEPT)
+            pairs, taken = pack(found.query, found.target), kept[held.party[found.query]]
+            owed = [
+                scope.holds(pairs, held.party) & (found.dice >= floors[scope]) for scope in floors
+            ]
+            measured, near = (
+                _near(held, filters, *unpack(pairs[np.any(owed, axis=0) & (taken == flag)]))
+                for flag in (False, True)
+            )
+            yield from ((DRIVER, len(asked) * len(targets)), (DRIVER, measured))
+            yield shards.of(near.left), near
+
+        return self._add("Scanning a sample", work, shards.stored)
+
+    def _add(self, name: str, work: Callable[[Inbox], Sent], source: Shuffle) -> Near:
+        self.rounds.append(self.shards.cluster.stage(name, work, source))
+        return self.rounds[-1].notes[Near]
+
+    def _top_levels(self, number: int) -> tuple[Indexes, Words]:
+        """Some of the evener bits, and the paths through them that divide the sample equally."""
+        ones = np.unpackbits(self._sample.words[:_COUNTED_ROWS].view("u1"), 1, bitorder="little")
+        even = np.argsort(np.abs(2 * ones.sum(axis=0, dtype=np.int64) - len(ones)), kind="stable")
+        bits = np.random.default_rng(number).permutation(even[: len(even) // 2])[:_TOP_LEVELS]
+        parts = np.array_split(np.sort(_paths(self._sample, bits)), self.shards.cluster.shards)
+        return bits, np.array([part[0] for part in parts[1:] if len(part)], np.uint64)
 
 
-def with_own_floors(tasks: Tasks, scan: StoredScan, sent: list[str], trees: int) -> StoredScan:
-    """As in `Forest`, a node that the pairs `sent` have filled takes only clearly better ones."""
-    name = f"{scan.name}-floors-{trees}"
-    tasks.folder.reserve(name, np.float64, scan.shards.count)
-    work = partial(_raise_floors, scan, sent, name)
-    crowded = any(tasks.each("Finding crowds", work, range(len(scan.shards))))
-    return replace(scan, own_floors=name) if crowded else scan
+def _segment(held: Held, scan: Scan) -> Held:
+    return replace(held, words=held.words[:, scan.words])[held.words[:, scan.words].any(axis=1)]
 
 
-def _raise_floors(scan: StoredScan, sent: list[str], name: str, shard: int) -> bool:
-    span = scan.shards.span(shard)
-    cutoffs = prune(scan.filters(), scan.shards.received(sent, shard), scan.keep)[1][span]
-    floors = np.where(cutoffs, cutoffs + _CLEARLY_BETTER, scan.floor)
-    scan.shards.folder.fill(name, span.start, [floors])
-    return bool(cutoffs.any())
+def _near(held: Held, filters: Filters, one: Indexes, other: Indexes) -> Near:
+    left, right = unpack(pack(held.node[one], held.node[other]))
+    within = held.party[one] == held.party[other]
+    return Near(left, right, within, filters.dice(one, other))[left != right]
 
 
-def _name(shards: Shards, scan: Scan) -> str:
-    whole = scan.words == slice(0, shards.study.width)
-    return "words" if whole else f"segment-{scan.words.start}"
-
-
-def _copy(shards: Shards, scan: Scan, shard: int) -> None:
-    span, name = shards.span(shard), _name(shards, scan)
-    words = shards.folder.mapped("words")[span, scan.words].copy()
-    shards.folder.fill(name, span.start, [words])
-    shards.folder.fill(f"{name}-held", span.start, [np.bitwise_or.reduce(words, axis=1) != 0])
-
-
-def _settle(shards: Shards, scan: Scan) -> StoredScan:
-    folder, options, name = shards.folder, shards.options, _name(shards, scan)
-    present = np.arange(shards.count, dtype=np.int32)
-    if name != "words":  # which every node has
-        present = present[folder.mapped(f"{name}-held")]
-    folder.save(f"{name}-present", present)
-    filters, party = Filters(folder.mapped(name), present), folder.mapped("party")
-    return StoredScan(
-        shards,
-        scan,
-        len(present),
-        sample.floor_of(filters, party, scan, 1),
-        Seeds.of(filters, options.leaf_size or leaf_size_for(scan), options.max_depth),
-        present[forest_search.sampled_rows(shards.count, options)[present]],
-        forest_search.tiny_party_rows(filters, party),
-    )
-
-
-def _probe(scan: StoredScan, part: slice) -> Neighbours:
-    filters, queries = scan.filters(), scan.queries[part].copy()
-    return scan_queries(filters, queries, filters.present, scan.floor, sample.MOST_KEPT)
+def _paths(held: Held, bits: Indexes) -> Words:
+    """A crowd that no level divides is cut by its nodes' numbers."""
+    paths = np.zeros(len(held.node), np.uint64)
+    for bit in bits.tolist():
+        paths = paths << 1 | held.words[:, bit // 64] >> bit % 64 & 1
+    return np.asarray(paths << 16 | held.node.astype(np.uint16))

@@ -1,111 +1,133 @@
-"""The nodes of all parties, as arrays that tasks map. A shard is a range of them."""
+"""The nodes of all parties, shard by shard, and the core's view of any few of them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Floats, Indexes, Integers
-from bloomlink_common.runtime.kernels import spans
-from bloomlink_common.study.schema import Study
-from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for
-from bloomlink_linker.engines.spark.folder import Folder
-from bloomlink_linker.engines.spark.tasks import Tasks
-from bloomlink_linker.engines.spark.uploads import DEALT, Uploads, read_uploads
+from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers, Words
+from bloomlink_common.study.vocabulary import Scheme
+from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for, field_comparator
+from bloomlink_linker.comparison.filters import COUNTED_RECORDS
+from bloomlink_linker.engines.spark.stages import DRIVER, Cluster, Inbox, Sent, Table
+from bloomlink_linker.engines.spark.uploads import Uploaded, Uploads
 from bloomlink_linker.options import Options
-from bloomlink_linker.records.nodes import Nodes, Rows, number_nodes, party_order
-from bloomlink_linker.records.parties import Party
-from bloomlink_linker.search.pairs import PackedPairs, union
+from bloomlink_linker.records.nodes import Nodes, as_nodes, party_order
+from bloomlink_linker.records.pairs import Pairs
+from bloomlink_linker.records.parties import Records
+from bloomlink_linker.search.pairs import union, unpack
 
-_SHARD_ROWS = 1 << 18
-_MOST_SHARDS = 512
-_PARTITION_BYTES = 1 << 29
-_COPY_BYTES = 1 << 20
+
+class Held(Table):
+    """Records of whole nodes. A node's number follows the embedded engine's order, with gaps."""
+
+    node: Indexes
+    further: Flags
+    party: Bytes
+    copies: Integers
+    words: Words
+
+
+class RowNodes(Table):
+    node: Indexes
+    """-1 for a row with nothing to compare."""
+    row: Indexes
+    handle: Bytes
+
+
+class Edges(Table):
+    """Candidates as one end sees them. The other end's shard has each too."""
+
+    own: Indexes
+    other: Indexes
+    within: Flags
+    """Whether both are one party's."""
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """Some nodes, numbered afresh in their order, so that ties fall as they would among all."""
+
+    numbers: Indexes
+    nodes: Nodes
+    comparator: Comparator | RecordFilters
+
+    def pairs(self, one: Indexes, other: Indexes) -> Pairs:
+        return Pairs(*np.searchsorted(self.numbers, np.sort([one, other], axis=0)).astype(np.int32))
+
+
 class Shards:
-    """All that a task needs to find the nodes. It is small, and holds no filter."""
+    """Making them stores each one's `Held` and `RowNodes`. Tasks get all but what is Spark's."""
 
-    folder: Folder
-    study: Study
-    options: Options
-    parties: tuple[Party, ...]
-    starts: Integers
-    """Each shard's first node, and then the number of nodes."""
-    sizes: Floats
+    def __init__(self, cluster: Cluster, uploads: Uploads, options: Options) -> None:
+        self.cluster, self.uploads, self.study = cluster, uploads, uploads.study
+        self.options, self._stride = replace(options, threads=1), (2**31 - 1) // cluster.shards
+        rows = uploads.read(cluster)
+        self._order = party_order(uploads.parties, np.sum(rows.notes.each(np.ndarray), axis=0))
+        self.parties = tuple(uploads.parties[index] for index in self._order)
+        self.apart = self.study.keeps_parties_apart and len(self.parties) > 1
+        self.stored = cluster.stage("Setting copies aside", self._number, rows)
+        self.nodes, *by_party = map(np.array, zip(*self.stored.notes.each(tuple), strict=True))
+        self.records, self.sizes, self.empty = (counts.sum(axis=0) for counts in by_party)
+        self._counted = None
+        if self.study.scheme is Scheme.ABF:  # the first records show how common each value is
+            first = self.first(COUNTED_RECORDS, self.sizes < 0)
+            self._counted = first.words[~first.further]
 
-    def __len__(self) -> int:
-        return len(self.starts) - 1
+    def __getstate__(self) -> object:
+        return {**vars(self), "cluster": None, "stored": None}
 
-    @property
-    def count(self) -> int:
-        return int(self.starts[-1])
+    def of(self, nodes: Indexes) -> Indexes:
+        return nodes // self._stride
 
-    def span(self, shard: int) -> slice:
-        return slice(int(self.starts[shard]), int(self.starts[shard + 1]))
+    def rank(self, nodes: Indexes) -> Indexes:
+        """The numbers without their gaps."""
+        earlier: Indexes = (np.cumsum(self.nodes) - self.nodes).take(self.of(nodes))
+        return earlier + nodes % self._stride
 
-    def partition_rows(self, width: int) -> int:
-        """The most rows of so many words that one task should hold."""
-        return self.options.partition_rows or _PARTITION_BYTES // (8 * (width + 2))
+    def first(self, most: int, parties: Flags) -> Held:
+        """For the driver: a fair sample, and all nodes of some small parties."""
 
-    def nodes(self) -> Nodes:
-        return Nodes(
-            self.parties, self.folder.mapped("party"), self.folder.mapped("copies"), self.sizes
+        def sample(inbox: Inbox) -> Sent:
+            held = inbox[Held]
+            yield DRIVER, held[(self.rank(held.node) < most) | parties[held.party]]
+
+        held = self.cluster.stage("Sampling", sample, self.stored).notes[Held]
+        return held[np.argsort(held.further, kind="stable")]
+
+    def to_neighbours(self, table: Table, inbox: Inbox) -> Sent:
+        """A table by node: each node's rows go to every other shard that has a pair with it."""
+        edges = inbox[Edges][self.of(inbox[Edges].other) != inbox.shard]
+        nodes, shards = unpack(union([edges.own.astype(np.int64) << 32 | self.of(edges.other)]))
+        order = np.argsort(held := next(iter(table)), kind="stable")
+        first, stop = (np.searchsorted(held[order], nodes, side) for side in ("left", "right"))
+        place = np.repeat(np.arange(len(nodes)), stop - first)
+        rows = first[place] + np.arange(len(place)) - np.searchsorted(place, place)
+        yield shards[place], table[order[rows]]
+
+    def excerpt(self, inbox: Inbox) -> Excerpt:
+        held = inbox[Held]
+        node, further, party, copies, words = held[np.lexsort((held.node, held.further))]
+        variants = np.searchsorted(node[~further], node[further]).astype(np.int32)
+        nodes = Nodes(self.parties, party[~further], copies[~further], self.sizes)
+        if self._counted is None:
+            return Excerpt(node[~further], nodes, comparator_for(self.study, words, variants))
+        comparator = field_comparator(self.study, words, variants, self._counted)
+        return Excerpt(node[~further], nodes, comparator)
+
+    def _number(self, inbox: Inbox) -> Sent:
+        table, first = inbox[Uploaded], inbox.shard * self._stride
+        row, further, handle, words = table[np.lexsort((table.row, table.further))]
+        variants = np.searchsorted(row[~further], row[further]).astype(np.int32)
+        party = self.uploads.party_of(row := row[~further])
+        records = Records(self.study, self.uploads.parties, words, party, True, variants)
+        with as_nodes(records, order=self._order) as (nodes, words, rows):
+            node, further = rows.of_records(), np.arange(len(words)) >= len(nodes)
+            held = Held(first + node, further, nodes.party[node], nodes.copies[node], words)
+        yield inbox.shard, held
+        yield (
+            inbox.shard,
+            RowNodes(np.where(rows.node < 0, -1, first + rows.node), row, handle[: len(row)]),
         )
-
-    def comparator(self) -> Comparator | RecordFilters:
-        return comparator_for(self.study, self.folder.mapped("words"))
-
-    def rows(self, shard: int) -> tuple[Indexes, Rows]:
-        """The numbers of a shard's rows, and their nodes as the shard numbers them."""
-        dealt, _, rows = self.folder.get(f"rows-{shard}")
-        return dealt["row"], rows
-
-    def send_pairs(self, name: str, pairs: PackedPairs) -> None:
-        """A pair belongs to the shard of its lower node."""
-        shard = np.searchsorted(self.starts[1:] << 32, pairs, side="right")
-        self.folder.send(name, pairs, shard, len(self))
-
-    def received(self, names: Iterable[str], shard: int) -> PackedPairs:
-        return union(self.folder.receive(name, np.int64, shard) for name in names)
-
-
-def store_nodes(tasks: Tasks, uploads: Uploads, study: Study, options: Options) -> Shards:
-    """Write each node's `words`, `party`, `copies` and `first` row, in the order of `as_nodes`."""
-    folder, size = tasks.folder, min(options.partition_rows or _SHARD_ROWS, _SHARD_ROWS)
-    count = min(-(-uploads.starts[-1] // size), _MOST_SHARDS)
-    order = party_order(uploads.parties, read_uploads(tasks, uploads, count))
-    work = partial(_number, folder, np.argsort(order).astype(np.uint8))
-    starts = np.append(0, np.cumsum(tasks.each("Setting copies aside", work, range(count))))
-    parties = tuple(uploads.parties[index] for index in order)
-    shards = Shards(folder, study, replace(options, threads=1), parties, starts, np.empty(0))
-    folder.reserve("words", np.uint64, shards.count, study.width)
-    for name, dtype in (("party", np.uint8), ("copies", np.int64), ("first", np.int32)):
-        folder.reserve(name, dtype, shards.count)
-    sizes = tasks.each("Sorting the records", partial(_store, shards), range(count))
-    folder.delete(["uploaded"])
-    return replace(shards, sizes=np.sum(sizes, axis=0))
-
-
-def _number(folder: Folder, ranks: Bytes, shard: int) -> int:
-    parts = [folder.receive(f"dealt-{party}", DEALT, shard) for party in range(len(ranks))]
-    dealt, party = np.concatenate(parts), np.repeat(ranks, [len(part) for part in parts])
-    places = dealt["place"].astype(np.int64)
-    rows = number_nodes(folder.mapped("uploaded"), dealt["digest"], party, places)
-    folder.put(f"rows-{shard}", (dealt, party, rows))
-    return len(rows.first)
-
-
-def _store(shards: Shards, shard: int) -> Floats:
-    folder, start = shards.folder, shards.span(shard).start
-    dealt, party, rows = folder.get(f"rows-{shard}")
-    uploaded, places = folder.mapped("uploaded"), dealt["place"][rows.first]
-    blocks = spans(len(places), _COPY_BYTES // uploaded.strides[0])
-    folder.fill("words", start, (uploaded.take(places[block], axis=0) for block in blocks))
-    own = Nodes.of(shards.parties, party[rows.first], rows.copies())
-    folder.fill("party", start, [own.party])
-    folder.fill("copies", start, [own.copies])
-    folder.fill("first", start, [dealt["row"][rows.first]])
-    return own.sizes
+        kinds = held.party, party[rows.node < 0]
+        held_by, empty = (np.bincount(own, minlength=len(self.parties)) for own in kinds)
+        yield DRIVER, (len(nodes), held_by, nodes.sizes, empty)

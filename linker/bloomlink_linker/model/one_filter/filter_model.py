@@ -89,8 +89,8 @@ class Fitting:
             faintest = each.compress(left != right).min(initial=faintest)
             clear = pairs[(each >= _CLEAR_DICE) & (left == right)]
             ends = np.append(clear.left, clear.right)
-            ends = nodes.party[ends[self._owns(ends)]]
-            self._clear += np.bincount(ends, minlength=len(self._clear)) / 2
+            holders = nodes.party[ends[self._owns(ends)]]
+            self._clear += np.bincount(holders, minlength=len(self._clear)) / 2
         self.floor = (faintest if faintest <= 1 else 0) if floor is None else floor
         """A party that is searched alone has a lower floor, which would bend the tail of all
         parties. So pairs that are fainter than any across parties are left out."""
@@ -140,7 +140,7 @@ class Fitting:
         return FilterModel(likeness, rivals.learnt(self.nodes.party, sample[open_], grades[open_]))
 
     def _owns(self, nodes: Indexes) -> Flags:
-        return (nodes >= self._own.start) & (nodes < self._own.stop)
+        return np.asarray((nodes >= self._own.start) & (nodes < self._own.stop))
 
     def _candidates(self) -> Iterable[Pairs]:
         copied = self.nodes.copied()

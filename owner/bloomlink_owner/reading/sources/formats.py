@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,12 +12,14 @@ import polars as pl
 
 from bloomlink_common import limits
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.runtime.engines import is_url
 from bloomlink_owner.reading.options import DEFAULTS, ReadOptions
 from bloomlink_owner.reading.sources import databases, dbase, fhir, frames, statistics
 from bloomlink_owner.reading.sources.delimited import open_delimited
 from bloomlink_owner.reading.sources.files import PACKED_SUFFIXES, File
 from bloomlink_owner.reading.sources.fixed_width import open_fixed_width
 from bloomlink_owner.reading.sources.header_row import refuse_wide
+from bloomlink_owner.reading.sources.lakehouse import refuse_lakehouse
 from bloomlink_owner.reading.sources.other_formats import refuse_other_format
 from bloomlink_owner.reading.sources.parquet import open_parquet
 from bloomlink_owner.reading.sources.source import Source
@@ -28,10 +30,6 @@ _ZIP, _OLD_WORKBOOK, _SQLITE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite form
 _OFFICE_PARTS = ("[Content_Types].xml", "mimetype")
 _BESIDE_TABLES = r"(?i)(readme|leiame|manifest).*|.*(\.(sas7bcat|dbt|fpt|cpg|crc|pdf|md)|-wal|-shm)"
 """The names of files that exports put beside their tables, and that hold no records."""
-
-
-def is_url(source: object) -> bool:
-    return isinstance(source, str) and bool(re.match(r"[a-zA-Z][\w+]+://", source))
 
 
 def is_database(source: object) -> bool:
@@ -112,7 +110,7 @@ def _open_files(paths: Sequence[Path], options: ReadOptions) -> Source:
         raise BloomlinkError(f"{name} holds no table of people. Check the path.")
     if len({file.path.resolve() if file.path else file.name for file in files}) < len(files):
         raise BloomlinkError("One file is named twice. Name each once.")
-    parts = [_with_partitions(_open_file(file, options), file) for file in files]
+    parts = [with_partitions(_open_file(file, options), file.place) for file in files]
     if len(parts) == 1 and not left_out:
         return parts[0]
     remarks = [f"Files read: {len(files):,}."]
@@ -124,7 +122,7 @@ def _files_at(path: Path, options: ReadOptions, left_out: list[File]) -> Iterato
     """The tables at a path. What else a folder or an archive holds goes to `left_out`."""
     if path.is_dir():
         found = [File.at(each, path) for each in sorted(path.rglob("*")) if each.is_file()]
-        listed = _tables_among(found, options, left_out)
+        listed = _tables_among(path, found, options, left_out)
     elif path.is_file():
         listed = [File.at(path).decompressed()]
     else:
@@ -135,15 +133,22 @@ def _files_at(path: Path, options: ReadOptions, left_out: list[File]) -> Iterato
         if file in members or any(str(member.place) in _OFFICE_PARTS for member in members):
             yield file
         else:
-            yield from _tables_among(members, options, left_out)
+            yield from _tables_among(file, members, options, left_out)
 
 
-def _tables_among(files: list[File], options: ReadOptions, left_out: list[File]) -> list[File]:
+def is_hidden(place: PurePosixPath) -> bool:
+    """Spark, macOS and Excel start the names of their own files so."""
+    return any(part.startswith((".", "_", "~$")) for part in place.parts)
+
+
+def _tables_among(
+    folder: Path | File, files: list[File], options: ReadOptions, left_out: list[File]
+) -> list[File]:
+    refuse_lakehouse(str(folder), (str(file.place) for file in files))
     tables: list[File] = []
     layout = options.layout and Path(options.layout).resolve()
     for file in files:
-        # Spark, macOS and Excel start the names of their own files so.
-        if not any(part.startswith((".", "_", "~$")) for part in file.place.parts):
+        if not is_hidden(file.place):
             is_layout = file.path and file.path.resolve() == layout
             beside = is_layout or re.fullmatch(_BESIDE_TABLES, file.place.name)
             file = file.decompressed()
@@ -151,9 +156,9 @@ def _tables_among(files: list[File], options: ReadOptions, left_out: list[File])
     return tables
 
 
-def _with_partitions(source: Source, file: File) -> Source:
+def with_partitions(source: Source, place: PurePosixPath) -> Source:
     """A folder named sex=F gives a column to the files in it, as in Spark and Hive."""
-    folders = (part.partition("=") for part in file.place.parts[:-1])
+    folders = (part.partition("=") for part in place.parts[:-1])
     more = {key: unquote(cell) for key, sign, cell in folders if sign and key not in source.columns}
     if not more:
         return source

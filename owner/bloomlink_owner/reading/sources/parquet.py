@@ -1,8 +1,10 @@
 """Parquet files."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
 import polars as pl
 
@@ -45,21 +47,21 @@ def _chunks(scan: pl.LazyFrame, file: File) -> Iterator[pl.DataFrame]:
             yield from frames.frame_chunks(scan.slice(start, frames.CHUNK_ROWS).collect())
 
 
+def from_arrow(batch: Any) -> pl.DataFrame:
+    """Arrow turns the types that Polars lacks into text: wide decimals, and zones like +05:30."""
+    lacked = [re.search(r"^decimal256|tz=[+-]", str(column.type)) for column in batch.columns]
+    cells = [c.cast("string") if text else c for c, text in zip(batch.columns, lacked, strict=True)]
+    return pl.DataFrame(batch.from_arrays(cells, batch.schema.names))
+
+
 def _through_arrow(file: File) -> Source:
-    """Arrow turns the types that Polars lacks into text."""
     arrow, parquet = library("pyarrow", file), library("pyarrow.parquet", file)
     errors = arrow.ArrowException, OSError
-
-    def lacked(kind: object) -> bool:
-        offset = str(getattr(kind, "tz", "")).startswith(("+", "-"))
-        return offset or bool(arrow.types.is_decimal256(kind))
 
     def chunks() -> Iterator[pl.DataFrame]:
         with file.parsing(_NOUN, *errors), parquet.ParquetFile(file.seekable()) as stored:
             for batch in stored.iter_batches(frames.CHUNK_ROWS):
-                cells = [c.cast(arrow.string()) if lacked(c.type) else c for c in batch.columns]
-                table = arrow.table(cells, names=batch.schema.names)
-                yield from frames.frame_chunks(pl.DataFrame(table))
+                yield from frames.frame_chunks(from_arrow(batch))
 
     with file.parsing(_NOUN, *errors):
         return Source(file.name, tuple(parquet.read_schema(file.seekable()).names), chunks)
