@@ -28,6 +28,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def inlined(function: Function) -> Function:
+    """A step of other kernels, which becomes part of their machine code."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
 def _popcount(_typing: Any, word: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bloomlink_common.arrays import Flags, Floats, Indexes, Words
-from bloomlink_common.runtime.kernels import in_threads, kernel, popcount, spans
+from bloomlink_common.runtime.kernels import in_threads, inlined, kernel, popcount, spans
 from bloomlink_linker.search.simd import prefetch
 
 CACHE_LINE = 64
@@ -50,7 +50,7 @@ class Filters:
         return out
 
 
-@kernel
+@inlined
 def dice_of_rows(words: Words, first: int, second: int) -> float:
     shared = ones = 0
     for column in range(words.shape[1]):
@@ -60,7 +60,7 @@ def dice_of_rows(words: Words, first: int, second: int) -> float:
     return 2 * shared / ones if ones else 0.0
 
 
-@kernel
+@inlined
 def fetch_ahead(words: Words, rows: Indexes, place: int, start: int, stop: int) -> None:
     """Start loading some words of a row that a loop over `rows` will reach soon after `place`."""
     first = rows[min(place + _AHEAD, len(rows) - 1)] * words.shape[1]

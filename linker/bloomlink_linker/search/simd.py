@@ -21,6 +21,8 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _INTEGERS = ir.VectorType(_I32, LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+WORD_LANES = 8
+_WORDS = ir.VectorType(_I64, WORD_LANES)
 _STEPS_IN_A_BYTE = 31
 
 
@@ -190,6 +192,31 @@ fill_panel: Callable[[Any, Any, Any, Any, tuple[int, int, int, int]], None] = in
 Writes the filters of rows[first] on as a panel from panels[slot * steps] on, and their ones from
 bounds[slot] on. Lanes past rows[last] get NaN there, and so are near nothing. It may overwrite up
 to 16 steps after the panel.
+"""
+
+
+def _divide(_typing: Any, items: Any, spare: Any, _place: Any, _bit: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items, spare = _data(context, builder, signature, arguments, 2)
+        start, kept, moved = cgutils.unpack_tuple(builder, arguments[2])
+        own = _vector(builder, items, start, _WORDS)
+        bit = builder.insert_element(_WORDS(None), arguments[3], _I32(0))
+        bit = builder.shuffle_vector(bit, bit, ir.VectorType(_I32, WORD_LANES)(None))
+        ones = builder.icmp_unsigned("!=", builder.and_(own, bit), _WORDS(None))
+        for pointer, index, lanes in ((items, kept, builder.not_(ones)), (spare, moved, ones)):
+            name = f"llvm.experimental.vector.compress.v{WORD_LANES}i64"
+            chosen = _call(builder, name, _WORDS, own, lanes, _WORDS(ir.Undefined))
+            builder.store(chosen, _address(builder, pointer, index, _WORDS), align=8)
+        return builder.ctpop(builder.zext(builder.bitcast(ones, ir.IntType(WORD_LANES)), _I64))
+
+    return numba.int64(items, spare, numba.types.UniTuple(numba.int64, 3), numba.uint64), generate
+
+
+divide: Callable[[Any, Any, tuple[int, int, int], Any], int] = intrinsic(_divide)
+"""divide(items, spare, (start, kept, moved), bit), inside a kernel.
+
+Of the 8 words from items[start], writes those without the bit from items[kept] and those with it
+from spare[moved], and counts the latter. It may overwrite 8 words in each place.
 """
 
 

@@ -11,6 +11,7 @@ from bloomlink_common.arrays import Indexes, Integers, Words
 from bloomlink_common.runtime.kernels import kernel
 from bloomlink_linker.search.filters import Filters
 from bloomlink_linker.search.leaves import Leaves
+from bloomlink_linker.search.simd import WORD_LANES, divide
 
 _PIECE_BITS = 32
 _MOST_PIECES = 8  # a node that uses up one piece takes the next
@@ -93,15 +94,16 @@ def _split(
                 sizes[leaves] = min(_CROWD * leaf_size, size - part)
                 leaves += 1
             continue
-        shift, kept, moved = np.uint64(match_bit) + _HIGH, np.uint64(0), np.uint64(0)
-        for place in range(size):
-            item = node[place]
-            node[kept] = spare[moved] = item
-            moved += item >> shift & one
-            kept += ~item >> shift & one
-        for place in range(np.int64(moved)):
-            node[kept + np.uint64(place)] = spare[place]
-        middle = start + np.int64(kept)
+        mask, moved, whole = one << np.uint64(match_bit) + _HIGH, 0, size & -WORD_LANES
+        for place in range(0, whole, WORD_LANES):
+            moved += divide(node, spare, (place, place - moved, moved), mask)
+        for place in range(whole, size):
+            node[place - moved] = spare[moved] = node[place]
+            moved += spare[moved] & mask != 0
+        ones_side = node[size - moved :]
+        for place in range(moved):
+            ones_side[place] = spare[place]
+        middle = stop - moved
         for first, last in ((middle, stop), (start, middle)):
             stack[waiting, 0], stack[waiting, 1] = first, last
             stack[waiting, 2], stack[waiting, 3] = depth + 1, used
