@@ -14,6 +14,7 @@ from bloomlink_linker.search.pairs import PackedPairs, among, union, unpack
 from bloomlink_linker.search.plan import Candidates, Plan, Scan, Wanted
 from bloomlink_linker.search.scanning import Scanning
 from bloomlink_linker.search.scope import Scope
+from bloomlink_linker.search.sketches import room_for_sketches
 
 _PROBE_PAIRS = 1 << 17
 _FEWEST_OWN_LINKS = 0.02
@@ -29,10 +30,11 @@ def candidates(
     """
     joined = join_all(words, plan.joins, options.threads)
     filters = [Filters.of(words[:, scan.words], options.threads) for scan in plan.scans]
+    room = room_for_sketches(len(words) * bool(filters))
 
     def grow(scan: Scan, forest: Forest, rounds: list[range]) -> Iterator[Found]:
         own = filters[plan.scans.index(scan)].words
-        return (forest.grow(own, trees, options.threads) for trees in rounds)
+        return (forest.grow(own, trees, options.threads, room) for trees in rounds)
 
     by_scope = [
         [

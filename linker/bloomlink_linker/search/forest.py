@@ -41,9 +41,11 @@ class Forest:
     leaf_size: int
     max_depth: int | None
 
-    def grow(self, words: Words, trees: range, threads: int | None = 1) -> Found:
+    def grow(
+        self, words: Words, trees: range, threads: int | None = 1, room: Words | None = None
+    ) -> Found:
         """Grow some trees of one round."""
-        sketches = sketches_of(words, self.rows, trees.start // ROUND, threads)
+        sketches = sketches_of(words, self.rows, trees.start // ROUND, threads, room)
 
         def search(tree: int) -> tuple[PackedPairs, int]:
             leaves = grow_tree(sketches, sketches.present, tree, self.leaf_size, self.max_depth)

@@ -52,10 +52,20 @@ def _vector(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
     return builder.load(_address(builder, pointer, index, kind), align=4)
 
 
-def _masked(builder: Any, pointer: Any, index: Any, lanes: Any) -> Any:
-    """Load some lanes, and leave the others zero without touching their memory."""
-    name, address = "llvm.masked.load.v16i32.p0", builder.gep(pointer, [index])
-    return _call(builder, name, _INTEGERS, address, _I32(4), lanes, _INTEGERS(None))
+def _masked(builder: Any, pointer: Any, index: Any, count: Any) -> Any:
+    """Load the first `count` lanes, and leave the others zero.
+
+    Even a lane that is masked waits for its cache line, so an unused half loads from the first's.
+    """
+    half, halves = ir.VectorType(_I32, LANES // 2), []
+    inside = _first_lanes(builder, count)
+    for first in (0, half.count):
+        lanes = builder.shuffle_vector(inside, inside, half(list(range(first, first + half.count))))
+        offset = builder.select(builder.icmp_signed(">", count, _I64(first)), _I64(first), _I64(0))
+        address = builder.gep(pointer, [builder.add(index, offset)])
+        name = f"llvm.masked.load.v{half.count}i32.p0"
+        halves.append(_call(builder, name, half, address, _I32(4), lanes, half(None)))
+    return builder.shuffle_vector(*halves, _INTEGERS(list(range(LANES))))
 
 
 def _repeated(builder: Any, value: Any) -> Any:
@@ -171,8 +181,7 @@ def _fill_panel(_typing: Any, words: Any, rows: Any, panels: Any, bounds: Any, _
         panel = builder.gep(panels, [builder.mul(slot, steps)])
         total = cgutils.alloca_once_value(builder, _INTEGERS(None))
         with cgutils.for_range_slice(builder, _I64(0), steps, _I64(LANES)) as (step, _):
-            inside = _first_lanes(builder, builder.sub(steps, step))
-            square = [_masked(builder, start, step, inside) for start in starts]
+            square = [_masked(builder, start, step, builder.sub(steps, step)) for start in starts]
             for number, piece in enumerate(_transposed(builder, square)):
                 index = builder.mul(builder.add(step, _I64(number)), _I64(LANES))
                 builder.store(piece, _address(builder, panel, index, _INTEGERS), align=4)

@@ -17,12 +17,21 @@ _DENSITY_ROWS = 1024
 _ROWS_IN_A_TASK = 1 << 17
 
 
-def sketches_of(words: Words, rows: Indexes, number: int, threads: int | None = 1) -> Filters:
+def room_for_sketches(rows: int) -> Words:
+    """Memory that one round after another can use: fresh pages cost more than filling them."""
+    return aligned_words(rows * _FEWEST_WORDS)
+
+
+def sketches_of(
+    words: Words, rows: Indexes, number: int, threads: int | None = 1, room: Words | None = None
+) -> Filters:
     """The sketches of the numbered round. Their row i is that of `rows[i]`."""
     width = words.shape[1]
     density = np.bitwise_count(words[rows[:_DENSITY_ROWS]]).mean()
     masks = _masks(width, min(width, max(_FEWEST_WORDS, round(_ONES / density))), number)
-    out = aligned_words(len(rows) * len(masks)).reshape(len(rows), -1)
+    size = len(rows) * len(masks)
+    out = aligned_words(size) if room is None or len(room) < size else room[:size]
+    out = out.reshape(len(rows), -1)
     tasks = spans(len(rows), _ROWS_IN_A_TASK)
     in_threads(lambda span: _sample_bits(words, rows[span], masks, out[span]), tasks, threads)
     return Filters(out, np.arange(len(rows), dtype=np.int32))
