@@ -102,7 +102,7 @@ def test_a_chosen_floor_leaves_room_for_a_match_in_each_of_many_parties():
     assert (person[found.left] == person[found.right]).sum() == 40 * 32 * 31 // 2
 
 
-def test_the_scan_is_exact_without_vector_popcounts(tmp_path):
+def test_the_scan_and_the_forest_need_no_vector_instructions(tmp_path):
     script = """
 import numpy as np
 from tests.linker.search.reference import listed, noisy_copies, scan, search
@@ -111,6 +111,8 @@ for width, density in ((1, 0.5), (16, 0.5), (70, 0.5), (70, 0.99)):
     words[::9] = ~words[1::9]
     assert listed(search(words, 0.8)) == scan(words, 0.8) != []
     assert listed(search(words, 0.0)) == scan(words, 0.0)
+words, _ = noisy_copies(np.random.default_rng(0), 16_000, 2, 4, 0.02)
+assert len(search(words, 0.9).left) > 15_900
 """
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
     root = Path(__file__).parents[3]
