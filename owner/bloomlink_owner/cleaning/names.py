@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bloomlink_owner.cleaning.distinct import CELL, by_distinct, cached_by_cell, in_steps
+from bloomlink_owner.cleaning.distinct import CELL, by_distinct, cached_by_cell, in_steps, prepared
 from bloomlink_owner.cleaning.stand_ins import OF_ANOTHER, STAND_IN, UNNAMED, WITH_MOTHER, spelt_out
 from bloomlink_owner.cleaning.text import filled, only_if, unless, without_umlauts
 
@@ -80,6 +80,18 @@ def family_name(cells: pl.Series) -> pl.Series:
     bare = CELL.str.replace(f"( ({_SUFFIXES}|v))+$", "")
     steps = _without_degrees(CELL, 1), _words(CELL), _letters(unless(bare, _NOBODY))
     return in_steps(cells, *steps, name=True)
+
+
+def two_surnames(cells: pl.Series) -> pl.DataFrame:
+    """The `first` surname of de la Cruz y Vega, and of Smith-Jones the `last` too. Not cleaned."""
+    particle = f"{_PREFIXES}|{_LINKS}"
+    part = rf"((?:(?:{particle}) )*[a-z']{{3,}})"
+    whole = unless(CELL, rf"^(({particle}) )+[a-z']+$|[ -]({_SUFFIXES}|{_dotted(_DEGREES)})\.?$")
+    halves = {
+        "first": whole.str.extract(f"^{part}(?: ?- ?| y | ){part}$"),
+        "last": whole.str.extract(f"^{part} ?- ?{part}$", 2),
+    }
+    return by_distinct(cells, lambda own: prepared(own, name=True).select(**halves).collect())
 
 
 def _with_comma(name: pl.Expr, family_words: int) -> pl.Expr:

@@ -14,6 +14,8 @@ _NOBODY = (
 
 def person_number(cells: pl.Series) -> pl.Series:
     """Trimmed, and 2134.0 as 2134. Case, punctuation and leading zeros may tell people apart."""
+    if (cells.str.len_bytes() != cells.str.len_chars()).any():
+        cells = cells.str.normalize("NFKC")
     cell = pl.first()
     lower = cell.str.to_lowercase()
     nobody = is_gap(lower) | lower.str.contains(_NOBODY)

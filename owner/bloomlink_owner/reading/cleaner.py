@@ -61,6 +61,8 @@ class Conventions:
     """For each role of whole dates, every distinct cell of its column, and the date in each."""
     several: tuple[str, ...] = ()
     """The roles with two phones or emails in some cell, and `given` if some cell lacks one."""
+    two_surnames: bool = False
+    """Whether many of its family names are double."""
     mononyms: bool = False
     """Whether its rows of one name are mostly people with one name."""
     remarks: tuple[str, ...] = ()
@@ -162,10 +164,11 @@ class Cleaner:
                 p.str.contains_any(suffixes.HINTS, ascii_case_insensitive=True) for p in parts
             )
             rows = pl.select(pl.any_horizontal(False, *hinted)).to_series().arg_true()
-            return self._spread(rows, suffixes.generation_in(self._written(rows, OWN_NAME)))
-        rows, written = self._stand_ins
-        shown = stand_ins.sex_shown if name == "sex" else stand_ins.order_shown
-        return self._spread(rows, shown(written))
+            written, shown = self._written(rows, OWN_NAME), suffixes.generation_in
+        else:
+            rows, written = self._stand_ins
+            shown = stand_ins.sex_shown if name == "sex" else stand_ins.order_shown
+        return self.cells().scatter(rows, shown(written)) if len(rows) else self.cells()
 
     @remembered
     def has_one_name(self) -> pl.Series:
@@ -179,16 +182,15 @@ class Cleaner:
 
     @remembered
     def _stand_ins(self) -> tuple[pl.Series, pl.Series]:
-        """The rows without a given name, and what they have in its place."""
+        """The rows that have something else in the place of a given name, and what."""
         rows = self._own_name["given"].is_null().arg_true()
-        return rows, self._written(rows, OWN_NAME[:3])
+        written = self._written(rows, OWN_NAME[:3])
+        filled = written.str.len_bytes() > 0
+        return rows.filter(filled), written.filter(filled)
 
     def _written(self, rows: pl.Series, roles: tuple[str, ...]) -> pl.Series:
         parts = [self.cells(role).gather(rows) for role in roles if role in self.roles]
         return _joined(*parts).str.strip_chars() if parts else self.cells().gather(rows)
-
-    def _spread(self, rows: pl.Series, values: pl.Series) -> pl.Series:
-        return self.cells().scatter(rows, values) if values.count() else self.cells()
 
     def cells(self, *roles: str) -> pl.Series:
         return role_cells(self.unmarked, self.roles, *roles)

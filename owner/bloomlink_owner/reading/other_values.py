@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from bloomlink_owner.cleaning import codes
+from bloomlink_owner.cleaning import codes, names
 from bloomlink_owner.reading.cleaner import Cleaner, Conventions
 from bloomlink_owner.reading.columns.former import ADDRESS_ROLES, FORMER, NAME_ROLES, former_roles
 from bloomlink_owner.reading.columns.roles import Roles, kind_of
@@ -22,6 +22,7 @@ def has_other_values(roles: Roles, conventions: Conventions) -> bool:
     return bool(
         conventions.several
         or conventions.mononyms
+        or conventions.two_surnames
         or former_roles(roles, NAME_ROLES + ADDRESS_ROLES)
         or "second_family" in roles
         or any(len(_columns(roles, contact)) > 1 for contact in _CONTACTS)
@@ -34,7 +35,7 @@ def is_beside_fields(role: str, fields: Collection[str]) -> bool:
     return further or role == "person" or bool(FORMER.fullmatch(role))
 
 
-def other_values(cleaner: Cleaner, names: Sequence[str]) -> list[pl.DataFrame]:
+def other_values(cleaner: Cleaner, fields: Sequence[str]) -> list[pl.DataFrame]:
     """Further sets of values of some of these fields, the most useful first.
 
     Each frame has a row for each of the chunk's, with null where that has no such value, or has it
@@ -47,7 +48,7 @@ def other_values(cleaner: Cleaner, names: Sequence[str]) -> list[pl.DataFrame]:
         found = []
         for values in sets:
             new: Values = {}
-            for name in (name for name in names if name in values):
+            for name in (name for name in fields if name in values):
                 if name not in current:
                     current[name] = cleaner.field(name)
                 own = values[name].set(values[name].eq_missing(current[name]), None)
@@ -77,10 +78,14 @@ def _read_as(cleaner: Cleaner, roles: Roles, fields: Sequence[str]) -> Values:
 def _former_names(cleaner: Cleaner) -> Iterator[Values]:
     for roles in former_roles(cleaner.roles, NAME_ROLES):
         yield _read_as(cleaner, roles, NAME_ROLES[1:] if "name" in roles else list(roles))
+    # Another party may hold only one of two surnames.
     if {"family", "second_family"} <= cleaner.roles.keys():
-        # Another party may hold only the first of the two.
         first = {role: cleaner.roles[role] for role in cleaner.roles.keys() & _FIRST_SURNAME}
         yield _read_as(cleaner, first, ["family"])
+    elif cleaner.conventions.two_surnames:
+        for half in names.two_surnames(cleaner.cells("family")):
+            single = replace(cleaner, chunk=half.to_frame("0"), roles={"family": [0]})
+            yield {"family": single.field("family").set(cleaner.field("family").is_null(), None)}
 
 
 def _earlier_addresses(cleaner: Cleaner) -> Iterator[Values]:

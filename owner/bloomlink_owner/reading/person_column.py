@@ -9,6 +9,7 @@ from rapidfuzz.process import cpdist
 
 from bloomlink_common.study.schema import Names
 from bloomlink_common.study.vocabulary import Form
+from bloomlink_owner.cleaning.dates import DateStyle, birth_date
 from bloomlink_owner.cleaning.forms import in_form
 from bloomlink_owner.reading.cleaner import DATE_PARTS, Cleaner, Conventions
 from bloomlink_owner.reading.columns.headers import header_key, is_person_number
@@ -18,12 +19,14 @@ from bloomlink_owner.reading.sources.source import Source
 
 _SAMPLED_NUMBERS = 20_000
 _MOST_CANDIDATES = 3
-_MOST_UNLIKE = 0.2
+_MOST_UNLIKE = 0.1
 """The share of an average number's repeats that may have another given name, or birth date."""
 _MOST_MIXED = 0.05
 """The share of the repeated numbers that may plainly hold two people."""
-_PLAIN = {"given": 0.6, "birth_date": 0.3}
-"""Two values differ plainly in this share of their characters."""
+_TELLING = ("given", "birth_date")
+_UNLIKE_NAMES = 0.6
+"""Two names differ plainly in this share of their letters."""
+_NEAR_DAYS, _YEAR_ALONE = 31, ["0000", "0101"]
 _READ = ("person", "name", "given", "family", "birth_date", *DATE_PARTS)
 
 
@@ -49,8 +52,10 @@ def second_people(spellings: pl.DataFrame) -> pl.DataFrame:
     `spellings` has a `person` number, a `given` name, a `birth_date` and a `count` of rows.
     Beside each column comes the usual spelling's, with `usual_` before its name.
     """
-    shown = [name for name in _PLAIN if spellings[name].count()]
-    return _beside_usual(spellings).filter(pl.all_horizontal(shown) if shown else False)
+    shown = [pl.col(name) for name in _TELLING if spellings[name].count()]
+    if len(shown) == 1:  # with no second field to confirm it, a difference must recur
+        shown.append(pl.col("count") >= (pl.col("usual_count") / 2).clip(2))
+    return _beside_usual(spellings).filter(*shown or [False])
 
 
 def _keeps_to_one_person(spellings: pl.DataFrame) -> bool:
@@ -59,7 +64,7 @@ def _keeps_to_one_person(spellings: pl.DataFrame) -> bool:
         repeats.drop_nulls(name)
         .group_by("person")
         .agg(share=(pl.col(name) * pl.col("count")).sum() / pl.sum("count"))["share"]
-        for name in _PLAIN
+        for name in _TELLING
     ]
     shares = [float(each.sum()) / len(each) for each in unlike if len(each)]
     mixed = second_people(spellings)["person"].n_unique()
@@ -70,29 +75,41 @@ def _keeps_to_one_person(spellings: pl.DataFrame) -> bool:
 
 def _beside_usual(spellings: pl.DataFrame) -> pl.DataFrame:
     """All rows but the first of each number, with whether each value plainly differs from its."""
-    filled = pl.sum_horizontal(pl.col(*_PLAIN).is_not_null())
-    rows = spellings.drop_nulls("person").sort("person", filled, "count", *_PLAIN, descending=True)
+    filled = pl.sum_horizontal(pl.col(*_TELLING).is_not_null())
+    rows = spellings.drop_nulls("person").sort(
+        "person", filled, "count", *_TELLING, descending=True
+    )
     first = pl.col("person").is_first_distinct()
     rows = rows.with_columns(
         pl.exclude("person").first().over("person").name.prefix("usual_"), pl.col("count") - first
     ).filter(pl.col("count") > 0)
+    return rows.with_columns(given=_other_name(rows), birth_date=_other_date())
+
+
+def _other_name(rows: pl.DataFrame) -> pl.Expr:
+    """No slip, nickname or initial."""
+    unequal = rows["given"] != rows["usual_given"]
+    pairs = rows.filter(unequal).select("given", "usual_given")
+    apart = cpdist(*(names.to_list() for names in pairs), scorer=OSA.normalized_distance)
     own, usual = pl.col("given"), pl.col("usual_given")
-    akin = (in_form(own, Form.ROOT) == in_form(usual, Form.ROOT)) | (
-        own.str.starts_with(usual) | usual.str.starts_with(own)
-    )
-    return rows.with_columns(
-        given=_differs(rows, "given") & ~akin, birth_date=_differs(rows, "birth_date")
-    )
+    akin = in_form(own, Form.ROOT) == in_form(usual, Form.ROOT)
+    akin |= own.str.starts_with(usual) | usual.str.starts_with(own)
+    return ~akin & unequal.scatter(unequal.arg_true(), pl.Series(apart >= _UNLIKE_NAMES))
 
 
-def _differs(rows: pl.DataFrame, name: str) -> pl.Expr:
-    own, usual = rows[name], rows[f"usual_{name}"]
-    unequal = own != usual
-    at = unequal.arg_true()
-    apart = cpdist(
-        own.gather(at).to_list(), usual.gather(at).to_list(), scorer=OSA.normalized_distance
+def _other_date() -> pl.Expr:
+    """More than a wrong year, month or day, an exchange of the last two, or a few weeks."""
+    dates = pl.col("birth_date"), pl.col("usual_birth_date")
+    (year, month, day), (usual_year, usual_month, usual_day) = (
+        [date.str.slice(*part) for part in ((0, 4), (4, 2), (6, 2))] for date in dates
     )
-    return pl.lit(unequal.scatter(at, pl.Series(apart >= _PLAIN[name])))
+    first, second = (date.str.to_date("%Y%m%d", strict=False) for date in dates)
+    near = ((first - second).dt.total_days().abs() <= _NEAR_DAYS).fill_null(False)
+    birthday = (month == usual_month) & (day == usual_day) & ~(month + day).is_in(_YEAR_ALONE)
+    slip = (
+        (month == usual_month) | (day == usual_day) | ((month == usual_day) & (day == usual_month))
+    )
+    return ~(near | birthday | ((year == usual_year) & slip))
 
 
 def _sample(source: Source, roles: Roles, known: Conventions) -> pl.DataFrame:
@@ -105,15 +122,21 @@ def _sample(source: Source, roles: Roles, known: Conventions) -> pl.DataFrame:
         counts = _of_lowest(number, add_counts(counts, more))
     assert counts is not None
     cleaner = Cleaner(counts, roles, known, Names.SPLIT)
-    # The dates need only be told apart, so their order and their century do not matter.
-    born = cleaner.cells(*(("birth_date",) if "birth_date" in roles else DATE_PARTS))
+    # The dates need only be told apart, so a wrong order or century does no harm.
+    if "birth_date" in roles:
+        cells = cleaner.cells("birth_date")
+        born = birth_date(cells, DateStyle()).fill_null(
+            cells.str.extract(r"^(\d{1,5})$").str.zfill(8)
+        )
+    else:
+        born = cleaner.field("birth_date")
     spellings = counts.select(
         "count",
         person=cleaner.person(),
         given=cleaner.field("given"),
-        birth_date=born.str.replace_all(r"[ T]\d\d:.*|\W", "").replace("", None),
+        birth_date=born,
     )
-    return spellings.drop_nulls("person").group_by("person", *_PLAIN).sum()
+    return spellings.drop_nulls("person").group_by("person", *_TELLING).sum()
 
 
 def _counted(number: str, columns: list[str], chunk: pl.DataFrame) -> pl.DataFrame:

@@ -105,7 +105,7 @@ class Table:
         self.whole_name = "name" in roles
         self._in_address = address_contents(self.glimpse, roles)
         order = NameOrder.of(_spread(first, SAMPLE_ROWS), roles, options.name_order, self._stated)
-        taken = {self.id_column, *self._stated}
+        taken = {self.id_column, *self._stated, *(n for ns in roles.values() for n in ns)}
         spare = [n for n in range(len(source.columns)) if n not in taken and "person" not in roles]
         known = Conventions(family_words=order.family_words)
         self._person = person_column(source, order.roles, known, spare)

@@ -2,6 +2,8 @@
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bloomlink_common.study.schema import Names
 from bloomlink_owner.reading import ReadOptions, open_table
@@ -69,6 +71,19 @@ def test_a_further_value_adds_to_the_current_one(more, expected):
         assert read(pl.DataFrame(ANN | more))[:, :2].row(0) == ("ann", "quill")
 
 
+@pytest.mark.parametrize(
+    ("family", "halves"),
+    [
+        ("de la Cruz y Vega", ["delacruz"]),
+        ("Quill-Roth", ["quill", "roth"]),
+        ("van der Berg", []),
+        ("Quill Jr", []),
+    ],
+)
+def test_a_double_family_name_gives_its_halves(family, halves):
+    assert others(ANN | {"last_name": family}) == [{"family": half} for half in halves]
+
+
 def test_an_ordinary_file_has_no_other_values():
     table = open_table(pl.DataFrame(ANN | {"phone": "617-555-0142"}))
     assert not has_other_values(table.roles, table.conventions(table.fields))
@@ -132,3 +147,33 @@ def test_an_unnamed_baby_is_no_mononym():
     assert others({"given": ["Baby Girl", ""], "family": ["Quill", "Roth"]}) == [
         {"given": None, "family": None}
     ]
+
+
+HEADERS = [
+    "mrn",
+    "given",
+    "family",
+    "suffix",
+    "alias",
+    "old_address",
+    "phone",
+    "email",
+    "birth_order",
+    "mother_dob",
+    "dod",
+]
+ODD = ["", " ", "FNU", "BG A", "Jr", "a-b", "7", "é", "x@y, z@", "1/2/3", "6175550142;6175550199"]
+
+
+@settings(max_examples=8)
+@given(
+    st.lists(st.tuples(*[st.none() | st.sampled_from(ODD)] * len(HEADERS)), min_size=1, max_size=4)
+)
+def test_odd_cells_give_gaps_and_never_an_empty_value(rows):
+    frame = pl.DataFrame(
+        [("1", *"abcdefghij"), *rows], dict.fromkeys(HEADERS, pl.String), orient="row"
+    )
+    table = open_table(frame, ReadOptions(mapping={"mrn": "person"}, date_order="dmy"))
+    people = table.records(table.fields, Names.SPLIT).whole()
+    assert len(people.usual) == table.people
+    assert not any((column == "").any() for column in pl.concat([people.usual, people.variants]))

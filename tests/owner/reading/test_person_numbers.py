@@ -32,10 +32,21 @@ def numbers(frame, **options):
     return Cleaner(chunk, table.roles, conventions, Names.SPLIT).person().to_list()
 
 
-@pytest.mark.parametrize("header", ["MRN", "patient_id", "Prontuário", "medical_record_number"])
+@pytest.mark.parametrize("header", ["MRN", "patient_id", "Prontuário", "Chart #", "cd_paciente"])
 def test_a_number_that_keeps_to_one_person_is_recognised(header):
     frame = admissions(header=header)
     assert numbers(frame) == frame[header].to_list()
+
+
+@pytest.mark.parametrize("style", ["%m/%d/%Y", "%d%m%Y", "%Y", "days"])
+def test_the_style_of_the_dates_does_not_matter(style):
+    def is_recognised(frame):
+        day = pl.col("dob").str.to_date()
+        written = (day.cast(int) + 25569).cast(str) if style == "days" else day.dt.strftime(style)
+        return "person" in open_table(frame.with_columns(written)).roles
+
+    assert is_recognised(admissions())
+    assert not is_recognised(admissions(lambda person: 5000 + person % 50))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +66,19 @@ def test_no_other_number_is(frame):
 
 
 def test_a_number_is_changed_only_where_that_is_safe():
-    cells = [" 17 ", "17.0", "017", "aB-1", "0", "999999", "UNKNOWN", "-1", "1.2E+11", "***42", ""]
+    cells = [
+        " １７ ",
+        "17.0",
+        "017",
+        "aB-1",
+        "0",
+        "999999",
+        "UNKNOWN",
+        "-1",
+        "1.2E+11",
+        "***42",
+        "",
+    ]
     frame = pl.DataFrame({"key": cells, "given": "Ann"})
     assert numbers(frame, mapping={"key": "person"}) == ["17", "17", "017", "aB-1", *[None] * 7]
 
@@ -69,7 +92,10 @@ def test_the_check_names_the_rows_of_a_number_that_holds_two_people():
     def report(frame):
         return check_report(check(open_table(frame), None), show_values=False)
 
-    assert "two people" not in report(admissions())
+    slips = pl.DataFrame(
+        [("5003", NAMES[61], NAMES[3], "1933-22-04")], admissions().schema, orient="row"
+    )
+    assert "two people" not in report(pl.concat([admissions(), slips]))
     mixed = report(admissions(lambda person: 5000 + (3 if person == 20 else person)))
     assert "two people, with different given names and birth dates: 1 (rows 4 and 21)" in mixed
     assert "5003" not in mixed

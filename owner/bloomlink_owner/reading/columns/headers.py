@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations
+from itertools import combinations, product
 
 from anyascii import anyascii
 
@@ -18,6 +18,8 @@ from bloomlink_owner.reading.columns.synonyms import (
     FORMER_WORDS,
     LOCAL_NUMBERS,
     NOT_OF_A_PERSON,
+    NUMBER_WORDS,
+    NUMBERED,
     OTHERS,
     PARENTS,
     PEOPLE,
@@ -35,6 +37,17 @@ _OF_A_MOTHER = {"birth_date": "_birth_date", "former_family": "_family"}
 _FORMER, _ALIAS = frozenset(FORMER_WORDS.split()), frozenset(ALIAS_WORDS.split())
 FINDINGS = ("death_date", "birth_order")
 """Linkage fields that are also what an analyst studies."""
+_OWN_NUMBERS = set(PERSON_NUMBERS.split()) | {
+    "".join(words)
+    for pair in product(NUMBERED.split(), NUMBER_WORDS.split())
+    for words in (pair, pair[::-1])
+}
+_NOT_OWN = _OTHERS.union(_PARENTS, NOT_OF_A_PERSON.split()) - {
+    "id",
+    "hospital",
+    "clinic",
+    "facility",
+}
 _SECONDS = {"given": "middle", "family": "second_family", "street": "unit"}
 _LONGEST_HEADER = 100
 _MOST_WORDS = 10
@@ -76,9 +89,8 @@ def is_misleading(header: str) -> bool:
 
 def is_person_number(header: str) -> bool:
     """Whether a header may be that of the party's own number for the row's person."""
-    others = _OTHERS - {"id", "hospital"} | _PARENTS.keys() | set(NOT_OF_A_PERSON.split())
-    named = header_key(header) in ("pid3", "pid31") or _runs(header) & set(PERSON_NUMBERS.split())
-    return bool(named) and others.isdisjoint(header_words(header)) and not meaning(header)
+    header = header.replace("#", " no")
+    return _NOT_OWN.isdisjoint(header_words(header)) and not _runs(header).isdisjoint(_OWN_NUMBERS)
 
 
 def former_group(header: str) -> tuple[int, str]:

@@ -26,11 +26,9 @@ Roles = dict[str, list[int]]
 """The positions of the columns in each role. Several are read as one, joined by spaces."""
 
 _NUMBERED = re.compile(r"(phone|email|identifier|text)([2-9]|[1-9]\d)?")
-_ROLES = (
-    (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"})
-    | {parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")}
-    | {"mother_birth_date"}
-)
+_ROLES = (SYNONYMS.keys() - BARE_DATE_PARTS.keys() - {"number"}) | {
+    parent + part for parent in PARENTS for part in ("", "_given", "_middle", "_family")
+}
 _MOST_OF_A_KIND, _MOST_FORMER = 3, 9
 _DATE_PARTS_APART = 2
 _MOST_EXAMINED = 100

@@ -23,8 +23,11 @@ SYNONYMS = {
         sobrenomesolteira cognomenubile""",
     "former_given": "| nickname preferredname knownas apodo",
     "former_name": "| alias aliases aka namealias alsoknownas othername nomesocial",
-    "suffix": "| suffix namesuffix suffixname generation generationalsuffix sfx agnome namesufx",
-    "second_family": "segundoapellido apellidomaterno secondsurname secondlastname | materno",
+    "suffix": """| suffix namesuffix suffixname lastnamesuffix generation generationalsuffix sfx
+        agnome namesufx""",
+    "second_family": """segundoapellido apellidomaterno secondsurname secondlastname
+        | materno maternalsurname""",
+    "mother_birth_date": "| maternaldob maternalbirthdate maternaldateofbirth",
     "family_prefix": "tussenvoegsel tussenvoegsels voorvoegsel voorvoegsels",
     "name": """fullname completename wholename nomecompleto nombrecompleto nombreyapellidos
         nombresyapellidos apellidosynombres nombreyapellido vollstandigername vollstaendigername
@@ -49,7 +52,7 @@ SYNONYMS = {
     "death_date": """| dateofdeath datedeath deathdate dod deathdt dtdeath deathdatetime
         deceaseddate datedeceased deceaseddatetime died diedon datedied dataobito dtobito
         datafalecimento fechadefuncion fechafallecimiento fechamuerte sterbedatum todesdatum
-        datedeces datadecesso datamorte overlijdensdatum datumoverlijden dthdt""",
+        datedeces datadecesso datamorte overlijdensdatum datumoverlijden dthdt benedeathdt""",
     "birth_order": """| birthorder orderbirth multiplebirthorder setorder twinorder birthsequence
         birthrank ordemnascimento ordennacimiento ordenparto mehrlingsfolge geburtsreihenfolge
         rangnaissance ranggemellaire ordinenascita geboortevolgorde""",
@@ -111,7 +114,7 @@ SYNONYMS = {
 }
 
 PARENTS = {
-    "mother": "mother mothers maternal mom mum mae madre mutter mere moeder",
+    "mother": "mother mothers mom mum mae madre mutter mere moeder",
     "father": "father fathers dad pai padre vater pere vader",
 }
 
@@ -155,14 +158,17 @@ DATE_PART_WORDS = {
 }
 """Beside one of the `BIRTH_WORDS`, these name a part of the birth date."""
 
-PERSON_NUMBERS = """mrn medicalrecord medrec patientid patientno patientnum patientnumber patientkey
-    patientidentifier patid ptid personid personno personnumber personkey clientid clientnumber
-    customerid memberid studentid voterid subjectid participantid individualid beneid beneficiaryid
-    hospitalnumber hospitalno chartnumber chartno urnumber empi prontuario matricula idpaciente
-    codpaciente codigopaciente historiaclinica nhc patientennummer patientenid patientnummer ipp
-    idpatient numeropatient idpaziente codicepaziente"""
-"""A party's own numbers for people, which no other party shares."""
+LOCAL_NUMBERS = """mrn medicalrecord recordnumber recordid recid rowid uniqueid patientid patientno
+    patientnumber personid clientid customerid memberid studentid voterid hospitalnumber chartnumber
+    accountnumber prontuario matricula idpaciente codpaciente
+    historiaclinica patid patientennummer ipp"""
+"""A party's own numbers: no use to another party, and not for an analyst."""
+
+PERSON_NUMBERS = "mrn medicalrecord medrec empi prontuario matricula historiaclinica nhc ipp pid"
+NUMBERED = """patient pat pt person client customer member student voter subject participant
+    individual bene beneficiary desynpuf hospital chart medrec ur paciente pessoa patienten
+    paziente"""
+NUMBER_WORDS = "id identifier no nr nbr num number nummer numero key ref code cod cd codigo codice"
+"""Beside one of the `NUMBERED`, these may head a party's own numbers for people."""
 NOT_OF_A_PERSON = """encounter claim episode stay case order specimen policy household family
     subscriber group account invoice national"""
-LOCAL_NUMBERS = f"{PERSON_NUMBERS} recordnumber recordid recid rowid uniqueid accountnumber"
-"""None of these is for an analyst."""

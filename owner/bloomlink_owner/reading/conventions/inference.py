@@ -19,7 +19,7 @@ from bloomlink_owner.reading.cleaner import Cleaner, Conventions, role_cells
 from bloomlink_owner.reading.columns.headers import header_key
 from bloomlink_owner.reading.columns.roles import Roles
 from bloomlink_owner.reading.conventions import placeholders
-from bloomlink_owner.reading.conventions.mononyms import has_mononyms
+from bloomlink_owner.reading.conventions.name_customs import has_mononyms, has_two_surnames
 from bloomlink_owner.reading.conventions.survey import (
     Survey,
     add_counts,
@@ -93,9 +93,14 @@ class Inference:
             f"Values of {name} taken as missing, because too many people share them: {len(values)}."
             for name, values in found.items()
         ]
-        named = {"given", "family"} <= set(self.fields)
-        mononyms = named and has_mononyms(Cleaner(self.glimpse, self.roles, known, Names.SPLIT))
-        return replace(known, placeholders=found, mononyms=mononyms, remarks=tuple(remarks))
+        sample = Cleaner(self.glimpse, self.roles, known, Names.SPLIT)
+        return replace(
+            known,
+            placeholders=found,
+            two_surnames=has_two_surnames(sample),
+            mononyms={"given", "family"} <= set(self.fields) and has_mononyms(sample),
+            remarks=tuple(remarks),
+        )
 
     @remembered
     def _sex_rows(self) -> Counter[str]:
