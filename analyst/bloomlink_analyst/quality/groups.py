@@ -10,6 +10,7 @@ import polars as pl
 from bloomlink_analyst.quality.measures import Measures, People
 from bloomlink_analyst.tables import PartyTable
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.tables import column_names
 from bloomlink_common.pages.counts import LEAST_COUNT
 
 _MOST_GROUPS = 30
@@ -28,12 +29,7 @@ class Group:
 def grouping_columns(tables: Sequence[PartyTable], by: Sequence[str]) -> list[str]:
     """The columns that --by names, each of which some party must have kept."""
     kept = [column for table in tables for column in table.kept.columns]
-    names = [
-        name.strip()
-        for entry in by
-        for name in ([entry] if entry in kept else entry.split(","))
-        if name.strip()
-    ]
+    names = column_names(by, kept)
     if unknown := [name for name in names if name.casefold() not in map(str.casefold, kept)]:
         raise BloomlinkError(
             f"No payload has a column {unknown[0]}. --by takes any of: "

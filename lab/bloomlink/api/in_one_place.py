@@ -17,7 +17,7 @@ from bloomlink.evaluation.results import Result
 from bloomlink.evaluation.true_score import with_truth
 from bloomlink.evaluation.truth import COLUMNS, GROUP
 from bloomlink.integration.settings import Settings
-from bloomlink.rehearsal.folder import link_tables
+from bloomlink.rehearsal.protocol import rehearse
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.outputs import File
 from bloomlink_common.study.schema import Study
@@ -99,13 +99,15 @@ def link(
     options = as_settings(
         Options, search=search, method=linkage, threshold=threshold, threads=threads
     )
-    done = link_tables(
+    done = rehearse(
         tables,
         as_settings(Choices, scheme=scheme),
         options,
-        None if study is None else as_study(study),
-        None if secret is None else Secret.load(Path(secret)),
-        frozenset([no_duplicates] if isinstance(no_duplicates, str) else no_duplicates),
+        study=None if study is None else as_study(study),
+        secret=None if secret is None else Secret.load(Path(secret)),
+        no_duplicates=frozenset(
+            [no_duplicates] if isinstance(no_duplicates, str) else no_duplicates
+        ),
     )
     _warn(done.linkage.summary, *done.cautions)
     ids = {name: table.ids() for name, table in tables.items()}

@@ -1,17 +1,13 @@
 """`bloomlink link`: a rehearsal from files to a folder of results."""
 
-import time
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from bloomlink.evaluation import read_truth
 from bloomlink.evaluation.true_score import against_truth, with_truth
-from bloomlink.rehearsal.protocol import REHEARSAL_STUDY_ID, Rehearsal, rehearse
-from bloomlink_common.errors import BloomlinkError
+from bloomlink.rehearsal.protocol import REHEARSAL_STUDY_ID, rehearse
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_common.runtime.outputs import Output
-from bloomlink_common.study.schema import Study
 from bloomlink_common.study_file import load_study, save_study
 from bloomlink_linker.linkage.cluster_files import Clustered
 from bloomlink_linker.options import Options
@@ -42,7 +38,7 @@ def link_to_folder(
     ids = dict(zip(tables, in_threads(Table.ids, tables.values(), options.threads), strict=True))
     entities = read_truth(truth).entities(ids) if truth else None
     key = Secret.load(secret) if secret else None
-    done = link_tables(tables, choices, options, given, key, no_duplicates)
+    done = rehearse(tables, choices, options, study=given, secret=key, no_duplicates=no_duplicates)
     linkage = done.linkage
     summary = linkage.summary if entities is None else with_truth(linkage, entities)
     lines = [f"Fields of {name}:\n{t.mapping(done.study.fields)}" for name, t in tables.items()]
@@ -53,25 +49,3 @@ def link_to_folder(
     if not given:
         save_study(done.study, out / _DRAFT_FILE)
     return "\n".join([*lines, f"Wrote the clusters and {REPORT_FILE} to {out}."])
-
-
-def link_tables(
-    tables: Mapping[str, Table],
-    choices: Choices,
-    options: Options,
-    study: Study | None,
-    secret: Secret | None,
-    no_duplicates: frozenset[str],
-) -> Rehearsal:
-    """A timed rehearsal, unless the user's choices contradict each other."""
-    if unknown := no_duplicates - tables.keys():
-        raise BloomlinkError(
-            f"--no-duplicates names {min(unknown)}, but the parties are {', '.join(tables)}."
-        )
-    if study and choices not in (Choices(), Choices(scheme=study.scheme)):
-        raise BloomlinkError("The study already fixes the encoding. Leave out its options.")
-    start = time.perf_counter()
-    done = rehearse(
-        tables, choices, options, study=study, secret=secret, no_duplicates=no_duplicates
-    )
-    return replace(done, linkage=done.linkage.after("draft and encode", start))

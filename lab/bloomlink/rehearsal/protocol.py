@@ -3,6 +3,7 @@
 Their field filters are not locked, which changes no distance and saves most of the memory.
 """
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from bloomlink_common.arrays import Indexes
+from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime import progress
 from bloomlink_common.runtime.kernels import in_threads
 from bloomlink_common.study.schema import Study
@@ -46,21 +48,28 @@ def rehearse(
     no_duplicates: frozenset[str] = frozenset(),
 ) -> Rehearsal:
     """Draft a study unless one is given, encode each party's table alone, and link."""
-    options = options or Options()
-    warnings = []
+    choices, options = choices or Choices(), options or Options()
+    if unknown := no_duplicates - tables.keys():
+        raise BloomlinkError(
+            f"--no-duplicates names {min(unknown)}, but the parties are {', '.join(tables)}."
+        )
+    if study and choices not in (Choices(), Choices(scheme=study.scheme)):
+        raise BloomlinkError("The study already fixes the encoding. Leave out its options.")
+    start, warnings = time.perf_counter(), []
     if study is None:
         with progress.bar("Drafting the study"):
             whole = any(table.whole_name for table in tables.values())
             measure = partial(describe, whole_names=whole)
             described = in_threads(measure, tables.values(), options.threads)
         profiles = dict(zip(tables, described, strict=True))
-        study = rehearsal_study(profiles, choices or Choices(), tables)
+        study = rehearsal_study(profiles, choices, tables)
         warnings = cautions(study, profiles)
     refuse_idle_options(options, study)
     records = encode_tables(tables, study.unlocked(), secret or REHEARSAL_SECRET, options.threads)
     parties = tuple(Party(name, name in no_duplicates) for name in tables)
     linkage = link(replace(records, parties=parties, disposable=True), options)
-    return Rehearsal(study, linkage.spread(person_of_rows(tables.values())), warnings)
+    linkage = linkage.spread(person_of_rows(tables.values()))
+    return Rehearsal(study, linkage.after("draft and encode", start), warnings)
 
 
 def person_of_rows(tables: Iterable[Table]) -> Indexes:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bloomlink_common.errors import BloomlinkError
+from bloomlink_common.formats.tables import column_names
 from bloomlink_owner.reading import Table
 from bloomlink_owner.reading.columns.contents import unmistakable_role
 from bloomlink_owner.reading.columns.headers import FINDINGS, header_key, is_personal
@@ -19,13 +20,7 @@ def kept_columns(
     No linkage field may be kept, except those that are `allowed`.
     """
     source = table.source
-    headers = [
-        header.strip()
-        for entry in keep
-        for header in ([entry] if entry in source.columns else entry.split(","))
-        if header.strip()
-    ]
-    if not headers:
+    if not (headers := column_names(keep, source.columns)):
         raise BloomlinkError("--keep takes the columns to keep, such as --keep diagnosis,cost.")
     positions = list(dict.fromkeys(map(source.position, headers)))
     allowed = (*allowed, *FINDINGS)

@@ -112,8 +112,7 @@ def attach(
 ) -> int:
     """Write the analyst's file of cluster IDs and kept columns, and return its number of rows."""
     _ANALYSTS.check(out, force=force, inputs=[data, clusters])
-    columns = [keep] if isinstance(keep, str) else keep
-    return analyst_file.attach(open_table(data, read), clusters, columns, Path(out))
+    return analyst_file.attach(open_table(data, read), clusters, keep, Path(out))
 
 
 def seal_payload(
@@ -140,5 +139,4 @@ def seal_payload(
             "or give `owner attach` the cluster IDs from `owner fetch` in place of --ids."
         )
     say_recipient(agreed)
-    columns = [keep] if isinstance(keep, str) else keep
-    return seal_table(open_table(data, read), Path(ids), agreed, columns, Path(out))
+    return seal_table(open_table(data, read), Path(ids), agreed, keep, Path(out))
