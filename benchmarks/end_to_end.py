@@ -40,6 +40,11 @@ def clk(work: Workspace) -> None:
     _beside_splink(work, "`--scheme clk`", [*LINK, "--scheme", "clk"])
 
 
+def integrate(work: Workspace) -> None:
+    """The same by `bloomlink integrate`, which also sees the plaintext."""
+    _beside_splink(work, "`bloomlink integrate`", ours("bloomlink integrate --out out"))
+
+
 def hundred_thousand(work: Workspace) -> None:
     """100,000 x 100,000, beside clkhash, blocklib and anonlink."""
     anonlink = [peer_python("anonlink"), PEERS / "anonlink_link.py", "out"]

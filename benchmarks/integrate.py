@@ -1,10 +1,11 @@
-"""`bloomlink integrate` beside Splink and exact matching, on the Mi paper's largest case.
+"""`bloomlink integrate` beside Splink: on 1M x 1M households, and on the Mi paper's largest case.
 
 python benchmarks/integrate.py [--scale 0.1] [--names ../shared/names]
 """
 
 from pathlib import Path
 
+import end_to_end
 import polars as pl
 import tables
 import workspace
@@ -29,6 +30,7 @@ def quality(labels: pl.Series, data: Labelled) -> tuple[str, str, str]:
 
 def main() -> None:
     with workspace.opened(workspace.parser(__doc__).parse_args()) as work, work.scratch() as folder:
+        end_to_end.integrate(work)
         data = health_records(work.rows(REAL_ROWS), work.names)
         files = data.write(folder)
         splink = [peer_python("splink"), PEERS / "splink_integrate.py", "out"]

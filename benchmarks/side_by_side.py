@@ -11,7 +11,7 @@ import time
 
 from awkward import awkward
 from encoding import encoding
-from end_to_end import clk, hundred_thousand, million, protocol, ten_million, threads
+from end_to_end import clk, hundred_thousand, integrate, million, protocol, ten_million, threads
 from measuring import Failed
 from search import forest, scan
 from service import service
@@ -20,7 +20,7 @@ from start_up import start_up
 from sweep import sweep
 from workspace import opened, parser
 
-_PEERS = million, protocol, clk, hundred_thousand, encoding, scan, forest
+_PEERS = million, protocol, clk, integrate, hundred_thousand, encoding, scan, forest
 _ALONE = sources, threads, service, awkward, start_up, sweep, ten_million
 CASES = {case.__name__.replace("_", "-"): case for case in (*_PEERS, *_ALONE)}
 

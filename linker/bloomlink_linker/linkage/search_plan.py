@@ -17,7 +17,7 @@ def search_plan(study: Study, rows: int, threshold: float | None) -> Plan:
     if study.scheme.has_one_filter:
         # The pairs below a given threshold show the scorer how many above it are false.
         highest = 1.0 if threshold is None else threshold
-        return Plan((), (Scan(study.segments[0].words, highest_floor=highest),), apart)
+        return Plan((), (Scan(study.segments[0].words, highest_floor=highest, tail=True),), apart)
     if study.scheme is Scheme.ABF:
         return Plan(_field_joins(study, rows), (Scan(slice(0, study.width)),), apart)
     return Plan(

@@ -47,6 +47,8 @@ class Pairs:
         return Pairs(np.append(self.left, other.left), np.append(self.right, other.right))
 
     def sides(self, by_node: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        if by_node.flags.c_contiguous:  # `take` is twice as fast, but would copy any other
+            return by_node.take(self.left, axis=0), by_node.take(self.right, axis=0)
         return by_node[self.left], by_node[self.right]
 
     def both(self, flags: Flags) -> Flags:

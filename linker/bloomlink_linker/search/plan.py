@@ -16,6 +16,8 @@ class Scan:
     diffused: bool = False
     highest_floor: float = 1.0
     """A floor that the search chooses is no higher."""
+    tail: bool = False
+    """Whether the scorer learns from the strangers just above a floor that the search chooses."""
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ EXACT_ROWS = 30_000
 _TINY_ROWS = 4096
 _LEAF_SIZE = 256
 _LARGE_ROWS, _FEWEST_TREES, _RAISED_BAR = (100_000, 500_000), (32, ROUND), (0, 0.025)
-"""The scorer learns from the strangers just above a floor that a sample chose. Between these sizes
-they become so many that a forest may miss most of them, and spare the work of those just under."""
+"""Between these sizes, the strangers of a scan's `tail` become so many that a forest may miss most
+of them, and spare the work of those just under the floor."""
 _SETTLED_DICE = 0.9
 _SHOWN_PAIRS = 4096
 _TREE_COST = 150  # for each row, in comparisons of the exact scan
@@ -81,8 +81,7 @@ class Scanning:
         forest = self._forest(self._filters.present.compress(open_[self._filters.present]))
         recapture = Recapture.of(forest, dice, first.times[shown], weights[shown])
         trees = recapture.trees_for(allowed)
-        if not self._given:
-            trees = max(trees, int(np.interp(len(self._rows), _LARGE_ROWS, _FEWEST_TREES)))
+        trees = max(trees, int(self._by_size(ROUND, _FEWEST_TREES)))
         if trees * _TREE_COST > self._guests.count / 2:
             self._scan_all()
             return 0
@@ -123,9 +122,13 @@ class Scanning:
         rows, guests = self.scope.arranged(present, self._party)
         # Diffused pairs are fainter, and a leaf's pairs across two parties are half of all.
         usual = _LEAF_SIZE * (1 + self.scan.diffused) * (1 + guests.hosts_only)
-        raised = 0 if self._given else float(np.interp(len(self._rows), _LARGE_ROWS, _RAISED_BAR))
-        bar, options = self.floor + raised, self._options
+        bar, options = self.floor + self._by_size(0, _RAISED_BAR), self._options
         return Forest(rows, guests, self.floor, bar, options.leaf_size or usual, options.max_depth)
+
+    def _by_size(self, given: float, chosen: tuple[float, float]) -> float:
+        """One value if the floor was given, and else one between those for few rows and many."""
+        rows = len(self._rows) if self.scan.tail else np.inf
+        return given if self._given else float(np.interp(rows, _LARGE_ROWS, chosen))
 
     def _grow_to(self, forest: Forest, last: int) -> Found | None:
         rounds = [range(tree, min(tree + ROUND, last)) for tree in range(self.trees, last, ROUND)]
