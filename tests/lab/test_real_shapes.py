@@ -141,3 +141,13 @@ def test_an_owner_is_told_at_fetch_when_the_run_is_not_reliable(tmp_path):
         succeed(*line.split(), cwd=tmp_path)
     with pytest.warns(UserWarning, match=r"^This run is not reliable: birth_date \D+ a and b\.$"):
         bloomlink.fetch_run(tmp_path / "a.ids", result=tmp_path / "results" / "a.result")
+
+
+@needs_shared
+def test_integrate_reaches_the_floors_of_admissions():
+    folder = SHARED / "data" / "shapes" / "admissions"
+    found = bloomlink.evaluate(
+        linked(sorted(folder.glob("?.csv")), "integrate"), folder / "truth.csv"
+    )
+    assert found.people.f1 >= 0.985
+    assert found.groups["renamed"].f1 >= 0.97

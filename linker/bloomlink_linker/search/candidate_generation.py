@@ -17,6 +17,7 @@ from bloomlink_linker.search.scope import Scope
 from bloomlink_linker.search.sketches import room_for_sketches
 
 _PROBE_PAIRS = 1 << 17
+_MOST_LINKS = 8
 _FEWEST_OWN_LINKS = 0.02
 """For each row. A party with next to no duplicates is searched no harder than one with these."""
 
@@ -81,6 +82,9 @@ def _finish_forests(
     chosen = np.split(flags, np.cumsum([len(probe) for probe in probes]))
     links = missing = 0.0
     for scans, step, probe, own in zip(by_scope, steps, probes, chosen, strict=False):
+        # A crowd of near copies has so many links that they would hide the loss of all others.
+        _, row, each = np.unique(probe[own] >> 32, return_inverse=True, return_counts=True)
+        own[own] = each[row] <= max(_MOST_LINKS // step, 1)
         links += (count := step * np.count_nonzero(own))
         rows = np.count_nonzero(party == scans[0].scope.own)
         allowed = (1 - target) * max(count, _FEWEST_OWN_LINKS * rows) / len(scans)

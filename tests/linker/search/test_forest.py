@@ -68,7 +68,7 @@ def test_the_scorer_is_asked_once_and_only_its_pairs_need_finding(population):
     found = search(words, wanted=wanted)
     [(already, true_share)] = asked
     assert already > PEOPLE / 2
-    assert true_share < 0.5
+    assert true_share < 0.8
     assert found.trees < 40
     assert share_found(found, true_pairs(person)) >= 0.995
 
