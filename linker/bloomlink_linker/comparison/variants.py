@@ -8,7 +8,8 @@ import numpy as np
 
 from bloomlink_common.arrays import Indexes, Integers, highest_in_runs
 from bloomlink_common.runtime.kernels import spans
-from bloomlink_common.study.agreement import EQUAL
+from bloomlink_common.study.agreement import EQUAL, FAR, UNKNOWN
+from bloomlink_common.study.vocabulary import Kind
 from bloomlink_linker.comparison.comparator import Comparator, Vectors
 from bloomlink_linker.comparison.filters import RecordFilters, dice
 from bloomlink_linker.records.pairs import Pairs
@@ -71,6 +72,10 @@ class BestVectors(Comparator):
             vectors.keys[at] = np.bitwise_or.reduceat(each.keys, starts)
             # Unsigned, UNKNOWN is worse than any level.
             levels = np.minimum.reduceat(each.levels.view(np.uint8), starts).view(np.int8)
+            # A lone name that a variant tries as the given one is no conflict where it is not that.
+            usual, given = vectors.levels[at], np.isin(self.fields.kinds, (Kind.GIVEN,))
+            gap = given & (usual == UNKNOWN) & (usual != UNKNOWN).any(axis=1, keepdims=True)
+            levels[gap & (levels >= FAR)] = UNKNOWN
             self.fields.keep_finest(levels)
             vectors.levels[at] = levels
 

@@ -152,7 +152,8 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
     usual = np.full(movers + 1, (1 - priors.USUAL_STAYERS) / max(movers, 1))
     usual[-1] = priors.USUAL_STAYERS
     homes = found.sum(axis=(0, 1)) + priors.PRIOR_PAIRS * usual
-    homes[KIN] = usual
+    # Were twins free to move less, they would take the matches that only an address let be found.
+    homes[[TWIN, JUNIOR]], homes[KIN] = homes[MATCH], usual
     number = found.sum(axis=3)
     number[..., MATCH] += 0.1
     close_by_chance = fields.u[personal(fields.kinds), : CLOSE + 1].sum()
