@@ -11,7 +11,7 @@ import numpy as np
 
 from bloomlink_common.arrays import Floats, Integers, Levels
 from bloomlink_common.study.agreement import CLOSE, DIFFERENT, EQUAL, FAR, LEVELS, UNKNOWN
-from bloomlink_common.study.vocabulary import HOME
+from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_linker.comparison import Fields, Vectors
 from bloomlink_linker.model import priors
 from bloomlink_linker.model.fellegi_sunter import NAMES, FellegiSunter, Patterns
@@ -112,7 +112,7 @@ def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches:
 
 
 def _with_errors(model: FellegiSunter, levels: Levels, mass: Floats) -> FellegiSunter:
-    """The model with the m and the share of exchanged names that `mass` shows."""
+    """The model with the m, the exchanged names and the twins of one sex that `mass` shows."""
     tables, from_m = model.tables
     in_order = mass / (1 + model.odds_of_swap(levels, tables).reshape(mass.shape))
     matches = mass[:, MATCH].sum()
@@ -128,7 +128,15 @@ def _with_errors(model: FellegiSunter, levels: Levels, mass: Floats) -> FellegiS
         row[DIFFERENT] = min(row[DIFFERENT], row[:DIFFERENT].sum() * most / (1 - most))
         m[field] = row / row.sum()
     swapped = min(swapped / (matches + priors.PRIOR_PAIRS), priors.MOST_SWAPPED)
-    return replace(model, m=m, swapped=swapped)
+    return replace(model, m=m, swapped=swapped, identical=_identical(model, levels, mass))
+
+
+def _identical(model: FellegiSunter, levels: Levels, mass: Floats) -> float:
+    """Twins of one sex less those of two, as a share of both."""
+    sex, twins = levels[:, np.isin(model.fields.kinds, (Kind.SEX,))], mass[:, TWIN].sum(axis=1)
+    one, two = twins @ (sex == EQUAL).any(axis=1), twins @ (sex > EQUAL).any(axis=1)
+    usual, prior = priors.SHARED[Kind.SEX][0], priors.PRIOR_TWINS
+    return float(np.clip((one - two + prior * usual) / (one + two + prior), 0, 2 * usual))
 
 
 def _unrivalled(sizes: Floats, matches: Floats) -> Floats:

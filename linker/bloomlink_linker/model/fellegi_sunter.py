@@ -14,7 +14,7 @@ from bloomlink_common.study.vocabulary import HOME, Kind
 from bloomlink_linker.comparison import Fields
 from bloomlink_linker.model import priors
 from bloomlink_linker.model.field_agreement import FieldAgreement
-from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, shared, unlike, unshared
+from bloomlink_linker.model.relations import KIN, MATCH, STRANGER, TWIN, shared, unlike, unshared
 
 _DEPENDS_ON = {Kind.EMAIL: (Kind.GIVEN, Kind.FAMILY), Kind.POSTCODE: (Kind.PLACE,)}
 _DEPENDS_ON |= {Kind.PARENT: (Kind.FAMILY,)}
@@ -77,6 +77,8 @@ class FellegiSunter:
     """Shape (strata,): the factor for the odds of a pair whose records have no better link."""
     swapped: float = priors.USUAL_SWAPPED
     """The share of pairs in which one record has its given and family names exchanged."""
+    identical: float = priors.SHARED[Kind.SEX][0]
+    """The share of twins who are of one sex other than by chance."""
 
     @remembered
     def tables(self) -> tuple[Floats, Floats]:
@@ -85,7 +87,9 @@ class FellegiSunter:
         The last level is UNKNOWN, which is no evidence.
         """
         kinds = self.fields.kinds
-        share = shared(self.fields).reshape(-1, len(kinds)).T[:, None, :]
+        share = shared(self.fields)
+        share[TWIN][:, np.isin(kinds, (Kind.SEX,))] = self.identical
+        share = share.reshape(-1, len(kinds)).T[:, None, :]
         u = self.fields.u.copy()
         u[[kind in HOME for kind in kinds], EQUAL] *= priors.ACCIDENTAL_ADDRESS
         from_m = share * self.m[:, :, None]

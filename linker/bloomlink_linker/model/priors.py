@@ -21,6 +21,8 @@ FIRST_MATCHES, FIRST_TWINS = 0.5, 0.02
 """The share of the candidates that start as matches, and as twins and as juniors."""
 LEAST_RELATIVES = (0.003, 0.003, 0.3)
 """For each row that has a relative, the fewest pairs of twins, juniors and other relatives."""
+PRIOR_TWINS = 100
+"""The weight, in pairs, of SHARED's figure for the sex of twins."""
 TWIN_CAUTION = 1.5
 """Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20
@@ -32,7 +34,7 @@ FEW_HOUSEHOLDS, FEW_RELATIVES = 0.03, 0.8
 SHARED: dict[Kind, tuple[float, float, float]] = {
     Kind.GIVEN: (0, 1, 0),
     Kind.MIDDLE: (0.3, 0.7, 0.3),
-    Kind.FAMILY: (1, 1, 0.9),
+    Kind.FAMILY: (0.9, 1, 0.9),
     Kind.PARENT: (1, 0.5, 0.6),
     Kind.BIRTH_DATE: (1, 0, 0),
     Kind.SEX: (0.2, 1, 0),

@@ -1,5 +1,6 @@
 """Choosing the anchors that find most true pairs, while different people seldom share one."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -54,7 +55,8 @@ def allowance(people: int, relatives: float, apparent: float, alone: bool) -> fl
     from_known = 0.033 * max(1, people / 5_000) - unplanned
     # With none, it can find such pairs in a register by the keys that they share, the more easily
     # the more of the register the files hold. Files that hold much of it hold many relatives.
-    from_register = 0.07 - 0.025 * relatives
+    # The larger the register, the more pairs in it look alike.
+    from_register = 0.07 - 0.025 * relatives + 0.02 * min(max(math.log10(people / 40_000), 0), 1)
     return min(from_known, from_register * apparent)
 
 

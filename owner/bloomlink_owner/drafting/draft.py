@@ -36,8 +36,8 @@ from bloomlink_owner.reading.conventions.pivot_year import with_pivot_year
 
 _SIZES = ((100_000, 192), (400_000, 128), (40_000_000, 96), (float("inf"), 48))
 """Up to so many rows, a record has at most so many words."""
-_LARGE_STUDY, _MOVED_IN_LARGE = 400_000, 0.25
-"""Among so many rows, few keys without an address are rare, and each has to be worth its place."""
+_LARGE_STUDY, _MOVED_IN_LARGE, _ERRORS_IN_LARGE = 400_000, 0.3, 0.5
+"""Among so many rows few keys are rare. They go to movers, and to pairs with one error, first."""
 _FEWEST_PEOPLE = 300
 _UNSEEN_PARTIES = 2
 """A drafter with no other profile is taken to be one of so many parties of its own size."""
@@ -170,6 +170,7 @@ def _segments(
     pairs = SimulatedPairs(
         fields,
         _gaps(fields, profiles),
+        harshness=_ERRORS_IN_LARGE if rows > _LARGE_STUDY else 1,
         shown={f.name: f.errors for f in fields},
         movers=_MOVED_IN_LARGE if rows > _LARGE_STUDY else MOVED,
     )
