@@ -13,8 +13,8 @@ _FEWEST_ROWS = 100
 """Below this, a party may share many of its rows and still too few to show."""
 _LEAST_ESTIMATE = 0.9
 """Data that is estimated lower is so faulty that the estimates are several points off too."""
-_MOST_KEYLESS = 0.15
-"""With more true pairs that share no key, recall hangs on chains that cannot be counted."""
+_MOST_KEYLESS = 0.1
+"""If more true pairs seem to share no key, their number may be several points higher still."""
 _MOST_UNCHECKED = 0.075
 """The same for wrong and missed links together, where no keys check the model of fields."""
 _CHECK = "run `owner check`, and look at the column mapping and the date order"
