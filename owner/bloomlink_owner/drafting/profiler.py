@@ -55,7 +55,7 @@ def describe(table: Table, *, whole_names: bool = False) -> Profile:
     return Profile(
         rows=int(float(f"{table.people:.1e}")),
         people=_people(rows, person, sampled, len(drawn) / len(rows)),
-        few_repeats=sampled == 1 and sample.few_repeats(person),
+        few_repeats=sample.few_repeats(person, sampled),
         whole_name=table.whole_name,
         households=household_share(people.frame, kinds, sampled),
         shared_email=household_share(rows, kinds, sampled, (Kind.EMAIL,)),

@@ -117,10 +117,11 @@ class Sample:
             np.minimum.at(person, ends.ravel(), np.tile(person[ends].min(axis=0), 2))
         return person
 
-    def few_repeats(self, person: Integers) -> bool:
+    def few_repeats(self, person: Integers, sampled: float = 1) -> bool:
         """Whether two rows that share a key and yet conflict are likelier two people than one."""
         rows = np.flatnonzero(person != np.arange(len(person)))
-        return np.count_nonzero(~self.two_people(rows, person[rows])) <= _FEW_REPEATS * len(person)
+        repeats = int(np.count_nonzero(~self.two_people(rows, person[rows])))
+        return repeats <= _FEW_REPEATS * sampled * len(person)
 
     def two_people(self, left: Integers, right: Integers) -> Flags:
         """The pairs of rows that share no part of their given names, or of their birth dates."""
