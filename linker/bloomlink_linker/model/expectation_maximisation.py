@@ -63,9 +63,9 @@ def fit_fellegi_sunter(
         model = replace(_with_errors(model, levels, mass), class_sizes=class_sizes)
     model = _calibrated(model, levels, rarity, count)
     model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION
-    unrivalled = _unrivalled(sizes, model.class_sizes[:, :, MATCH].sum(axis=2))
-    # Relatives whose keys were withheld would have had rivals, so the rest get no such credit.
-    fewest = _fewest_relatives(fields, pairs) * unrivalled[..., None]
+    unrivalled = _unrivalled(pairs, model.class_sizes[:, :, MATCH].sum(axis=2))
+    # The odds are now against all relatives, also those whose keys were withheld.
+    fewest = _fewest_relatives(fields, pairs)
     fitted = model.class_sizes[:, :, _RELATED].sum(axis=3)
     model.class_sizes[:, :, _RELATED] *= np.maximum(fewest / (fitted + 1e-9), 1)[..., None]
     return replace(model, fields=stated, unrivalled=unrivalled.ravel())
@@ -106,7 +106,8 @@ def _supported(model: FellegiSunter, levels: Levels, stratum: Integers, matches:
     """
     own, strata = constant(model.fields.kinds), len(model.class_sizes) ** 2
     clear = (levels[:, own] < FAR).all(axis=1)
-    supported = np.bincount(stratum, matches * clear, strata) / model.m[own, :FAR].sum(1).prod()
+    usually_clear = model.m[own, :FAR].sum(axis=1).prod() * (1 - model.swapped)
+    supported = np.bincount(stratum, matches * clear, strata) / usually_clear
     share: Floats = np.minimum(supported / (np.bincount(stratum, matches, strata) + 1e-9), 1)
     return share
 
@@ -139,13 +140,13 @@ def _identical(model: FellegiSunter, levels: Levels, mass: Floats) -> float:
     return float(np.clip((one - two + prior * usual) / (one + two + prior), 0, 2 * usual))
 
 
-def _unrivalled(sizes: Floats, matches: Floats) -> Floats:
+def _unrivalled(pairs: Floats, matches: Floats) -> Floats:
     """Shape (parties, parties): by how much the lack of a better link raises a pair's odds.
 
     Were the two not one person, each would often have a match of its own at the other's party.
     Clustering keeps apart the pairs that have such a rival, so the odds are for those with none.
     """
-    each = (matches + matches.T) / np.maximum(sizes, 1)[:, None]
+    each = (matches + matches.T) / np.sqrt(2 * pairs.diagonal() + 1)[:, None]
     rows_a_person = 1 + each.diagonal()
     overlap = np.minimum(each / rows_a_person, priors.MOST_OVERLAP)
     np.fill_diagonal(overlap, 0)
@@ -167,7 +168,8 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
     close_by_chance = fields.u[personal(fields.kinds), : CLOSE + 1].sum()
     number[..., KIN] /= min(fields.relatives_found + close_by_chance, 1)
     number[..., _RELATED] = _relatives(number[..., _RELATED], pairs, step < _TIED_ROUNDS)
-    number[..., _RELATED] = np.maximum(number[..., _RELATED], _fewest_relatives(fields, pairs))
+    fewest = _fewest_relatives(fields, pairs) / _unrivalled(pairs, number[..., MATCH])[..., None]
+    number[..., _RELATED] = np.maximum(number[..., _RELATED], fewest)
     if fields.households < priors.FEW_HOUSEHOLDS:
         number[..., _RELATED] *= priors.FEW_RELATIVES
     sizes: Floats = number[..., None] * homes / homes.sum(axis=1, keepdims=True)
@@ -176,7 +178,10 @@ def _class_sizes(fields: Fields, pairs: Floats, found: Floats, step: int) -> Flo
 
 
 def _fewest_relatives(fields: Fields, pairs: Floats) -> Floats:
-    """Shape (parties, parties, relations). Keys show few, and owners may withhold their own."""
+    """Shape (parties, parties, relations). Keys may show fewer.
+
+    Owners withhold the keys of relatives that they see together, which leaves those with no rival.
+    """
     rows = pairs / max(pairs.sum() / 2, 1) ** 0.5
     return np.multiply.outer(rows * fields.households, priors.LEAST_RELATIVES)
 

@@ -19,11 +19,11 @@ USUAL_STAYERS = 0.8
 """The share of related pairs that have the whole address in common."""
 FIRST_MATCHES, FIRST_TWINS = 0.5, 0.02
 """The share of the candidates that start as matches, and as twins and as juniors."""
-LEAST_RELATIVES = (0.003, 0.003, 0.3)
+LEAST_RELATIVES = (0.012, 0.016, 1)
 """For each row that has a relative, the fewest pairs of twins, juniors and other relatives."""
 PRIOR_TWINS = 100
 """The weight, in pairs, of SHARED's figure for the sex of twins."""
-TWIN_CAUTION = 1.5
+TWIN_CAUTION = 2.5
 """Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20
 """How firmly relatives within parties and across them are held to one rate."""
