@@ -57,7 +57,7 @@ UNLIKE_WEIGHT = 0.05
 """In the fit, the weight of a pair that differs in all that is personal, if most are found."""
 RECURRING_ERROR = 0.3
 """The chance that a further copy of a record repeats a quite wrong given name or birth date."""
-STRANGER_WEIGHT = 0.2
+STRANGER_WEIGHT = 0.1
 """In a cluster's average, the weight of a pair that has too little in common to be judged."""
 KEYLESS_WEIGHT = 0.03
 """The same for two records that hold every anchor and share none."""
