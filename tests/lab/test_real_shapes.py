@@ -22,10 +22,6 @@ FLOORS = {
     "minority": 0.975,
     "test_patients": 0.98,
 }
-BELOW_FLOOR = {("initial_only", "anchored"): 0.96}
-"""A row with an initial and no birth date has no key that its relatives would not share."""
-NO_BIRTHDAYS = ("year_only", "first_of_january", "some_without_dates")
-"""Here abf takes a wrong given name for a sibling's, and overrates its recall: docs/report.md."""
 
 
 def project(*shapes, people=4_000, seed=5):
@@ -48,11 +44,35 @@ def test_a_labelled_shape_reaches_its_floor_and_knows_it(shape, method):
     folder = SHARED / "data" / "shapes" / shape
     clusters = linked(sorted(folder.glob("?.csv")), method)
     true, summary = score(clusters, folder / "truth.csv"), clusters.summary
-    assert true.f1 >= BELOW_FLOOR.get((shape, method), FLOORS[shape])
+    assert true.f1 >= FLOORS[shape]
     assert summary.reliable
     assert summary.estimated_precision == pytest.approx(true.precision, abs=0.03)
-    if method != "abf" or shape not in NO_BIRTHDAYS:
-        assert summary.estimated_recall == pytest.approx(true.recall, abs=0.03)
+    assert summary.estimated_recall == pytest.approx(true.recall, abs=0.03)
+
+
+HARD = {
+    "names and address": (Recipe(fields=("given", "family", "street", "postcode")), False),
+    "four times the errors": (Recipe((4_000, 4_000), errors=4), False),
+    "twice the errors": (Recipe((5_000, 5_000), errors=2), True),
+    "more relatives than matches": (Recipe((8_000, 8_000), overlap=0.05, duplicates=0), True),
+}
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_the_estimates_hold_or_the_run_says_that_they_do_not(case):
+    recipe, sound = HARD[case]
+    made = synthesise(recipe)
+    clusters = linked(made.parties)
+    true, summary = score(clusters, made.truth), clusters.summary
+    assert summary.reliable == sound
+    if sound:
+        estimates = summary.estimated_precision, summary.estimated_recall
+        assert estimates == pytest.approx((true.precision, true.recall), abs=0.03)
+
+
+def test_abf_does_not_vouch_for_files_that_tell_too_little():
+    made = synthesise(Recipe((4_000, 4_000), fields=("given", "family", "street", "postcode")))
+    assert not linked(made.parties, "abf").summary.reliable
 
 
 @pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])
@@ -85,7 +105,7 @@ def test_a_useless_column_does_no_harm(column, method):
         for frame in made.parties.values()
     ]
     without = score(linked(made.parties, method), made.truth).f1
-    assert score(linked(noisy, method), made.truth).f1 >= without - 0.01
+    assert score(linked(noisy, method), made.truth).f1 >= without - 0.005
 
 
 @pytest.mark.parametrize("method", ["anchored", "abf", "integrate"])

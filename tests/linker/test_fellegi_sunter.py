@@ -60,10 +60,26 @@ def test_twins_are_counted_as_twins_because_they_also_occur_within_a_party():
     model = fit((ACROSS, draw(random, m, 10_000)), *twins)
     sizes = model.class_sizes.sum(axis=-1)
     assert sizes[0, 1, MATCH] == pytest.approx(10_000, rel=0.02)
-    assert sizes[..., TWIN].sum() / priors.TWIN_CAUTION == pytest.approx(
+    caution = priors.TWIN_CAUTION * model.unrivalled.reshape(2, 2)
+    assert (sizes[..., TWIN] / caution).sum() == pytest.approx(
         sum(len(t) for _, t in twins), rel=0.05
     )
     assert model.m[0] == pytest.approx(m[0], abs=0.01)
+
+
+def test_exchanged_names_are_one_fault_and_not_two():
+    random = np.random.default_rng(0)
+    m = np.tile([0.9, 0.04, 0.03, 0.02, 0.01], (len(KINDS), 1))
+    exchanged = np.where(np.isin(KINDS, (Kind.GIVEN, Kind.FAMILY))[:, None], U, m)
+    model = fit((ACROSS, draw(random, m, 9_000)), (ACROSS, draw(random, exchanged, 1_000)))
+    assert model.swapped == pytest.approx(0.1, abs=0.015)
+    assert model.m[:2] == pytest.approx(m[:2], abs=0.01)
+
+
+def test_a_pair_with_no_rival_gains_as_the_parties_overlap():
+    m = np.tile([0.9, 0.04, 0.03, 0.02, 0.01], (len(KINDS), 1))
+    model = fit((ACROSS, draw(np.random.default_rng(0), m, ROWS // 2)))
+    assert model.unrivalled[[WITHIN_A, ACROSS, WITHIN_B]] == pytest.approx([1, 4, 1], rel=0.05)
 
 
 def test_the_manual_lists_every_prior_with_its_value():

@@ -56,15 +56,17 @@ def test_a_page_needs_a_study_and_replaces_no_other_file(tmp_path):
     assert "already exists" in fail("owner", "check", table, "--study", study, "--out", out)
 
 
-def test_people_who_share_a_key_are_counted_and_repeated_rows_are_not(tmp_path):
-    study = study_of("anchored", anchors=(Anchor(on=("family", "birth_date", "street")),))
+@pytest.mark.parametrize(("standing", "sharing"), [(True, 40), (False, 0)])
+def test_twins_share_a_key_unless_it_is_withheld_and_repeats_do_not(standing, sharing, tmp_path):
+    anchors = (Anchor(on=("family", "birth_date", "street")),)
+    study = study_of("anchored", anchors=anchors, standing=standing, expected_people=2_000)
     twins = [
         row | {"id": f"twin-{n}", "given": other["given"]}
         for n, (row, other) in enumerate(zip(ROWS[:20], invent(20, seed=1), strict=True))
     ]
     again = [row | {"id": f"again-{n}"} for n, row in enumerate(ROWS[100:150])]
     keys = measure(open_table(write_csv(tmp_path / "a.csv", ROWS + twins + again)), study).keys
-    assert (keys.people, keys.sharing) == (620, 40)
+    assert (keys.people, keys.sharing) == (620, sharing)
 
 
 RECIPIENT = Recipient(key="09" * 32, cohort=("registry",))

@@ -11,7 +11,9 @@ from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_common.study_file import save_study
 from bloomlink_owner.encoding_frames import encode_frame
+from bloomlink_owner.reading import open_table
 from bloomlink_owner.secret import new_secret
+from bloomlink_owner.uploads.records import encode_in_memory
 from tests.commands import fail, succeed
 
 
@@ -56,6 +58,30 @@ def test_a_key_that_the_file_shows_to_be_common_is_replaced_by_one_that_looks_al
     assert most_sharing(keys) <= 3
     assert (keys != 0).all()
     assert np.bitwise_count(keys).mean() == pytest.approx(32, abs=0.5)
+
+
+@pytest.mark.parametrize("change", [{"first_name": "Zorel"}, {"dob": "1903-12-27"}])
+def test_twins_and_juniors_of_one_file_share_no_key_but_a_repeat_does(plain, change):
+    _, b, study = plain
+    row = b.drop_nulls().head(1)
+    relative = row.with_columns(id=pl.lit("x"), **{k: pl.lit(v) for k, v in change.items()})
+    repeat = b.drop_nulls()[1].with_columns(id=pl.lit("y"), last_name=pl.col("last_name") + "e")
+    rows = pl.concat([relative, repeat, b.drop_nulls()])
+    keys = keys_of(study, encode_frame(rows, study, new_secret()).words)
+    assert not (keys[0] == keys[2]).any()
+    assert (keys[1] == keys[3]).any()
+
+
+def test_a_value_that_only_variants_hold_is_withheld_if_it_is_common(plain):
+    _, b, study = plain
+    study = study.model_copy(update={"anchors": (Anchor(on=("family", "birth_date:year")),)})
+    crowd = b.drop_nulls().unique("last_name", maintain_order=True).head(80)
+    crowd = crowd.with_columns(
+        id="n" + pl.col("id"), maiden_name=pl.lit("Quandt"), dob="1971" + pl.col("dob").str.slice(4)
+    )
+    table = open_table(pl.concat([crowd, b], how="diagonal"))
+    words, _ = encode_in_memory([table], study, new_secret())
+    assert most_sharing(keys_of(study, words)[table.rows :]) <= 3
 
 
 def test_a_small_file_is_not_thinned_out_for_lack_of_evidence(plain):

@@ -62,12 +62,13 @@ def fit_fellegi_sunter(
         class_sizes = _class_sizes(fields, pairs, found.reshape(model.class_sizes.shape), step)
         model = replace(_with_errors(model, levels, mass), class_sizes=class_sizes)
     model = _calibrated(model, levels, rarity, count)
-    model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION
     unrivalled = _unrivalled(pairs, model.class_sizes[:, :, MATCH].sum(axis=2))
     # The odds are now against all relatives, also those whose keys were withheld.
     fewest = _fewest_relatives(fields, pairs)
     fitted = model.class_sizes[:, :, _RELATED].sum(axis=3)
     model.class_sizes[:, :, _RELATED] *= np.maximum(fewest / (fitted + 1e-9), 1)[..., None]
+    # To merge twins is worse than to miss a link, so that they have no rival is not enough.
+    model.class_sizes[:, :, TWIN] *= priors.TWIN_CAUTION * unrivalled[..., None]
     return replace(model, fields=stated, unrivalled=unrivalled.ravel())
 
 

@@ -23,7 +23,7 @@ LEAST_RELATIVES = (0.012, 0.016, 1)
 """For each row that has a relative, the fewest pairs of twins, juniors and other relatives."""
 PRIOR_TWINS = 100
 """The weight, in pairs, of SHARED's figure for the sex of twins."""
-TWIN_CAUTION = 2.5
+TWIN_CAUTION = 1.5
 """Twins count so much more than was fitted, as to merge them is worse than to miss a link."""
 RELATIVES_PRIOR_PAIRS = 20
 """How firmly relatives within parties and across them are held to one rate."""
