@@ -72,15 +72,15 @@ def _lost(fields: Fields, vectors: Vectors, true: Floats) -> tuple[Levels, Float
     needed = 1 - (~fields.keyed * sent).max(axis=1)
     fatal = ((worst >= NEAR) * needed * (needed > 0.5)).max(axis=1)
     lost = np.where(fatal, priors.FATAL_ERRORS * fatal, lost)
-    # Two estimates that err in different ways. After Good and Turing, as many share no key as
-    # share just one. And several faults spare the keys that each of them spares alone.
+    # The geometric mean of two estimates that err in different ways. After Good and Turing, as
+    # many share no key as share just one. And several faults spare the keys that each spares.
     lone = (count > 1) & (shared.sum(axis=1) == 1)
     combined = sum(
         true[count == several].sum()
         * _lost_to(several, faults[one], held[one], spared[one] * sent, (true * (1 + lost))[one])
         for several in range(2, min(faults.shape[1], _MOST_FAULTS) + 1)
     )
-    return worst, lost + lone * (np.sqrt(combined / max(true @ lone, 1)) if combined else 1)
+    return worst, lost + lone * np.clip(np.sqrt(combined / max(true @ lone, 1)), *priors.LONE_KEYS)
 
 
 def _faults(fields: Fields, flawed: Flags, gone: Flags) -> Flags:
@@ -104,7 +104,7 @@ def _sent(shared: Flags, intact: Flags, true: Floats) -> Floats:
     for _ in range(_ROUNDS):
         found = np.maximum(((shared | intact) * sent).max(axis=1), _LEAST_FOUND)
         sent = (true @ (shared & intact) + 1) / (true / found @ intact + 1)
-        sent = np.minimum(sent / (1 - priors.HIDDEN_FAULTS), 1)
+        sent[sent > 1 - priors.HIDDEN_FAULTS] = 1
     return sent
 
 

@@ -63,8 +63,10 @@ KEYLESS_WEIGHT = 0.03
 """The same for two records that hold every anchor and share none."""
 FATAL_ERRORS = 0.4
 """For each found pair with a grave error in a field that every anchor needs, so many are lost."""
-HIDDEN_FAULTS = 0.05
-"""The share of keys that differ though their fields count as equal, as a nickname's may."""
+LONE_KEYS = (0.7, 2)
+"""The least and most pairs lost for each one that has several faults and shares just one key."""
+HIDDEN_FAULTS = 0.08
+"""Up to this share of keys differ though their fields count as equal, as a nickname's may."""
 BRIDGED = 0.6
 """The share of pairs without a key that a third row of their person joins, if there is one."""
 CALIBRATED_PAIRS, LARGEST_CORRECTION = 30, 4

@@ -39,8 +39,10 @@ def decisive(kinds: Sequence[Kind]) -> list[bool]:
 
 def unlike(kinds: Sequence[Kind], levels: Levels) -> Flags:
     """The vectors of ordinary relatives: some decisive field differs, and none agrees."""
-    own = levels[:, decisive(kinds)]
-    flags: Flags = (own >= FAR).any(axis=1) & ((own >= FAR) | (own == UNKNOWN)).all(axis=1)
+    # Given names that are far apart may still share the end of one, and so a key.
+    differs = (levels >= FAR + np.isin(kinds, (Kind.GIVEN,)))[:, decisive(kinds)]
+    unknown = levels[:, decisive(kinds)] == UNKNOWN
+    flags: Flags = differs.any(axis=1) & (differs | unknown).all(axis=1)
     return flags
 
 

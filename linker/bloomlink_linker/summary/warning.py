@@ -15,8 +15,8 @@ _LEAST_ESTIMATE = 0.9
 """Data that is estimated lower is so faulty that the estimates are several points off too."""
 _MOST_KEYLESS = 0.1
 """If more true pairs seem to share no key, their number may be several points higher still."""
-_MOST_UNCHECKED = 0.075
-"""The same for wrong and missed links together, where no keys check the model of fields."""
+_MOST_ERRORS, _MOST_UNCHECKED = 0.14, 0.07
+"""The same for wrong and missed links together, with keys to check a model of fields or without."""
 _CHECK = "run `owner check`, and look at the column mapping and the date order"
 
 
@@ -38,11 +38,11 @@ def findings_of(
 
 
 def _doubtful(run: Run, precision: float, recall: float) -> bool:
-    unchecked = bool(run.observed.vital) and not run.observed.weakest
+    most = _MOST_ERRORS if run.observed.weakest else _MOST_UNCHECKED
     return (
         min(precision, recall) < _LEAST_ESTIMATE
         or (run.observed.keyless or 0) > _MOST_KEYLESS
-        or (unchecked and 2 - precision - recall > _MOST_UNCHECKED)
+        or (bool(run.observed.vital) and 2 - precision - recall > most)
     )
 
 

@@ -81,6 +81,8 @@ def _measure(field: Field, people: Sample, values: pl.Series) -> FieldProfile:
     equal = (equal + chance.get(Form.ROOT, equal)) / 2
     unequal = u_of_filters(people.filters[field], others, equal)[CLOSE:DIFFERENT]
     unequal[0] += sum(chance.get(form, 0) for form in MOST_OF_A_DATE) / 2
+    if field.kind is Kind.GIVEN and Form.TAIL in chance:  # a key on either end shows them as far
+        unequal[-1] += max(chance[Form.HEAD] + chance[Form.TAIL] - 2 * equal, 0) / 2
     return FieldProfile(
         name=field.name,
         kind=field.kind,
