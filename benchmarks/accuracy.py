@@ -1,6 +1,6 @@
 """The accuracy tables of docs/accuracy.md, as Markdown.
 
-python benchmarks/accuracy.py [labelled] [invented] [unrelated] [--data DIR] [--names DIR]
+python benchmarks/accuracy.py [labelled] [invented] [unrelated] [shapes] [--data DIR] [--names DIR]
 
 A labelled set is any folder under --data with a truth.csv and one file for each party. Each is
 linked with no option, and its F1 stands beside the attack rates of the very study that scored it.
@@ -8,6 +8,7 @@ linked with no option, and its F1 stands beside the attack rates of the very stu
 
 import argparse
 import statistics
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ import numpy as np
 from bloomlink.attacks import ATTACKS, Scenario, attack
 from bloomlink.evaluation import Truth, merge_curve, pairwise, read_truth
 from bloomlink.rehearsal.protocol import rehearse
-from bloomlink.synth import Country, Households, Recipe, synthesise
+from bloomlink.synth import Country, Households, Recipe, party_sizes, synthesise
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_owner.drafting import Choices
@@ -48,6 +49,12 @@ INVENTED = {
         ),
     ),
 }
+SHAPES = (
+    *("plain", "year_only", "first_of_january", "initial_only", "some_without_dates"),
+    *("swapped_columns", "family_first", "last_four", "shared_numbers", "minority"),
+    "test_patients",
+)
+PEOPLE = (3_000, 10_000, 30_000)
 Parties = tuple[dict[str, Table], Truth]
 
 
@@ -66,8 +73,11 @@ def figures(tables: dict[str, Table], truth: Truth, attack_seeds: int) -> list[f
     entities = truth.entities({name: table.ids() for name, table in tables.items()})
     done = rehearse(tables)
     merges, summary = done.linkage.dendrogram, done.linkage.summary
+    if not summary.reliable:
+        print(summary.caution, file=sys.stderr)
     score = pairwise(done.linkage.labels, entities)
-    audits = [attack(done.study, tables, Scenario(truth, seed=n)) for n in range(attack_seeds)]
+    scenarios = (Scenario(truth, seed=n) for n in range(attack_seeds))
+    audits = [attack(done.study, tables, scenario, ["linker"]) for scenario in scenarios]
     return [
         score.f1,
         merge_curve(merges.left, merges.right, merges.height, entities).best.f1,
@@ -123,9 +133,31 @@ def print_unrelated(names: Path | None, seed: int) -> None:
             print(f"| {country.upper()}, {words} | {linked:.3%} |", flush=True)
 
 
+def print_shapes(names: Path | None, seed: int) -> None:
+    print("\n| Shape |", " | ".join(f"{n:,} people" for n in PEOPLE), "|\n|---|---|---|---|")
+    errors, unreliable = [], 0
+    for shape in SHAPES:
+        cells = []
+        for people in PEOPLE:
+            recipe = Recipe(party_sizes(people=people, shapes=(shape,)), shapes=(shape,))
+            tables, truth = invent(recipe, names, seed)
+            entities = truth.entities({name: table.ids() for name, table in tables.items()})
+            linkage = rehearse(tables).linkage
+            true, summary = pairwise(linkage.labels, entities), linkage.summary
+            errors.append(summary.estimated_precision - true.precision)
+            errors.append(summary.estimated_recall - true.recall)
+            unreliable += not summary.reliable
+            cells.append(f"{true.f1:.3f}")
+        print(f"| `{shape}` |", " | ".join(cells), "|", flush=True)
+    worst = 100 * np.abs(errors).max()
+    print(f"\nNot reliable: {unreliable} runs. An estimate is off by {worst:.1f} points at worst.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["labelled", "invented", "unrelated"])
+    parser.add_argument(
+        "tables", nargs="*", default=["labelled", "invented", "unrelated", "shapes"]
+    )
     parser.add_argument("--data", type=Path, default=SHARED / "data")
     parser.add_argument("--names", type=Path, help="frequency tables for the invented people")
     parser.add_argument("--seed", type=int, default=2027)
@@ -138,6 +170,8 @@ def main() -> None:
         print_table(sets, 0)
     if "unrelated" in given.tables:
         print_unrelated(given.names, given.seed)
+    if "shapes" in given.tables:
+        print_shapes(given.names, given.seed)
 
 
 if __name__ == "__main__":

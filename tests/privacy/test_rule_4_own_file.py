@@ -10,10 +10,11 @@ from bloomlink_common.formats.encoded_file import open_encoded
 from bloomlink_common.study.schema import Anchor
 from bloomlink_common.study.segments import SegmentKind
 from bloomlink_common.study_file import save_study
+from bloomlink_owner.drafting.exposure import measure_exposure
 from bloomlink_owner.encoding_frames import encode_frame
 from bloomlink_owner.reading import open_table
+from bloomlink_owner.schemes import Encoder
 from bloomlink_owner.secret import new_secret
-from bloomlink_owner.uploads.records import encode_in_memory
 from tests.commands import fail, succeed
 
 
@@ -72,16 +73,14 @@ def test_twins_and_juniors_of_one_file_share_no_key_but_a_repeat_does(plain, cha
     assert (keys[1] == keys[3]).any()
 
 
-def test_a_value_that_only_variants_hold_is_withheld_if_it_is_common(plain):
+def test_a_value_that_only_variants_hold_is_counted(plain):
     _, b, study = plain
-    study = study.model_copy(update={"anchors": (Anchor(on=("family", "birth_date:year")),)})
-    crowd = b.drop_nulls().unique("last_name", maintain_order=True).head(80)
-    crowd = crowd.with_columns(
-        id="n" + pl.col("id"), maiden_name=pl.lit("Quandt"), dob="1971" + pl.col("dob").str.slice(4)
-    )
-    table = open_table(pl.concat([crowd, b], how="diagonal"))
-    words, _ = encode_in_memory([table], study, new_secret())
-    assert most_sharing(keys_of(study, words)[table.rows :]) <= 3
+    maiden = pl.when(pl.int_range(pl.len()) < 200).then(pl.lit("Quandt"))
+    table, secret = open_table(b.with_columns(maiden_name=maiden)), new_secret()
+    encoder = Encoder(study, secret)
+    row = table.cleaned(study.fields, study.names).head(1).with_columns(family=pl.lit("quandt"))
+    bits = measure_exposure(table, study, secret).frequencies.surprise(encoder.term_digests(row))
+    assert bits[encoder.anchors.term_features.index("family")] < 4
 
 
 def test_a_small_file_is_not_thinned_out_for_lack_of_evidence(plain):

@@ -36,12 +36,12 @@ def estimate_coverage(
 ) -> Coverage:
     """`true` is the expected number of true pairs that each of the candidates stands for."""
     fields, parties = comparator.fields, len(nodes.parties)
-    found = np.bincount(stratum, true, parties**2)
+    found = np.bincount(stratum, true, parties**2).astype(np.float64)
     places = (np.arange(_DRAWS) + 0.5) / _DRAWS * true.sum()
     drawn, draws = np.unique(np.searchsorted(np.cumsum(true), places), return_counts=True)
     some, stratum, true = vectors[drawn], stratum[drawn], draws * true.sum() / _DRAWS
     worst, lost = _lost(fields, some, true)
-    missed = np.bincount(stratum, true * lost, len(found))
+    missed = np.bincount(stratum, true * lost, len(found)).astype(np.float64)
     missed = (found + missed) / _reachable(nodes, comparator) - found
     keyless = float(missed.sum() / max(found.sum(), 1))
     missed *= 1 - priors.BRIDGED * _third_rows(found.reshape(parties, -1), nodes.sizes).ravel()
@@ -112,9 +112,10 @@ def _lost_to(several: int, faults: Flags, held: Flags, sent: Floats, true: Float
     """The pairs with so many faults that are lost for each one found, from pairs with one."""
     if not true.any():
         return 0.0
-    drawn = np.random.default_rng(0).choice(len(true), (several, _DRAWS // 4), p=true / true.sum())
+    random, size = np.random.default_rng(0), (several, _DRAWS // 4)
+    drawn: Integers = random.choice(len(true), size, p=true / true.sum())
     apart = faults[drawn].any(axis=0).sum(axis=1) == several
-    drawn = drawn[:, apart & held[drawn].all(axis=0).any(axis=1)]
+    drawn = drawn[:, apart & np.any(np.logical_and.reduce(held[drawn]), axis=1)]
     found = sent[drawn].min(axis=0).max(axis=1)
     return 1 / max(float(found.mean()), _LEAST_FOUND) - 1 if len(found) else 0.0
 

@@ -106,8 +106,8 @@ def _keys(facts: Facts, study: Study) -> str:
         (
             "Expected in the study",
             f"About {min(keys.exposure.sharing, 1):.1%} of your people share one with someone in "
-            "any party's file. This is a rough estimate from how common your values are, and "
-            "can be too low.",
+            "any party's file. This is a rough estimate, from how common your values are and "
+            "how many people usually have a twin or a namesake at home.",
         ),
         (
             "Withheld",

@@ -135,9 +135,7 @@ class Frequencies:
                 if raised := [lifts[a, term] for a in terms[:place] if (a, term) in lifts]:
                     own -= np.maximum.reduce(raised)
             if self.shared is not None:
-                np.minimum(
-                    own, -1, out=own, where=_look_up(self.shared, sum(digests[terms]), 0) > 0
-                )
+                own[_look_up(self.shared, digests[terms].sum(axis=0), 0) > 0] = -needed
         return rarity
 
     def surprise(self, digests: Words) -> Floats:
