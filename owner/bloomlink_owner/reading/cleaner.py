@@ -158,6 +158,7 @@ class Cleaner:
 
     def in_names(self, name: str) -> pl.Series:
         """The `suffix`, `birth_order` or `sex` that a name shows, as Jr and Baby Girl B do."""
+        shown: Callable[[pl.Series], pl.Series]
         if name == "suffix":
             parts = (self.cells(role) for role in OWN_NAME if role in self.roles)
             hinted = (

@@ -55,7 +55,7 @@ def second_people(spellings: pl.DataFrame) -> pl.DataFrame:
     shown = [pl.col(name) for name in _TELLING if spellings[name].count()]
     if len(shown) == 1:  # with no second field to confirm it, a difference must recur
         shown.append(pl.col("count") >= (pl.col("usual_count") / 2).clip(2))
-    return _beside_usual(spellings).filter(*shown or [False])
+    return _beside_usual(spellings).filter(*shown or [pl.lit(False)])
 
 
 def _keeps_to_one_person(spellings: pl.DataFrame) -> bool:

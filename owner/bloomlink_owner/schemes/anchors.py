@@ -154,9 +154,9 @@ class Anchors:
                 (values.mononyms >= rows.start) & (values.mononyms < rows.stop)
             ]
             rarities = []
-            for own, by_value in zip(self._frequencies, values.surprises, strict=True):
-                steps = [*map(np.take, by_value, by_term)]
-                rarity = own.rarity(digests[:, :, 0], self.terms, steps)
+            for known, surprises in zip(self._frequencies, values.surprises, strict=True):
+                steps = [*map(np.take, surprises, by_term)]
+                rarity = known.rarity(digests[:, :, 0], self.terms, steps)
                 rarities.append(self._count_names_once(rarity, steps, mononyms - rows.start))
             withheld = _withhold(reduce(np.minimum, rarities), held, fillers)
         return Ingredients(digests, filters, formal, held, withheld, fillers)

@@ -35,7 +35,7 @@ def _then_or_now(rows: pl.DataFrame, setting: Setting) -> pl.DataFrame:
         which = pl.Series(setting.random.integers(2, size=len(rows)))
         return rows.with_columns(
             *(pl.coalesce(_FORMER + field, field).alias(field) for field in fields),
-            phone=pl.col("_phones").list.get(which),
+            phone=pl.col("_phones").list.get(pl.lit(which)),
         )
     return rows.with_columns(
         former_first_name=_FORMER + "given",
