@@ -27,7 +27,8 @@ def rearranged(words: Words, source: Indexes, threads: int | None, *, back: bool
 
 def _permute(words: Words, source: Indexes, threads: int | None) -> None:
     """Every so many rows are set aside, which cuts the cycles into chains. Uses `source` up."""
-    aside, heads = words[::_CHAIN_ROWS].copy(), np.arange(0, len(words), _CHAIN_ROWS, np.int32)
+    aside = words[::_CHAIN_ROWS].copy()
+    heads = np.arange(0, len(words), _CHAIN_ROWS, dtype=np.int32)
     tasks = spans(len(heads), _CHAINS_IN_A_TASK)
     in_threads(lambda own: _shift(words, source, aside, heads[own]), tasks, threads)
     uncut = np.flatnonzero(source >= 0)  # a shuffle has few rows in cycles so short
