@@ -42,22 +42,24 @@ _COMPARED_FIRST = (
 )
 
 
-def allowance(people: int, relatives: float, apparent: float, alone: bool) -> float:
+def allowance(crowd: Crowd, relatives: float) -> float:
     """How many other people an average row may share a key with, over all anchors together.
 
     Each limit holds one attack under 1%, and was set by running it. Twins and juniors share keys
     whatever is chosen, so the more relatives a row has, the less is left.
     """
-    relatives = min(relatives, 1.8)
+    people, relatives = crowd.strangers, min(relatives, 1.8)
     # In one file, people have several rows, and one key of each anchor for each of their spellings.
-    unplanned = max(TWINS_AND_JUNIORS * relatives, 0.02 * alone)
+    unplanned = max(TWINS_AND_JUNIORS * relatives, 0.02 * crowd.alone)
     # A linker that knows who 1,000 records are learns who shares a key with them.
     from_known = 0.033 * max(1, people / 5_000) - unplanned
+    if crowd.unseen < 1:  # among very few, which keys a person withholds narrows them down too
+        from_known *= min(max((people / 5_000) ** 1.5, 0.5), 1)
     # With none, it can find such pairs in a register by the keys that they share, the more easily
     # the more of the register the files hold. Files that hold much of it hold many relatives.
     # The larger the register, the more pairs in it look alike.
     from_register = 0.07 - 0.025 * relatives + 0.02 * min(max(math.log10(people / 40_000), 0), 1)
-    return min(from_known, from_register * apparent)
+    return min(from_known, from_register * crowd.apparent)
 
 
 def choose_anchors(
@@ -75,9 +77,7 @@ def choose_anchors(
     fields = sorted(fields, key=lambda field: _COMPARED_FIRST.index(field.kind))
     # Twins share keys only through a whole birth date, and juniors through a whole given name.
     fine = {f.kind for f in fields if not f.coarse} & {Kind.GIVEN, Kind.BIRTH_DATE}
-    allowed = allowance(
-        crowd.strangers, crowd.relatives * len(fine) / 2, crowd.apparent, crowd.alone
-    )
+    allowed = allowance(crowd, crowd.relatives * len(fine) / 2)
     found = dict(_rare_sets((), _anchorable(fields, customs), crowd, allowed))
     if not (options := list(found)):
         return ()
