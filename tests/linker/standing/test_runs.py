@@ -126,7 +126,8 @@ def test_a_whole_file_costs_only_its_differences(tmp_path):
     owners.held["a"] = owners.held["a"].slice(10).vstack(owners.spare["a"])
     runs.take(("a", owners.whole("a", tmp_path / "a.enc", previous=tmp_path / "a.ids", force=True)))
     held = storage.load(runs.folder)
-    assert (len(held.party), np.count_nonzero(held.party == GONE)) == (4_020, 10)
+    slots = len(held.party) - len(held.variants)
+    assert (slots, np.count_nonzero(held.party == GONE)) == (4_020, 10)
     assert runs.agreement() >= 0.999
 
 
