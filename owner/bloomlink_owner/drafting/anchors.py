@@ -53,8 +53,9 @@ def allowance(crowd: Crowd, relatives: float) -> float:
     unplanned = max(TWINS_AND_JUNIORS * relatives, 0.02 * crowd.alone)
     # A linker that knows who 1,000 records are learns who shares a key with them.
     from_known = 0.033 * max(1, people / 5_000) - unplanned
-    if crowd.unseen < 1:  # among very few, which keys a person withholds narrows them down too
+    if crowd.unseen < 1:  # which keys a person withholds narrows them down too
         from_known *= min(max((people / 5_000) ** 1.5, 0.5), 1)
+        relatives = crowd.relatives if people < 20_000 else relatives
     # With none, it can find such pairs in a register by the keys that they share, the more easily
     # the more of the register the files hold. Files that hold much of it hold many relatives.
     # The larger the register, the more pairs in it look alike.
