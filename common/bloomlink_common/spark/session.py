@@ -35,6 +35,8 @@ _DEFAULTS = {
     "spark.shuffle.compress": "false",
     "spark.shuffle.spill.compress": "false",
     "spark.broadcast.compress": "false",
+    # Executors on one host would open each other's files, which containers hide.
+    "spark.shuffle.readHostLocalDisk": "false",
     "spark.executor.defaultJavaOptions": LIGHT_JVM,
     "spark.python.daemon.module": "bloomlink_common.spark.daemon",
     "spark.ui.enabled": "false",

@@ -113,11 +113,9 @@ def encode_spark_table(
             numbered=numbered,
             variants=lambda: (of, _batches(variants, study.width)),
         )
-    return (
-        replace(done, row_map=f"{location_name(above)}/{map_path(name).name}")
-        if is_url(out)
-        else done
-    )
+    if is_url(out):
+        return replace(done, row_map=f"{location_name(above)}/{map_path(name).name}")
+    return done
 
 
 def _received(

@@ -2,12 +2,14 @@
 
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import groupby, islice
 from typing import Any, TypeVar
 
 import polars as pl
 import pyarrow as pa
+from py4j.protocol import Py4JError
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame, functions
 
@@ -54,7 +56,7 @@ class SparkSource(Source):
                     refuse_long(rows := rows + height, self.name)
                     yield result
         finally:
-            if self.frame.sparkSession.sparkContext._jsc:
+            with suppress(Py4JError):  # the session may have ended first
                 sent.unpersist()
 
     def grouped(self, key: Callable[[pl.DataFrame], pl.Series], buckets: int) -> "SparkSource":

@@ -48,6 +48,8 @@ def test_urls_are_linked_although_a_worker_is_lost(cluster, store, encoded, tmp_
     fs.copy_files("linkage/out", str(tmp_path / "spark"), store)
     spark, embedded = Linkage.load(tmp_path / "spark"), Linkage.load(tmp_path / "embedded")
     assert np.array_equal(spark.labels, embedded.labels)
+    # No executor looked for a shuffle in the other's folder.
+    assert not [log for log in cluster.folder.rglob("stderr") if "NoSuchFile" in log.read_text()]
 
     assert "s3://linkage/out/a.result already exists" in fail(*link)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistaken")

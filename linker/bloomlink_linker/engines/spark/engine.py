@@ -49,13 +49,11 @@ def link_on_spark(
     uploads = Uploads({party: Place.of(file) for party, file in files.items()}, agreed)
     rows = options.partition_rows or min(_SHARD_ROWS, _SHARD_BYTES // (8 * agreed.width))
     with delivered(out, run_file_names(readers), force=force) as folder, ExitStack() as stack:
-        own = spark or stack.enter_context(
-            spark_session("Bloomlink", options.master, options.threads)
-        )
-        context, made = stack.enter_context(borrowed(own))
-        return _link(
-            Cluster(context, -(-sum(uploads.records) // rows), made), uploads, options, run, folder
-        )
+        if not spark:
+            spark = stack.enter_context(spark_session("Bloomlink", options.master, options.threads))
+        context, made = stack.enter_context(borrowed(spark))
+        cluster = Cluster(context, -(-sum(uploads.records) // rows), made)
+        return _link(cluster, uploads, options, run, folder)
 
 
 def _link(cluster: Cluster, uploads: Uploads, options: Options, run: int, out: Path) -> Summary:

@@ -1,7 +1,7 @@
 """The model of one filter takes the core's steps, each on every shard or else on the first."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bloomlink_linker.comparison import RecordFilters
 from bloomlink_linker.engines.spark.shards import Edges, Excerpt, Shards
 from bloomlink_linker.engines.spark.stages import DRIVER, Inbox, Sent, Shuffle, Table
 from bloomlink_linker.model.one_filter.filter_model import Census, FilterModel, Fitting
+from bloomlink_linker.model.one_filter.likeness import Likeness
 from bloomlink_linker.model.one_filter.own_model import OwnFilterModel, fittings_alone
 
 
@@ -23,55 +24,67 @@ class Rivalry(Table):
 
 def fit_filter_models(shards: Shards, *near: Shuffle) -> tuple[list[FilterModel], Shuffle]:
     """The models, and the `Rivalry` of each shard's nodes and of their neighbours."""
-    floor, likenesses, cluster = None, list[Any](), shards.cluster
+    steps, cluster = _Steps(shards), shards.cluster
+    steps.floor = cluster.ask("Fitting", lambda inbox: steps.fittings(inbox)[1][0].floor, *near)
+    counted = cluster.stage("Counting rivals", steps.count, *near)
+    steps.likenesses = cluster.ask("Fitting", steps.learn_likenesses, *near, counted)
+    graded = cluster.stage("Grading", steps.count, *near, counted)
+    for parts in zip(*graded.notes.each(list), strict=True):
+        steps.totals.append(Census(*(np.sum(each, axis=0) for each in zip(*parts, strict=True))))
+    return cluster.ask("Fitting", steps.learn_models, *near, graded), graded
 
-    def fittings(inbox: Inbox) -> tuple[Excerpt, list[Fitting]]:
-        excerpt, edges = shards.excerpt(inbox), inbox[Edges]
+
+@dataclass
+class _Steps:
+    """Its lists have an entry for the model of all pairs, and then for each party's own."""
+
+    shards: Shards
+    floor: float | None = None
+    likenesses: list[Likeness] = field(default_factory=list)
+    totals: list[Census] = field(default_factory=list)
+
+    def fittings(self, inbox: Inbox) -> tuple[Excerpt, list[Fitting]]:
+        shards, excerpt, edges = self.shards, self.shards.excerpt(inbox), inbox[Edges]
         edges = edges[(edges.own < edges.other) | (shards.of(edges.other) != inbox.shard)]
-        pairs, filters = excerpt.pairs(edges.own, edges.other), excerpt.comparator
+        nodes, filters = excerpt.nodes, excerpt.comparator
         assert isinstance(filters, RecordFilters)
         own = slice(*np.searchsorted(shards.of(excerpt.numbers), [inbox.shard, inbox.shard + 1]))
-        alone = (
-            fittings_alone(excerpt.nodes, filters, pairs[edges.within], own) if shards.apart else ()
-        )
-        return excerpt, [Fitting(excerpt.nodes, filters, [pairs].copy, own, floor), *alone]
+        pairs = excerpt.pairs(edges.own, edges.other)
+        alone = fittings_alone(nodes, filters, pairs[edges.within], own) if shards.apart else ()
+        return excerpt, [Fitting(nodes, filters, [pairs].copy, own, self.floor), *alone]
 
-    def count(inbox: Inbox) -> Sent:
+    def count(self, inbox: Inbox) -> Sent:
         """Each node's degree or, once there are likenesses, its best grades too."""
-        excerpt, each = fittings(inbox)
+        excerpt, fittings = self.fittings(inbox)
         node, known, censuses = excerpt.numbers, _known(excerpt, inbox), []
-        degree, best = (
-            np.zeros((len(node), 2)),
-            np.zeros((len(node), len(shards.parties) + 1), "u1"),
-        )
-        for model, fitting in enumerate(each):
+        best = np.zeros((len(node), len(self.shards.parties) + 1), np.uint8)
+        found = Rivalry(node, np.zeros((len(node), 2)), best)
+        for model, fitting in enumerate(fittings):
             rows = excerpt.nodes.party == model - 1 if model else node >= 0
-            degree[rows, min(model, 1)] = own = next(known)[0] if likenesses else fitting.degree()
-            if likenesses:
+            degree = next(known)[0] if self.likenesses else fitting.degree()
+            found.degree[rows, min(model, 1)] = degree
+            if self.likenesses:
                 columns = slice(-1, None) if model else slice(-1)
-                census, best[rows, columns] = fitting.census(likenesses[model].of_nodes(own))
+                likeness = self.likenesses[model].of_nodes(degree)
+                census, best[rows, columns] = fitting.census(likeness)
                 censuses.append(census)
         yield DRIVER, censuses
-        yield inbox.shard, Rivalry(node, degree, best)[shards.of(node) == inbox.shard]
-        yield from shards.to_neighbours(Rivalry(node, degree, best), inbox)
+        yield inbox.shard, found[self.shards.of(node) == inbox.shard]
+        yield from self.shards.to_neighbours(found, inbox)
 
-    def learn(inbox: Inbox) -> Iterator[Any]:
-        """The likenesses or, once there are those, the models."""
-        (excerpt, each), times = fittings(inbox), shards.nodes.sum() / max(shards.nodes[0], 1)
-        for model, (degree, best) in zip(range(len(each)), _known(excerpt, inbox), strict=False):
-            if likenesses:
-                fitted = each[model].model(likenesses[model].of_nodes(degree), totals[model], best)
-                yield fitted.of_nodes(degree[:0], best[:0])
-            else:
-                yield each[model].likeness(degree, times).of_nodes(degree[:0])
+    def learn_likenesses(self, inbox: Inbox) -> list[Likeness]:
+        excerpt, fittings = self.fittings(inbox)
+        times = self.shards.nodes.sum() / max(self.shards.nodes[0], 1)
+        each = zip(fittings, _known(excerpt, inbox), strict=False)
+        return [step.likeness(degree, times).of_nodes(degree[:0]) for step, (degree, _) in each]
 
-    floor, totals = cluster.ask("Fitting", lambda inbox: fittings(inbox)[1][0].floor, *near), []
-    counted = cluster.stage("Counting rivals", count, *near)
-    likenesses = cluster.ask("Fitting", lambda inbox: [*learn(inbox)], *near, counted)
-    graded = cluster.stage("Grading", count, *near, counted)
-    for parts in zip(*graded.notes.each(list), strict=True):
-        totals.append(Census(*(np.sum(each, axis=0) for each in zip(*parts, strict=True))))
-    return cluster.ask("Fitting", lambda inbox: [*learn(inbox)], *near, graded), graded
+    def learn_models(self, inbox: Inbox) -> list[FilterModel]:
+        excerpt, fittings = self.fittings(inbox)
+        each = zip(fittings, self.likenesses, self.totals, _known(excerpt, inbox), strict=False)
+        return [
+            step.model(likeness.of_nodes(degree), total, best).of_nodes(degree[:0], best[:0])
+            for step, likeness, total, (degree, best) in each
+        ]
 
 
 def for_nodes(models: Sequence[FilterModel], excerpt: Excerpt, inbox: Inbox) -> list[FilterModel]:
