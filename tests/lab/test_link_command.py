@@ -16,7 +16,7 @@ FLOORS = {
     "febrl3": 0.980,
     "febrl4": 0.985,  # docs/accuracy.md says why this is under the goal of 0.995
     "fake_1000": 0.900,
-    "historical_50k": 0.830,
+    "historical_50k": 0.850,
     "rldata10000": 0.940,
 }
 
