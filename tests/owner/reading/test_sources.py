@@ -84,7 +84,7 @@ def test_a_missing_library_is_met_with_the_name_of_the_extra(folder, monkeypatch
         (b'<?xml version="1.0"?><Bundle/>', "XML"),
         (b"MSH|^~\\&|A|B\rPID|1||7||Secret", "HL7 v2 messages"),
         (b"--\n-- PostgreSQL database dump\n--", "a database dump"),
-        (gzip.compress(b"X\n\0\0\0\x03"), "an R data file"),
+        (gzip.compress(b"X\n\0\0\0\x03", mtime=0), "an R data file"),
         (b"Ann     Secret    19800521\nBo      Ng        19500521\n", "fixed width.*--layout"),
     ],
 )
