@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers
+from bloomlink_common.arrays import Bytes, Flags, Indexes, Integers, Words
 from bloomlink_common.runtime import progress
+from bloomlink_common.study.schema import Study
 from bloomlink_common.study.vocabulary import Scheme
 from bloomlink_linker.clustering.graph import cluster_rows, free_of_duplicates, merge_confidence
 from bloomlink_linker.comparison import Comparator, RecordFilters, comparator_for
@@ -93,28 +94,41 @@ def link(records: Records, options: Options) -> Linkage:
     )
     with as_nodes(records, options.threads) as (nodes, words, rows):
         comparator = comparator_for(study, words, rows.variants)
-        node = rows.of_records()
-
-        def wanted(left: Indexes, right: Indexes, *probe: Indexes) -> Flags:
-            so_far = rows.between_nodes(Pairs(left, right))
-            scorer = fit_scorer(nodes, comparator, so_far, options, apart=job.apart)
-            asked = Pairs(*Pairs(*probe).sides(node))
-            apart: Flags = asked.left != asked.right
-            return apart & (scorer.score(asked).score >= scorer.cut)
-
         with job.stage("search", "Searching"):
-            plan = search_plan(study, len(nodes), options.threshold)
-            found = candidates(words, nodes.party[node], plan, options, wanted)
-        pairs = rows.between_nodes(Pairs(found.left, found.right))
-        search = SearchRun(
-            method=options.search,
-            candidates=len(pairs),
-            compared=found.compared,
-            trees=found.trees,
-            recall=found.recall,
-        )
+            pairs, search, floors = find_candidates(study, nodes, words, rows, comparator, options)
         linkage = link_candidates(job, nodes, rows, comparator, pairs, search)
-    return replace(linkage, searched=(rows, found.floors))
+    return replace(linkage, searched=(rows, floors))
+
+
+def find_candidates(
+    study: Study,
+    nodes: Nodes,
+    words: Words,
+    rows: Rows,
+    comparator: Comparator | RecordFilters,
+    options: Options,
+) -> tuple[Pairs, SearchRun, tuple[float, ...]]:
+    """Also gives the floor of each scan."""
+    node = rows.of_records()
+
+    def wanted(left: Indexes, right: Indexes, *probe: Indexes) -> Flags:
+        so_far = rows.between_nodes(Pairs(left, right))
+        scorer = fit_scorer(nodes, comparator, so_far, options, apart=study.keeps_parties_apart)
+        asked = Pairs(*Pairs(*probe).sides(node))
+        apart: Flags = asked.left != asked.right
+        return apart & (scorer.score(asked).score >= scorer.cut)
+
+    plan = search_plan(study, len(nodes), options.threshold)
+    found = candidates(words, nodes.party[node], plan, options, wanted)
+    pairs = rows.between_nodes(Pairs(found.left, found.right))
+    search = SearchRun(
+        method=options.search,
+        candidates=len(pairs),
+        compared=found.compared,
+        trees=found.trees,
+        recall=found.recall,
+    )
+    return pairs, search, found.floors
 
 
 def link_candidates(

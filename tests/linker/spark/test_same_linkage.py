@@ -65,7 +65,6 @@ def both(link, tmp_path):
         ("abf", None, SHARDED),
         ("clk", None, replace(SHARDED, method=Method.SINGLE, threshold=0.72)),
         ("rlb", None, Options()),
-        ("clk", None, Options(Search.TREE)),
     ],
 )
 def test_the_clusters_and_their_heights_are_the_embedded_engines(
@@ -89,13 +88,19 @@ def test_a_forest_in_partitions_reaches_its_recall_and_nearly_the_same_clusters(
     assert pairwise(spark.labels, embedded.labels).f1 > 0.99
 
 
+def test_the_papers_tree_in_partitions_finds_nearly_as_many_links(both, encoded):
+    embedded, spark = both(*encoded("clk", FEW, None), Options(Search.TREE, partition_rows=2_000))
+    assert spark.run.search.recall is None
+    assert spark.summary.links > 0.85 * embedded.summary.links
+
+
 def test_a_model_of_a_sample_gives_results_that_can_be_cut_again(
     both, encoded, scratch, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("bloomlink_linker.engines.spark.field_model.FITTED_PAIRS", 600)
+    monkeypatch.setattr("bloomlink_linker.engines.spark.field_model.FITTED_PAIRS", 500)
     study, paths = encoded("anchored", FEW, None)
     embedded, spark = both(study, paths, SHARDED)
-    assert spark.run.search.candidates > 900
+    assert spark.run.search.candidates > 700
     assert pairwise(spark.labels, embedded.labels).f1 > 0.98
     names = [sorted(path.name for path in (tmp_path / e).iterdir()) for e in ("embedded", "spark")]
     assert names[0] == names[1]

@@ -37,7 +37,7 @@ def join(shards: Shards, joins: Sequence[Join]) -> Shuffle:
         key, node, party = inbox[Keys]
         left, right = unpack(join_all(key[:, None], [Join((0,))]).pairs)
         edges = _distinct(Edges(node[left], node[right], party[left] == party[right]))
-        return _to_both_ends(shards, edges[edges.own != edges.other])
+        return to_both_ends(shards, edges[edges.own != edges.other])
 
     stage = shards.cluster.stage
     return stage("Joining", pair, stage("Dealing the keys", deal, shards.stored))
@@ -53,7 +53,7 @@ def gather(shards: Shards, joins: list[Shuffle], scans: list[SpreadScan]) -> Shu
         order = np.lexsort((-dice, group := 2 * left.astype(np.int64) + (within & shards.apart)))
         rank = np.arange(len(order)) - np.searchsorted(group[order], group[order])
         kept = order[rank < sample.most_kept(shards.records.sum())]
-        return _to_both_ends(shards, Edges(left, right, within)[kept])
+        return to_both_ends(shards, Edges(left, right, within)[kept])
 
     def unite(inbox: Inbox) -> Sent:
         yield inbox.shard, (edges := _distinct(inbox[Edges]))
@@ -63,7 +63,7 @@ def gather(shards: Shards, joins: list[Shuffle], scans: list[SpreadScan]) -> Shu
     return shards.cluster.stage("Gathering the candidates", unite, *joins, *pruned)
 
 
-def _to_both_ends(shards: Shards, edges: Edges) -> Sent:
+def to_both_ends(shards: Shards, edges: Edges) -> Sent:
     both = Edges.joined([edges, Edges(edges.other, edges.own, edges.within)])
     yield shards.of(both.own), both
 

@@ -3,25 +3,31 @@
 import numpy as np
 
 from bloomlink_common.arrays import Flags
-from bloomlink_linker.engines.spark.candidates import gather, join
+from bloomlink_linker.engines.spark.candidates import gather, join, to_both_ends
 from bloomlink_linker.engines.spark.scans import Near, SpreadScan
 from bloomlink_linker.engines.spark.scores import Scored, score
-from bloomlink_linker.engines.spark.shards import Held, Shards
-from bloomlink_linker.engines.spark.stages import Shuffle
+from bloomlink_linker.engines.spark.shards import Edges, Held, Shards
+from bloomlink_linker.engines.spark.stages import DRIVER, Inbox, Sent, Shuffle
+from bloomlink_linker.linkage.pipeline import find_candidates
 from bloomlink_linker.linkage.search_plan import search_plan
 from bloomlink_linker.options import EVEN_ODDS, Search
+from bloomlink_linker.records.nodes import Rows
 from bloomlink_linker.search import recall, sample, scanning
 from bloomlink_linker.search.forest import ROUND
 from bloomlink_linker.search.pairs import among, pack
 from bloomlink_linker.summary import SearchRun
 
 _SAMPLED_NODES, _QUERIES, _FIRST_ROUNDS, _DICE_STEPS = 1 << 17, 1 << 13, 4, 50
+_WHOLE_BYTES = 1 << 27
 _MARGIN = 1.5
 """Standard errors by which the sample's recall must pass the target."""
 
 
 def search(shards: Shards) -> tuple[Shuffle, SearchRun]:
     plan = search_plan(shards.study, shards.nodes.sum(), shards.options.threshold)
+    small = 8 * shards.study.width * shards.records.sum() <= _WHOLE_BYTES
+    if plan.scans and (shards.cluster.shards == 1 or (small and not shards.options.partition_rows)):
+        return _search_whole(shards)
     method, scans, trees = shards.options.search, [], 0
     joins = [join(shards, plan.joins)] if plan.joins else []
     found: float | None = None if method is Search.TREE else 1.0
@@ -42,6 +48,24 @@ def search(shards: Shards) -> tuple[Shuffle, SearchRun]:
     compared = sum(sum(each.notes.each(int)) for scan in scans for each in scan.rounds)
     run = SearchRun(method=method, candidates=pairs, compared=compared, trees=trees, recall=found)
     return edges, run
+
+
+def _search_whole(shards: Shards) -> tuple[Shuffle, SearchRun]:
+    """Filters that fit one task need no partitions, and get the embedded engine's own trees."""
+
+    def work(inbox: Inbox) -> Sent:
+        if inbox.shard == 0:
+            numbers, nodes, comparator, words, variants = vars(shards.excerpt(inbox)).values()
+            rows, study = Rows(numbers, numbers, variants), shards.study
+            pairs, run, _ = find_candidates(study, nodes, words, rows, comparator, shards.options)
+            yield DRIVER, run
+            within = np.equal(*pairs.sides(nodes.party))
+            yield from to_both_ends(shards, Edges(*pairs.sides(numbers), within))
+
+    stage = shards.cluster.stage
+    whole = stage("Searching", lambda inbox: iter([(0, inbox[Held])]), shards.stored)
+    found = stage("Searching", work, whole)
+    return gather(shards, [found], []), found.notes.each(SearchRun)[0]
 
 
 def _grow(

@@ -50,6 +50,8 @@ class Excerpt:
     numbers: Indexes
     nodes: Nodes
     comparator: Comparator | RecordFilters
+    words: Words
+    variants: Indexes
 
     def pairs(self, one: Indexes, other: Indexes) -> Pairs:
         return Pairs(*np.searchsorted(self.numbers, np.sort([one, other], axis=0)).astype(np.int32))
@@ -110,9 +112,10 @@ class Shards:
         variants = np.searchsorted(node[~further], node[further]).astype(np.int32)
         nodes = Nodes(self.parties, party[~further], copies[~further], self.sizes)
         if self._counted is None:
-            return Excerpt(node[~further], nodes, comparator_for(self.study, words, variants))
-        comparator = field_comparator(self.study, words, variants, self._counted)
-        return Excerpt(node[~further], nodes, comparator)
+            comparator = comparator_for(self.study, words, variants)
+        else:
+            comparator = field_comparator(self.study, words, variants, self._counted)
+        return Excerpt(node[~further], nodes, comparator, words, variants)
 
     def _number(self, inbox: Inbox) -> Sent:
         table, first = inbox[Uploaded], inbox.shard * self._stride
