@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+import polars as pl
 import pytest
 
 from benchmarks.attacks import study_for
@@ -21,7 +22,9 @@ from bloomlink_owner.schemes import Encoder
 @pytest.fixture(scope="module")
 def setting():
     made = synthesise(Recipe((1_500, 1_500), shapes=("minority",)))
-    tables = {party: open_table(frame) for party, frame in made.parties.items()}
+    # A row with only a family name would send a variant, which `send` below does not make.
+    named = pl.col("first_name").fill_null("Lee")
+    tables = {party: open_table(frame.with_columns(named)) for party, frame in made.parties.items()}
     return study_for("default", tables), tables, Scenario(read_truth(made.truth), seed=0)
 
 
