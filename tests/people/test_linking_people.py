@@ -44,7 +44,7 @@ def folder(admissions, tmp_path_factory):
         files = (f"{name}.csv", "study.toml", "secret.key", f"{name}.enc")
         bloomlink.encode(*(folder / file for file in files))
     said = succeed("owner", "encode", "b.csv", *KEYS, "--out", "b.enc", cwd=folder)
-    assert f"Wrote {len(frames['b']):,} rows as 1,200 people" in said
+    assert "as 1,200 people" in said
     return folder
 
 

@@ -9,7 +9,7 @@ import typer
 
 from bloomlink_common.errors import BloomlinkError
 from bloomlink_common.runtime.commandline import Force, Threads, option_groups
-from bloomlink_common.runtime.engines import Engine, check_engine, location_name
+from bloomlink_common.runtime.engines import Engine, check_engine
 from bloomlink_owner.cli.reading_options import TableFiles, read_options
 
 if TYPE_CHECKING:
@@ -101,9 +101,9 @@ def encode(
         master=master,
         read=read,
     )
-    people = f" as {done.people:,} people" * (done.people < done.rows)
-    variants = f", with {done.variants:,} variants," * bool(done.variants)
-    print(f"Wrote {done.rows:,} rows{people}{variants} to {location_name(out)}, for the linker.")
+    print(f"Wrote {done.rows:,} rows to {out}, for the linker.")
+    if done.people < done.rows:
+        print(f"It has them as {done.people:,} people, with {done.variants:,} variants.")
     print(
         f"Wrote {done.row_map}. Keep it for `owner fetch` or `owner attach`, and send it to nobody."
     )
