@@ -112,4 +112,10 @@ def delivered(folder: File, names: Iterable[str], *, force: bool) -> Iterator[Pa
             for name in earlier:  # first, so that a failure cannot leave parts of two runs
                 system.delete_file(f"{path}/{name}")
             for file in Path(local).iterdir():
-                fs.copy_files(str(file), f"{path}/{file.name}", destination_filesystem=system)
+                with (
+                    file.open("rb") as source,
+                    system.open_output_stream(f"{path}/{file.name}", None) as sink,
+                ):
+                    while part := source.read(4 * _BUFFER_BYTES):
+                        sink.write(part)
+                        sink.flush()  # or else all that is not yet uploaded would wait in memory
