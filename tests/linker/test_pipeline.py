@@ -140,7 +140,7 @@ def test_a_diffused_filter_finds_a_pair_with_a_typo_that_equal_filters_miss(thre
     study = rehearse(parties, Choices(xor=4)).study
     filters_alone = type(study)(**study.model_dump() | {"anchors": ()})
     score = pairwise(rehearse(parties, study=filters_alone).linkage.labels, three[1])
-    identical = encode_tables(parties, filters_alone, REHEARSAL_SECRET).words
+    identical = encode_tables(parties, filters_alone, REHEARSAL_SECRET).words[: len(three[1])]
     exact = pairwise(np.unique(identical, axis=0, return_inverse=True)[1], three[1])
     assert score.precision > 0.9
     assert score.recall > exact.recall + 0.1

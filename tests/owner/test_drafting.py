@@ -50,8 +50,9 @@ def test_few_people_share_a_key_with_anyone_else(country):
     frames, entities = invent(rows=(5_000, 5_000), country=country, seed=22)
     parties = tables(frames)
     study = rehearse(parties).study
-    words = encode_tables(parties, study, REHEARSAL_SECRET).words
-    keys = words[:, [key.start for key in study.segments if key.kind is SegmentKind.KEY]]
+    records = encode_tables(parties, study, REHEARSAL_SECRET)
+    entities = np.append(entities, entities[records.variants])
+    keys = records.words[:, [key.start for key in study.segments if key.kind is SegmentKind.KEY]]
     held = pl.DataFrame({"key": keys.ravel(), "person": np.repeat(entities, keys.shape[1])})
     sharing = held.filter(pl.col("key") > 0).unique().filter(pl.len().over("key") > 1)
     assert 0 < sharing["person"].n_unique() / len(set(entities)) < 0.05

@@ -34,8 +34,8 @@ def test_parties_with_other_columns_send_the_same_probe(tmp_path):
 
 @pytest.mark.parametrize("name", READ)
 def test_other_cleaning_of_any_field_changes_the_probe(monkeypatch, name):
-    study, batches = study_of("clk", weights=dict.fromkeys(READ, 1)), Table.batches
+    study, cleaned = study_of("clk", weights=dict.fromkeys(READ, 1)), Table.cleaned
     usual = probe_digest(study, SECRET)
     other = pl.col(name).str.replace("^.", "8")
-    monkeypatch.setattr(Table, "batches", lambda *a: (b.with_columns(other) for b in batches(*a)))
+    monkeypatch.setattr(Table, "cleaned", lambda *a: cleaned(*a).with_columns(other))
     assert probe_digest(study, SECRET) != usual
