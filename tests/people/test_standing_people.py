@@ -129,6 +129,17 @@ def test_a_whole_table_keeps_each_patients_id_though_the_row_ids_change(project)
     assert project.clusters() == {f"{row}x": cluster for row, cluster in before.items()}
 
 
+def test_rows_that_were_sent_apart_become_people_without_counting_as_withdrawn(project):
+    ids, unnumbered = project.folder / "b.ids", bloomlink.ReadOptions(mapping={"mrn": "ignore"})
+    project.held["b"] = project.held["b"].filter(pl.col("mrn").rank("dense") <= 300)
+    project.whole("b", project.first["b"], read=unnumbered, force=True)
+    project.link()
+    assert (
+        project.take(project.whole("b", project.first["b"], previous=ids, force=True)).rows == 300
+    )
+    assert project.clusters().keys() == set(project.held["b"]["id"])
+
+
 def test_a_server_takes_a_readmission_that_sends_nothing(project):
     folder, ids = project.folder, project.folder / "b.ids"
     with Linker(folder) as linker:

@@ -62,11 +62,12 @@ def revise_whole(
     if previous:
         row_map = read_row_map(previous)
         known, places = row_map.handles, places_among(all_ids(ids), row_map.ids)
-        left_out = len(known) - int(np.count_nonzero(places >= 0))
-        places = places_of_people(places, numbered, row_map)
+        by_id, places = places[places >= 0], places_of_people(places, numbered, row_map)
+        left_out, halves = len(known) - len(by_id), pl.Series(known.view(np.uint64)[:, 0])
         if not withdraw_most:
-            people = pl.Series(known.view(np.uint64)[:, 0]).n_unique()
-            refuse_withdrawing_most(people - int(np.sum(places >= 0)), people, str(previous))
+            # Rows that were sent apart, and are now one person, have not left.
+            staying = halves.gather(np.append(by_id, places[places >= 0])).n_unique()
+            refuse_withdrawing_most(halves.n_unique() - staying, halves.n_unique(), str(previous))
     kept = known[places[places >= 0]]
     revision = new_revision(previous, kept, adds_rows=len(kept) < len(places)) if standing else None
     return revision, handles_for(places, known, revision or Revision()), left_out
