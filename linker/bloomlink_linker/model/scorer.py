@@ -1,6 +1,5 @@
 """A fitted model together with the records that it scores."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -118,24 +117,20 @@ def fit_scorer(
     apart: bool = False,
 ) -> Scorer:
     """Fit the model that suits the comparator to the candidates, and to each node's copies."""
-    blocks = [candidates[span] for span in spans(len(candidates), _BLOCK_PAIRS)]
     if isinstance(comparator, Comparator):
         model: Model = FieldModel.fit(nodes, comparator, candidates, vectors)
     else:
+        blocks = [candidates[span] for span in spans(len(candidates), _BLOCK_PAIRS)]
         model = FilterModel.fit(nodes, comparator, lambda: blocks)
-    own = (
-        fit_own_models(nodes, comparator, lambda: blocks)
-        if apart and len(nodes.parties) > 1
-        else ()
-    )
+    own = fit_own_models(nodes, comparator, candidates) if apart and len(nodes.parties) > 1 else ()
     return Scorer(nodes, comparator, model, options, own)
 
 
 def fit_own_models(
-    nodes: Nodes, comparator: Comparator | RecordFilters, blocks: Callable[[], Iterable[Pairs]]
+    nodes: Nodes, comparator: Comparator | RecordFilters, candidates: Pairs
 ) -> tuple[Model, ...]:
     """For each party, a model that has seen no pair across parties."""
-    pairs = Pairs.joined(block[np.equal(*block.sides(nodes.party))] for block in blocks())
+    pairs = candidates[np.equal(*candidates.sides(nodes.party))]
     if isinstance(comparator, RecordFilters):
         fittings = fittings_alone(nodes, comparator, pairs, slice(0, len(nodes)))
         return OwnFilterModel.of_each_party(nodes, (each.fitted() for each in fittings))

@@ -123,7 +123,8 @@ def as_nodes(
     records, `order` is the `party_order` of all.
     """
     digest, count = row_digests(records.words, threads), len(records.party)
-    rank = order_digests(records.words, records.study, threads)
+    # Only anchors lock words.
+    rank = order_digests(records.words, records.study, threads) if records.study.anchors else digest
     own, own_rank = (with_variants(each, records.variants) for each in (digest, rank))
     totals = np.zeros(len(records.parties), np.uint64)
     np.add.at(totals, records.party, own_rank)
@@ -150,22 +151,18 @@ def with_variants(digest: Words, variants: Indexes) -> Words:
     return own
 
 
+def whole_row_digests(records: Records) -> Words:
+    """Each row's, of its record and its variants together."""
+    return with_variants(row_digests(records.words), records.variants)
+
+
 def party_order(parties: Sequence[Party], totals: Words) -> list[int]:
     """The parties in the order of the sums of their rows' digests."""
     return sorted(range(len(parties)), key=lambda i: (totals[i], parties[i].name))
 
 
-def number_nodes(
-    words: Words,
-    digest: Words,
-    party: Bytes,
-    places: Integers | None = None,
-    rank: Words | None = None,
-) -> Rows:
-    """The nodes of some rows, in the order of `rank` and then of `digest`.
-
-    `places` says where in `words` they are, if not in order.
-    """
+def number_nodes(words: Words, digest: Words, party: Bytes, rank: Words | None = None) -> Rows:
+    """The nodes of some rows, in the order of `rank` and then of `digest`."""
     # The lowest bits of a digest make room for the party.
     key = (digest if rank is None else rank) >> np.uint64(8) << np.uint64(8) | party
     order = np.argsort(key)
@@ -177,7 +174,7 @@ def number_nodes(
     later = np.flatnonzero(~starts)
     pairs = order[np.stack([later - 1, later])]
     starts[later] = np.not_equal(*digest[pairs])
-    _mark_unequal(words, pairs if places is None else places[pairs], later, starts)
+    _mark_unequal(words, pairs, later, starts)
     starts[: np.searchsorted(key, np.uint64(256))] = False  # rows with no segment
     node = np.empty(len(order), np.int32)
     node[order] = np.cumsum(starts, dtype=np.int32) - 1

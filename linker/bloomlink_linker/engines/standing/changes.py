@@ -22,7 +22,7 @@ from bloomlink_linker.engines.standing.slots import (
     as_strings,
     tags_of,
 )
-from bloomlink_linker.records.nodes import row_digests, with_variants
+from bloomlink_linker.records.nodes import row_digests, whole_row_digests
 from bloomlink_linker.records.parties import Records
 from bloomlink_linker.records.uploads import load_uploads
 
@@ -36,7 +36,7 @@ def first_holdings(
     records, handles = load_uploads(uploads, study, spill, options["threads"])
     ledger = Ledger(list(uploads), [party.no_duplicates for party in records.parties], options)
     totals = np.zeros(len(uploads), np.uint64)
-    np.add.at(totals, records.party, _digests(records))
+    np.add.at(totals, records.party, whole_row_digests(records))
     ledger.digest_sums = totals.tolist()
     held = Holdings(ledger)
     held.add(records.party, records.words, _newborn(ledger, handles), records.variants)
@@ -54,7 +54,7 @@ def take_change(held: Holdings, party: str, path: Path, study: Study, spill: Pat
     slots, rows = _known(held, own, handles)
     if (extended := rows >= count - revision.extended).any():
         records = _extended(records, rows[extended], records_of(held, slots[extended], study))
-    digests = _digests(records)
+    digests = whole_row_digests(records)
     staying = (rows >= revision.withdrawn) & (_held_digests(held, slots, study) == digests[rows])
     if revision.partial:
         gone = slots[~staying]
@@ -93,13 +93,11 @@ def _extended(sent: Records, rows: Integers, held: Records) -> Records:
     return replace(sent, words=words, variants=row[further].astype(np.int32))
 
 
-def _digests(records: Records) -> Words:
-    """Each row's. Their sum is what a fresh run orders the parties by."""
-    return with_variants(row_digests(records.words), records.variants)
-
-
 def _held_digests(held: Holdings, slots: Integers, study: Study) -> Words:
-    parts = (_digests(records_of(held, slots[span], study)) for span in spans(len(slots), _AT_ONCE))
+    parts = (
+        whole_row_digests(records_of(held, slots[span], study))
+        for span in spans(len(slots), _AT_ONCE)
+    )
     return np.concatenate([np.empty(0, np.uint64), *parts])
 
 

@@ -18,7 +18,7 @@ from bloomlink_linker.engines.standing.slots import GONE, VARIANT, Holdings
 from bloomlink_linker.linkage.pipeline import fit_and_score
 from bloomlink_linker.linkage.search_plan import search_plan
 from bloomlink_linker.options import Options
-from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, row_digests, with_variants
+from bloomlink_linker.records.nodes import Rows, as_nodes, number_nodes, whole_row_digests
 from bloomlink_linker.records.pairs import Pairs
 from bloomlink_linker.search.pairs import pack, union, unpack
 
@@ -73,8 +73,7 @@ def _renew_edges(held: Holdings, touched: Flags, found: Integers, study: Study) 
     held.edges = held.edges.compress(among(held.party != GONE, held.edges) & ~inside)
     slots = np.flatnonzero(touched)
     records = records_of(held, slots, study)
-    digest = with_variants(row_digests(records.words), records.variants)
-    rows = number_nodes(records.words, digest, records.party)
+    rows = number_nodes(records.words, whole_row_digests(records), records.party)
     edges = edges_of(held, records, slots, rows, _of_nodes(known, slots, rows, len(touched)))
     held.edges = np.concatenate([held.edges, edges])
 
